@@ -1,0 +1,299 @@
+"""The phone protocol, version 1: every frame and request, as both ends read and write them."""
+
+import base64
+import binascii
+import json
+import math
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
+
+CONNECT_PATH = "/v1/devices/connect"
+RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
+
+CLOSE_REVOKED = 4401
+CLOSE_REPLACED = 4409
+
+PING_INTERVAL_S = 10
+SILENCE_LIMIT_S = 20
+REQUEST_TIMEOUT_S = 10
+
+MAX_FRAME_BYTES = 1024 * 1024
+MAX_RESULT_BYTES = 4 * 1024 * 1024
+MAX_SCREENSHOT_BYTES = 512 * 1024
+MAX_MEMO_BYTES = 64 * 1024
+MAX_TEXT_CHARS = 20_000
+MAX_NAME_CHARS = 200
+MAX_FIELDS = 20
+MAX_JSON_DEPTH = 64
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable_text(text: str) -> str:
+    """Screens and models produce NUL and half surrogate pairs, which PostgreSQL refuses."""
+    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def storable_json(value: JsonValue, depth: int = 0) -> JsonValue:
+    if depth > MAX_JSON_DEPTH:
+        raise ValueError(f"is nested more than {MAX_JSON_DEPTH} levels deep")
+    match value:
+        case str():
+            return storable_text(value)
+        case float() if not math.isfinite(value):
+            raise ValueError("holds a number that JSON cannot express")
+        case list():
+            return [storable_json(item, depth + 1) for item in value]
+        case dict():
+            return {storable_text(key): storable_json(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def _within_memo_limit(memo: JsonValue) -> JsonValue:
+    if len(json.dumps(memo, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_MEMO_BYTES:
+        raise ValueError(f"is larger than {MAX_MEMO_BYTES // 1024} KiB")
+    return memo
+
+
+def _jpeg(encoded: str) -> str:
+    try:
+        image = base64.b64decode(encoded, validate=True)
+    except (binascii.Error, ValueError):
+        raise ValueError("is not base64") from None
+    if not image.startswith(b"\xff\xd8\xff"):
+        raise ValueError("is not a JPEG")
+    return encoded
+
+
+def _within_screenshot_limit(encoded: str) -> str:
+    if len(encoded.rstrip("=")) * 3 // 4 > MAX_SCREENSHOT_BYTES:
+        raise ValueError(f"is larger than {MAX_SCREENSHOT_BYTES // 1024} KiB")
+    return encoded
+
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(storable_text)]
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(storable_text)]
+Json = Annotated[JsonValue, AfterValidator(storable_json)]
+Memo = Annotated[Json, AfterValidator(_within_memo_limit)]
+Jpeg = Annotated[str, AfterValidator(_jpeg)]
+Screenshot = Annotated[Jpeg, AfterValidator(_within_screenshot_limit)]
+Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+ControlType = Literal["message_user", "needs_confirmation", "need_login", "need_login_details", "captcha"]
+DeviceKind = Literal["adb", "simulated", "relay"]
+Method = Literal["get_state", "screenshot", "input"]
+
+
+class Message(BaseModel):
+    # Frames can hold secrets, so an error never repeats its input.
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+
+# Phone to server
+
+
+class Hello(Message):
+    type: Literal["hello"] = "hello"
+    protocol: Literal[1]
+    model: Name = ""
+    busy: bool = False
+    kind: DeviceKind | None = None
+
+
+class Lane(Message):
+    type: Literal["lane"] = "lane"
+    busy: bool
+
+
+class Received(Message):
+    type: Literal["received"] = "received"
+    task_id: Name
+    guidance_id: Count
+
+
+class Report(Message):
+    type: Literal["report"] = "report"
+    task_id: Name
+    seq: Annotated[Count, Field(ge=1)]
+
+
+class Started(Report):
+    kind: Literal["started"] = "started"
+    runner: Annotated[Name, Field(min_length=1)]
+
+
+class Stepped(Report):
+    kind: Literal["step"] = "step"
+    summary: Text
+    action: Name | None = None
+    thought: Text | None = None
+    tokens: Count | None = None
+    screenshot: Screenshot | None = None
+
+
+class Paused(Report):
+    kind: Literal["paused"] = "paused"
+
+
+class Finished(Report):
+    kind: Literal["finished"] = "finished"
+    tokens: Count | None = None  # spent since the last step
+
+
+class Succeeded(Finished):
+    terminal: Literal["ok"] = "ok"
+    summary: Text = ""
+    data: Json = None
+
+
+class Failed(Finished):
+    terminal: Literal["agent_error", "iteration_limit"] = "agent_error"
+    message: Text = ""
+
+
+class AskedField(Message):
+    name: Annotated[Name, Field(min_length=1)]
+    label: Name = ""
+
+
+class Guarded(Message):
+    """The action that the guard stopped."""
+
+    kind: Name
+    app: Name = ""
+    screen_text: Text = ""
+
+
+class Asked(Finished):
+    terminal: Literal["needs_user_control"] = "needs_user_control"
+    control_type: ControlType
+    prompt: Annotated[Text, Field(min_length=1)]
+    screenshot: Screenshot | None = None
+    fields: Annotated[list[AskedField], Field(max_length=MAX_FIELDS)] | None = None
+    memo: Memo = None
+    guarded: Guarded | None = None
+
+
+AnyFinished = Annotated[Succeeded | Failed | Asked, Field(discriminator="terminal")]
+AnyReport = Annotated[Started | Stepped | Paused | AnyFinished, Field(discriminator="kind")]
+PhoneFrame = Annotated[Hello | Lane | Received | AnyReport, Field(discriminator="type")]
+phone_frames: TypeAdapter[PhoneFrame] = TypeAdapter(PhoneFrame)
+
+
+# Server to phone
+
+
+class Guidance(Message):
+    id: int
+    text: str
+
+
+class Answer(Message):
+    text: str | None = Field(default=None, repr=False)
+    approved: bool | None = None
+    fields: dict[str, str] = Field(default={}, repr=False)
+
+
+class Continues(Message):
+    task_id: str
+    control_type: ControlType
+    prompt: str
+    memo: JsonValue = None
+    answer: Answer
+
+
+class AssignedTask(Message):
+    task_id: str
+    status: Literal["pending", "running", "paused"]
+    prompt: str
+    max_steps: int
+    last_seq: int = 0
+    runner: str | None = None
+    fresh_start: bool = False
+    pause: bool = False
+    guidance: list[Guidance] = []
+    continues: Continues | None = None
+
+
+class Assignment(Message):
+    type: Literal["assignment"] = "assignment"
+    device_id: str
+    task: AssignedTask | None
+
+
+class Request(Message):
+    type: Literal["request"] = "request"
+    request_id: str
+    method: str
+    params: dict[str, JsonValue] = Field(default={}, repr=False)
+
+
+class Error(Message):
+    type: Literal["error"] = "error"
+    message: str
+
+
+ServerFrame = Annotated[Assignment | Request | Error, Field(discriminator="type")]
+server_frames: TypeAdapter[ServerFrame] = TypeAdapter(ServerFrame)
+
+
+# Requests: the params of `input`, the result of `screenshot`, and the body that carries any result
+
+
+class TapInput(Message):
+    kind: Literal["tap"] = "tap"
+    x: Fraction
+    y: Fraction
+
+
+class SwipeInput(Message):
+    kind: Literal["swipe"] = "swipe"
+    x: Fraction
+    y: Fraction
+    to_x: Fraction
+    to_y: Fraction
+
+
+class TextInput(Message):
+    kind: Literal["text"] = "text"
+    text: Text = Field(repr=False)
+
+
+class KeyInput(Message):
+    kind: Literal["key"] = "key"
+    key: Literal["back", "home", "enter"]
+
+
+Input = Annotated[TapInput | SwipeInput | TextInput | KeyInput, Field(discriminator="kind")]
+inputs: TypeAdapter[Input] = TypeAdapter(Input)
+
+
+class LiveElement(Message):
+    label: Text = ""
+    bounds: tuple[int, int, int, int]  # left, top, right, bottom, in the screen's pixels
+
+
+class LiveScreen(Message):
+    image: Jpeg | None  # None for a secure window
+    width: Annotated[int, Field(gt=0)]
+    height: Annotated[int, Field(gt=0)]
+    elements: list[LiveElement] = []
+
+
+class RequestOutcome(Message):
+    request_id: Name
+    result: Annotated[dict[str, JsonValue], AfterValidator(storable_json)] | None = Field(None, repr=False)
+    error: Text | None = None
+
+
+def explain(error: ValidationError) -> str:
+    """What is wrong and where, without the offending values."""
+    problems = (
+        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))
+        for problem in error.errors(include_url=False, include_input=False)[:5]
+    )
+    text = "; ".join(f"{place}: {cause}" if place else cause for place, cause in problems)
+    return storable_text(text[:1000])
