@@ -1,0 +1,96 @@
+"""What the agent needs of a phone, real or simulated. Positions are pixels of the screen as it is rotated."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Literal
+
+from PIL.Image import Image
+
+from devices.protocol import DeviceKind
+
+Key = Literal["back", "home", "enter"]
+NoImage = Literal["secure", "timeout", "corrupt"]
+
+
+class DriverError(Exception):
+    """The phone failed. The message is for a person, and never holds typed text."""
+
+
+class NotDone(DriverError):
+    """It certainly did not happen, so trying again is safe."""
+
+
+class Unreachable(NotDone):
+    """The phone is unplugged, offline or unauthorised. It may come back."""
+
+
+class MaybeDone(DriverError):
+    """The action was sent and no clear reply came. Never repeat it."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    xml: str | None = field(repr=False)  # a uiautomator dump; None if the tree failed or is empty
+    image: Image | None = field(repr=False)
+    width: int
+    height: int
+    package: str  # the foreground app; "" if unknown
+    locked: bool = False  # only a person can get past the lock screen
+    no_image: NoImage | None = None  # why `image` is None
+
+
+@dataclass(frozen=True)
+class App:
+    package: str
+    name: str = ""  # adb does not tell an app's display name
+
+
+@dataclass(frozen=True)
+class PhoneState:
+    battery: int | None  # percent
+    network: str  # "wifi", "cellular", "none" and so on
+    locale: str
+    foreground_app: str
+    apps: list[App]  # those that can be opened
+
+
+class Driver(ABC):
+    """Reads raise `NotDone` when they fail. Actions raise `NotDone` or `MaybeDone`, and never retry."""
+
+    kind: DeviceKind
+    model: str
+
+    @abstractmethod
+    async def observe(self) -> Observation:
+        """Read the screen, first waking it if it sleeps."""
+
+    @abstractmethod
+    async def state(self) -> PhoneState: ...
+
+    @abstractmethod
+    async def tap(self, x: int, y: int) -> None: ...
+
+    @abstractmethod
+    async def long_press(self, x: int, y: int) -> None: ...
+
+    @abstractmethod
+    async def swipe(self, x: int, y: int, to_x: int, to_y: int) -> None: ...
+
+    @abstractmethod
+    async def set_text(self, text: str) -> None:
+        """Replace the focused field's contents. `NotDone` if no field has the focus."""
+
+    @abstractmethod
+    async def press(self, key: Key) -> None: ...
+
+    @abstractmethod
+    async def open_app(self, package: str) -> None:
+        """`NotDone` if there is no such app."""
+
+    @abstractmethod
+    async def fresh_start(self) -> None:
+        """Close the last app and go Home."""
+
+    @abstractmethod
+    async def keep_awake(self, on: bool) -> None:
+        """Keep the screen on, or put the owner's setting back. Repeating either is harmless."""

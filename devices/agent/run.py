@@ -1,0 +1,189 @@
+"""One task, as a worker sees it. A worker is `async def work(run: Run) -> Outcome`, shaped like this:
+
+    while True:
+        guidance = await run.checkpoint()
+        plan = await run.unless_interrupted(look_and_think(guidance))
+        if run.interrupted:
+            continue
+        if plan.is_the_end:
+            return Done(...)
+        if await run.may_act():
+            await act(plan)
+            run.report(Step(...))
+
+It lets `Dropped` and `OutOfSteps` pass. Any other exception ends the task as `agent_error`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeVar
+
+from pydantic import JsonValue
+
+from devices.protocol import AskedField, AssignedTask, ControlType, DeviceKind, Guarded, Guidance, Request
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Step:
+    summary: str
+    action: str | None = None
+    thought: str | None = None
+    tokens: int | None = None
+    screenshot: str | None = field(default=None, repr=False)  # base64 JPEG, to 512 KiB
+
+
+@dataclass(frozen=True)
+class Done:
+    summary: str
+    data: JsonValue = None
+    tokens: int | None = None  # spent since the last step, here and below
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    terminal: Literal["agent_error", "iteration_limit"] = "agent_error"
+    tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    control_type: ControlType
+    prompt: str
+    screenshot: str | None = field(default=None, repr=False)
+    fields: list[AskedField] | None = None
+    memo: JsonValue = None
+    guarded: Guarded | None = None
+    tokens: int | None = None
+
+
+Outcome = Done | Failure | Question
+
+
+class Dropped(Exception):
+    """The task was cancelled or has ended on the server."""
+
+
+class OutOfSteps(Exception):
+    """The worker has taken `max_steps` steps and tried another."""
+
+
+class Run:
+    """Stands between a worker and whoever gave it the task: the link, the terminal or a test."""
+
+    def __init__(
+        self,
+        task: AssignedTask,
+        on_step: Callable[[Step], None],
+        on_still: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.task = task  # as it was offered, so with `continues`
+        self.steps_taken = 0
+        self.pause_asked = False
+        self.dropped = False
+        self.acting = False  # from `may_act` to the next `checkpoint`; meanwhile `paused` is not reported
+        self.guidance_id = 0  # of the newest guidance that has arrived
+        self._guidance: list[str] = []
+        self._paused_since_checkpoint = False
+        self._held = False
+        self._on_step = on_step
+        self._on_still = on_still
+        self._moved = asyncio.Event()
+
+    # The worker's side
+
+    async def checkpoint(self) -> list[str]:
+        """Stand still while paused, cut off or a step is unstored. Returns the new guidance."""
+        self.acting = False
+        self._on_still()
+        await self._until(lambda: self.dropped or not (self._held or self.pause_asked))
+        if self.dropped:
+            raise Dropped
+        self._paused_since_checkpoint = False
+        return self.take_guidance()
+
+    async def may_act(self) -> bool:
+        """Ask right before an action. False: the plan is stale, so go back to the checkpoint."""
+        await self._until(lambda: self.interrupted or not self._held)
+        if self.interrupted:
+            return False
+        if self.steps_taken >= self.task.max_steps:
+            raise OutOfSteps
+        self.acting = True
+        return True
+
+    def report(self, step: Step) -> None:
+        self.steps_taken += 1
+        self._on_step(step)
+
+    def take_guidance(self) -> list[str]:
+        """The new guidance, for a worker that passes it on without standing still."""
+        guidance, self._guidance = self._guidance, []
+        return guidance
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether guidance, a pause or a cancel has come since the last checkpoint."""
+        return self.dropped or self._paused_since_checkpoint or bool(self._guidance)
+
+    async def until_interrupted(self) -> None:
+        await self._until(lambda: self.interrupted)
+
+    async def unless_interrupted(self, work: Awaitable[T]) -> T | None:
+        """The result of `work`, or None if an interruption cancelled it. Never pass an action."""
+        job = asyncio.ensure_future(work)
+        interruption = asyncio.ensure_future(self.until_interrupted())
+        try:
+            await asyncio.wait([job, interruption], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            job.cancel()
+            interruption.cancel()
+            await asyncio.wait([job])
+        return None if job.cancelled() else job.result()
+
+    # The giver's side
+
+    def steer(self, *, pause: bool, guidance: Iterable[Guidance] = ()) -> None:
+        self.pause_asked = pause
+        self._paused_since_checkpoint |= pause
+        for item in guidance:
+            if item.id > self.guidance_id:
+                self.guidance_id = item.id
+                self._guidance.append(item.text)
+        self._moved.set()
+
+    def hold(self, held: bool) -> None:
+        self._held = held
+        self._moved.set()
+
+    def drop(self) -> None:
+        self.dropped = True
+        self._moved.set()
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._moved.clear()
+            await self._moved.wait()
+
+
+class Refused(Exception):
+    """A handset cannot answer a request. The message goes to the caller."""
+
+
+class Handset(Protocol):
+    """All that the link knows of what it serves."""
+
+    @property
+    def model(self) -> str: ...
+
+    @property
+    def kind(self) -> DeviceKind: ...
+
+    async def work(self, run: Run) -> Outcome:
+        """Carry out one task. The next is not started until this has returned or raised."""
+
+    async def answer(self, request: Request) -> dict[str, JsonValue]:
+        """The result of `get_state`, `screenshot` or `input`, or `Refused`."""
