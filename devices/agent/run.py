@@ -15,6 +15,8 @@ It lets `Dropped` and `OutOfSteps` pass. Any other exception ends the task as `a
 """
 
 import asyncio
+import logging
+import traceback
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeVar
@@ -22,6 +24,8 @@ from typing import Literal, Protocol, TypeVar
 from pydantic import JsonValue
 
 from devices.protocol import AskedField, AssignedTask, ControlType, DeviceKind, Guarded, Guidance, Request
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -187,3 +191,18 @@ class Handset(Protocol):
 
     async def answer(self, request: Request) -> dict[str, JsonValue]:
         """The result of `get_state`, `screenshot` or `input`, or `Refused`."""
+
+
+async def outcome_of(handset: Handset, run: Run) -> Outcome | None:
+    """Work on the task, however that ends. None if it was dropped."""
+    try:
+        return await handset.work(run)
+    except Dropped:
+        return None
+    except OutOfSteps:
+        return Failure(f"The task was not finished in {run.task.max_steps} steps.", "iteration_limit")
+    except Exception as error:
+        # Where, but not what: the text of an unforeseen error could hold a secret.
+        name = type(error).__name__
+        log.error("The agent crashed with %s:\n%s", name, "".join(traceback.format_tb(error.__traceback__)))
+        return Failure(f"The agent crashed with {name}. Its log shows where.")

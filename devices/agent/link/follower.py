@@ -1,0 +1,208 @@
+"""Brings the phone in line with its assignment. "Rule N" is of the phone's side in docs/phone-protocol.md."""
+
+import asyncio
+import logging
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from devices import protocol
+from devices.agent.link.reports import Unreportable, as_report
+from devices.agent.run import Done, Failure, Handset, Outcome, Question, Run, Step, outcome_of
+from devices.protocol import AssignedTask, Message
+
+log = logging.getLogger(__name__)
+
+ORPHANED = "The agent lost track of this task, most likely in a restart, and will not risk repeating a step."
+ENDINGS: dict[type, str] = {Done: "is done", Failure: "failed", Question: "needs a person"}
+
+
+@dataclass
+class Job:
+    """A task that this agent has begun, until the assignment no longer names it."""
+
+    run: Run
+    unreported: deque[Step | Outcome] = field(default_factory=deque)
+    over: bool = False  # its outcome is decided
+    confirmed_guidance: int = 0  # on this socket
+    last_seq: int = 1  # the highest that has been used
+
+
+class Follower:
+    def __init__(self, handset: Handset, name: str) -> None:
+        self._handset = handset
+        self._name = name
+        self._runner = secrets.token_hex(8)
+        self._send: Callable[[Message], None] | None = None  # set from a socket's first assignment
+        self._task: AssignedTask | None = None
+        self._offer: AssignedTask | None = None  # only the pending assignment carries `continues`
+        self._offer_unanswered = False
+        self._job: Job | None = None
+        self._worker: asyncio.Task[None] | None = None  # outlives a dropped job by at most one action
+        self._in_flight: protocol.Report | None = None
+        self._in_flight_sent = False  # on this socket
+        self._late_steps: deque[protocol.Report] = deque()
+        self._other_hands = 0
+        self.busy = False
+        self.idle = asyncio.Event()
+        self.idle.set()
+
+    def follow(self, task: AssignedTask | None, send: Callable[[Message], None]) -> None:
+        self._send, self._task = send, task
+        task_id = task.task_id if task else None
+
+        if (report := self._in_flight) and report.task_id != task_id:
+            self._in_flight = None
+            if isinstance(report, protocol.Stepped) and not self._in_flight_sent:
+                self._late_steps.append(report)
+        elif report and task and task.last_seq >= report.seq:
+            self._in_flight = None
+
+        if self._job and self._job.run.task.task_id != task_id:
+            self._drop(self._job)
+
+        self._offer_unanswered = task is not None and task.status == "pending"
+        if self._offer_unanswered:
+            self._offer = task
+        elif task and task.runner == self._runner and self._offer and self._offer.task_id == task_id:
+            self._begin(self._offer)
+        self.advance()
+
+    def cut_off(self) -> None:
+        self._send = None
+        self._in_flight_sent = False
+        if self._job:
+            self._job.confirmed_guidance = 0
+        self.advance()
+
+    def refused(self, reason: str) -> None:
+        """Rule 9. If even that failure is refused it is not sent again, which would never end."""
+        report = self._in_flight
+        if report is None or not self._in_flight_sent:
+            return
+        failure = self._give_up(report.task_id, report.seq, reason)
+        if not (isinstance(report, protocol.Failed) and report.message == failure.message):
+            self._in_flight, self._in_flight_sent = failure, False
+
+    @property
+    def task_has_the_screen(self) -> bool:
+        """A paused task lets a person use the phone."""
+        paused = self._job is not None and self._task is not None and self._task.status == "paused"
+        return not (self.idle.is_set() or paused)
+
+    @contextmanager
+    def other_hands(self) -> Iterator[None]:
+        """While something else touches the phone, no task starts or moves."""
+        self._other_hands += 1
+        try:
+            self.advance()
+            yield
+        finally:
+            self._other_hands -= 1
+            self.advance()
+
+    async def close(self) -> None:
+        self.cut_off()
+        if worker := self._worker:
+            worker.cancel()
+            await asyncio.wait([worker])
+
+    def advance(self) -> None:
+        """Send whatever is due, then let the worker move or hold it. Safe to call at any time."""
+        task, job = self._task, self._job
+        if job and task:
+            job.run.steer(pause=task.pause or task.status == "paused", guidance=task.guidance)
+        if self._send:
+            while self._late_steps:
+                self._send(self._late_steps.popleft())
+            if task:
+                self._confirm_guidance(task, self._send)
+                self._report(task, self._send)
+        if job:  # rule 4
+            job.run.hold(bool(self._send is None or self._in_flight or job.unreported or self._other_hands))
+        if job or self._worker:
+            self.idle.clear()
+        else:
+            self.idle.set()
+
+    def _confirm_guidance(self, task: AssignedTask, send: Callable[[Message], None]) -> None:
+        """Rule 8. What comes after the outcome stays unconfirmed, and so passes to a continuation."""
+        job = self._job
+        if job and not job.over and task.guidance and job.confirmed_guidance < job.run.guidance_id:
+            job.confirmed_guidance = job.run.guidance_id
+            send(protocol.Received(task_id=task.task_id, guidance_id=job.run.guidance_id))
+
+    def _report(self, task: AssignedTask, send: Callable[[Message], None]) -> None:
+        if task.status != "pending":
+            if self._in_flight is None:  # rule 3
+                self._in_flight, self._in_flight_sent = self._next_report(task), False
+        elif not isinstance(self._in_flight, protocol.Failed):  # rule 2
+            if not self._offer_unanswered or self.busy or self._worker or self._other_hands:
+                return
+            self._offer_unanswered = False
+            self._in_flight = protocol.Started(task_id=task.task_id, seq=1, runner=self._runner)
+            self._in_flight_sent = False
+        if self._in_flight and not self._in_flight_sent:
+            self._in_flight_sent = True
+            if self._job:
+                self._job.last_seq = self._in_flight.seq
+            send(self._in_flight)
+
+    def _next_report(self, task: AssignedTask) -> protocol.Report | None:
+        job, seq = self._job, task.last_seq + 1
+        if job is None:  # rule 7
+            return protocol.Failed(task_id=task.task_id, seq=seq, message=ORPHANED)
+        if job.unreported:
+            try:
+                return as_report(job.unreported.popleft(), task.task_id, seq)
+            except Unreportable as reason:
+                return self._give_up(task.task_id, seq, str(reason))
+        if task.status == "running" and task.pause and not job.run.acting:  # rule 5
+            return protocol.Paused(task_id=task.task_id, seq=seq)
+        return None
+
+    def _give_up(self, task_id: str, seq: int, reason: str) -> protocol.Failed:
+        if job := self._job:
+            job.over = True
+            job.unreported.clear()
+            job.run.drop()
+        message = f"The agent's report could not be stored: {reason[:1000]}"
+        return protocol.Failed(task_id=task_id, seq=seq, message=message)
+
+    def _begin(self, offer: AssignedTask) -> None:
+        log.info("%s: task %s started", self._name, offer.task_id)
+        self._offer = None
+        job: Job = Job(Run(offer, lambda step: self._tell(job, step), self.advance))
+        self._job = job
+        self._worker = asyncio.create_task(self._work(job))
+
+    async def _work(self, job: Job) -> None:
+        outcome = await outcome_of(self._handset, job.run)
+        log.info(
+            "%s: task %s %s", self._name, job.run.task.task_id, ENDINGS.get(type(outcome), "was dropped")
+        )
+        self._worker = None
+        self._tell(job, outcome or Failure("The agent gave the task up."))
+
+    def _tell(self, job: Job, news: Step | Outcome) -> None:
+        if job is not self._job:
+            self._keep_if_step(job, news)
+        elif not job.over:
+            job.unreported.append(news)
+            job.over = not isinstance(news, Step)
+        self.advance()
+
+    def _drop(self, job: Job) -> None:
+        """Rule 6."""
+        self._job = None
+        job.run.drop()
+        for news in job.unreported:
+            self._keep_if_step(job, news)
+
+    def _keep_if_step(self, job: Job, news: Step | Outcome) -> None:
+        if isinstance(news, Step):
+            job.last_seq += 1
+            with suppress(Unreportable):
+                self._late_steps.append(as_report(news, job.run.task.task_id, job.last_seq))
