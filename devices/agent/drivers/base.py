@@ -94,3 +94,6 @@ class Driver(ABC):
     @abstractmethod
     async def keep_awake(self, on: bool) -> None:
         """Keep the screen on, or put the owner's setting back. Repeating either is harmless."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of the phone."""

@@ -63,7 +63,7 @@ class Server:
         except InvalidStatus as refusal:
             if refusal.response.status_code == 403:
                 raise Stopped(
-                    f"{self.url} refused the device token (403). `handrail createdevice NAME` makes a new one."
+                    f"{self.url} refused the device token. `handrail createdevice NAME` makes a new one."
                 ) from None
             raise
 

@@ -1,0 +1,167 @@
+"""Blocking calls to one phone: shell commands, and JSON-RPC to uiautomator2's helper on it.
+
+uiautomator2 installs and starts the helper, but the calls are our own. Its client repeats a click
+after an error, ignores its timeout, and puts typed text in its log and its exceptions.
+"""
+
+import json
+import re
+import subprocess
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+import adbutils
+from uiautomator2.core import DEFAULT_SERVER_PORT, BasicUiautomatorServer
+from uiautomator2.exceptions import AccessibilityServiceAlreadyRegisteredError
+from uiautomator2.exceptions import BaseException as HelperError
+
+from devices.agent.drivers.base import DriverError, MaybeDone, NotDone, Unreachable
+
+SILENCE_LIMIT_S = 15.0
+
+_FAULTS = (adbutils.AdbError, OSError, EOFError, HTTPException, subprocess.SubprocessError)
+
+_ADVICE = {
+    "unauthorized": "is not authorised. Unlock it and accept “Allow USB debugging”.",
+    "no": "is closed to this user. Install the udev rules for Android devices.",  # "no permissions"
+    None: "is not connected. Check the cable, and that USB debugging is on.",
+}
+
+
+class Hung(MaybeDone):
+    """The phone took the call and stayed silent."""
+
+
+def attached_phones() -> dict[str, str]:
+    """The state of every phone that adb sees, by serial. `device_list` would hide unauthorised ones."""
+    try:
+        return {phone.serial: phone.state for phone in _client().list()}
+    except _FAULTS as error:
+        raise Unreachable(f"adb does not answer: {error}") from None
+
+
+def choose_phone(serial: str | None = None) -> str:
+    """The serial of the named phone, or of the only one, if it is ready for use."""
+    phones = attached_phones()
+    if serial is None:
+        if not phones:
+            raise Unreachable("No phone is connected. Check the cable, and that USB debugging is on.")
+        if len(phones) > 1:
+            raise NotDone(f"Several phones are connected. Choose one with --serial: {', '.join(phones)}.")
+        [serial] = phones
+    if (state := phones.get(serial)) != "device":
+        raise Unreachable(f"Phone {serial} " + _ADVICE.get(state, f"is {state}. Plug it in again."))
+    return serial
+
+
+def _client() -> adbutils.AdbClient:
+    return adbutils.AdbClient(socket_timeout=SILENCE_LIMIT_S)
+
+
+class _ImpatientDevice(adbutils.AdbDevice):
+    """Puts our limit on every socket, those that uiautomator2 opens included."""
+
+    def open_transport(self, command: str | None = None, timeout: float | None = None) -> Any:
+        return super().open_transport(command, SILENCE_LIMIT_S)
+
+    def shell(self, cmdargs: Any, stream: bool = False, *_: Any, **__: Any) -> Any:
+        if not stream:
+            return super().shell(cmdargs, timeout=SILENCE_LIMIT_S)
+        connection = self.open_shell(cmdargs)
+        connection.conn.settimeout(None)  # the helper lives as long as this silent stream
+        return connection
+
+
+class Cable:
+    def __init__(self, serial: str) -> None:
+        self.serial = serial
+        self._device = _ImpatientDevice(_client(), serial)
+        self._helper: BasicUiautomatorServer | None = None
+        self._helper_is_sound = False
+
+    def read_shell(self, *command: str) -> str:
+        try:
+            return self.act_shell(*command)
+        except MaybeDone as error:
+            raise self._not_done(str(error)) from None
+
+    def act_shell(self, *command: str) -> str:
+        try:
+            output: str = self._device.shell([*command])
+        except _FAULTS as error:
+            raise MaybeDone(f"The phone did not answer `{command[0]}`: {error}") from None
+        return output
+
+    def read(self, method: str, *params: Any) -> Any:
+        """A call that changes nothing. Raises `Hung`, or `NotDone` after a second try."""
+        for _ in range(2):
+            try:
+                return self.act(method, *params)
+            except (Hung, Unreachable):
+                raise
+            except DriverError as error:
+                cause = str(error)
+        raise self._not_done(cause)
+
+    def act(self, method: str, *params: Any) -> Any:
+        """Send the call once, whatever comes of it."""
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        with closing(self._reach_helper()) as http:
+            self._helper_is_sound = False
+            try:
+                # The helper's web server leaks memory when it compresses.
+                headers = {"Content-Type": "application/json", "Accept-Encoding": ""}
+                http.request("POST", "/jsonrpc/0", body, headers)
+                reply = json.loads(http.getresponse().read())
+                failure = reply.get("error")
+                result = None if failure else reply["result"]
+            except TimeoutError:
+                self.close()  # so that the action cannot land later, on another screen
+                raise Hung(f"The phone did not answer within {SILENCE_LIMIT_S:g} s.") from None
+            except (*_FAULTS, ValueError, KeyError, AttributeError):
+                raise MaybeDone("The phone's answer was lost or broken.") from None
+        # Only the exception's name: its text may repeat what was typed.
+        java_error = re.search(r"[a-z]\.([A-Z]\w+(?:Exception|Error))\b", str(failure))
+        cause = java_error[1] if java_error else "an error"
+        if failure and cause != "UiObjectNotFoundException":
+            raise MaybeDone(f"The phone answered with {cause}.")
+        self._helper_is_sound = True
+        if failure:
+            raise NotDone("No text field has the focus.")
+        return result
+
+    def check_helper(self) -> None:
+        self._reach_helper().close()
+
+    def close(self) -> None:
+        if self._helper:
+            self._helper.stop_uiautomator(wait=False)
+
+    def _reach_helper(self) -> HTTPConnection:
+        """Nothing has been sent yet, so a helper that has died can safely be started again."""
+        for _ in range(2):
+            try:
+                if not self._helper_is_sound:
+                    self._restart_helper()
+                http = HTTPConnection("localhost")
+                http.sock = self._device.create_connection(adbutils.Network.TCP, DEFAULT_SERVER_PORT)
+            except AccessibilityServiceAlreadyRegisteredError:
+                raise NotDone("Another automation tool, such as Appium, holds the phone. Stop it.") from None
+            except (*_FAULTS, HelperError, AssertionError) as error:  # adbutils asserts on a cut push
+                self._helper_is_sound = False
+                cause = f"uiautomator2 did not start on the phone ({type(error).__name__})."
+            else:
+                return http
+        raise self._not_done(cause)
+
+    def _restart_helper(self) -> None:
+        if self._helper is None:
+            self._helper = BasicUiautomatorServer(self._device)
+        else:
+            self._helper.stop_uiautomator(wait=False)
+            self._helper.start_uiautomator()
+
+    def _not_done(self, cause: str) -> NotDone:
+        choose_phone(self.serial)  # a missing phone is the better explanation
+        return NotDone(cause)

@@ -1,0 +1,217 @@
+"""The driver for a real phone."""
+
+import asyncio
+import base64
+import io
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from PIL import Image
+from uiautomator2 import Selector
+
+from devices.agent.drivers.adb import dumpsys
+from devices.agent.drivers.adb.cable import Cable, Hung, choose_phone
+from devices.agent.drivers.base import (
+    App,
+    Driver,
+    Key,
+    MaybeDone,
+    NoImage,
+    NotDone,
+    Observation,
+    PhoneState,
+    Unreachable,
+)
+
+T = TypeVar("T")
+
+LONG_PRESS_MS = 800
+SWIPE_STEPS = 60  # of about 5 ms each
+TREE_DEPTH = 200  # uiautomator2's own 50 cuts off React Native and web views
+WAKING_S = 2.0
+
+# The helper clicks what it is about to type into, so a focused button must never match.
+TEXT_FIELDS = r".*(EditText|AutoComplete).*"
+
+STAY_ON = "stay_on_while_plugged_in"
+ON_ANY_POWER = "7"
+# The owner's value is kept on the phone, so that it survives a crash of the agent.
+OWNERS_STAY_ON = "handrail_owners_stay_on"
+
+LAUNCHER_INTENT = ("-a", "android.intent.action.MAIN", "-c", "android.intent.category.LAUNCHER")
+HOME_INTENT = ("-a", "android.intent.action.MAIN", "-c", "android.intent.category.HOME")
+AS_A_LAUNCHER_WOULD = "0x10200000"  # NEW_TASK | RESET_TASK_IF_NEEDED
+
+
+class AdbDriver(Driver):
+    def __init__(self, serial: str, model: str) -> None:
+        self.kind = "adb"
+        self.model = model
+        self.serial = serial
+        self._cable = Cable(serial)
+        # One thread: calls keep their order, and a phone that hangs holds up no other.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"adb {serial}")
+        self._last_opened = ""
+
+    @classmethod
+    async def connect(cls, serial: str | None = None) -> Self:
+        """The named phone, or the only one. Raises `NotDone` with what to do about it."""
+        serial = await asyncio.to_thread(choose_phone, serial)
+        return cls(serial, await asyncio.to_thread(Cable(serial).read_shell, "getprop", "ro.product.model"))
+
+    async def observe(self) -> Observation:
+        return await self._call(self._observe)
+
+    async def state(self) -> PhoneState:
+        return await self._call(self._state)
+
+    async def tap(self, x: int, y: int) -> None:
+        await self._call(self._cable.act, "click", x, y)
+
+    async def long_press(self, x: int, y: int) -> None:
+        await self._call(self._cable.act, "click", x, y, LONG_PRESS_MS)
+
+    async def swipe(self, x: int, y: int, to_x: int, to_y: int) -> None:
+        await self._call(self._cable.act, "swipe", x, y, to_x, to_y, SWIPE_STEPS)
+
+    async def set_text(self, text: str) -> None:
+        # An accessibility action: any script arrives exactly, and not by the clipboard or a shell.
+        field = Selector(focused=True, classNameMatches=TEXT_FIELDS)
+        if await self._call(self._cable.act, "setText", field, text) is False:
+            raise MaybeDone("The field did not accept the text.")
+
+    async def press(self, key: Key) -> None:
+        await self._call(self._cable.act, "pressKey", key)
+
+    async def open_app(self, package: str) -> None:
+        await self._call(self._open_app, package)
+
+    async def fresh_start(self) -> None:
+        await self._call(self._close_last_app)
+        await self.press("home")
+
+    async def keep_awake(self, on: bool) -> None:
+        await self._call(self._keep_awake, on)
+
+    async def close(self) -> None:
+        await self._call(self._cable.close)
+
+    async def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+
+    def _observe(self) -> Observation:
+        keyguard = self._wake()
+        xml = self._tree()
+        size, windows = self._windows()
+        image, no_image = self._picture(size, windows)
+        if xml is None and image is None:
+            self._cable.check_helper()  # a screen that shows nothing, or no way to see any?
+        return Observation(xml, image, *size, windows.package, keyguard.showing, no_image)
+
+    def _wake(self) -> dumpsys.Keyguard:
+        """Wake the screen, and swipe away a lock screen that asks for nothing."""
+        keyguard = self._keyguard()
+        if not keyguard.awake:
+            self._cable.read_shell("input", "keyevent", "KEYCODE_WAKEUP")
+        deadline = time.monotonic() + WAKING_S
+        while not keyguard.awake or (keyguard.showing and not keyguard.secure):
+            if time.monotonic() > deadline:
+                break
+            if keyguard.awake:
+                self._cable.read_shell("wm", "dismiss-keyguard")
+            time.sleep(0.1)
+            keyguard = self._keyguard()
+        return keyguard
+
+    def _keyguard(self) -> dumpsys.Keyguard:
+        return dumpsys.keyguard(self._cable.read_shell("dumpsys", "window", "policy"))
+
+    def _windows(self) -> tuple[tuple[int, int], dumpsys.Windows]:
+        displays = self._cable.read_shell("dumpsys", "window", "displays")
+        listing = self._cable.read_shell("dumpsys", "window", "windows")
+        if (size := dumpsys.screen_size(displays)) is None:
+            raise NotDone("The phone did not tell its screen's size. It may still be starting.")
+        return size, dumpsys.windows(displays, listing)
+
+    def _tree(self) -> str | None:
+        for _ in range(2):  # it is often empty for a moment between two screens
+            try:
+                xml = self._cable.read("dumpWindowHierarchy", False, TREE_DEPTH)
+            except Unreachable:
+                raise
+            except (Hung, NotDone):
+                return None
+            if isinstance(xml, str) and "<node" in xml:
+                return xml
+            time.sleep(0.3)
+        return None
+
+    def _picture(
+        self, size: tuple[int, int], windows: dumpsys.Windows
+    ) -> tuple[Image.Image, None] | tuple[None, NoImage]:
+        # Asked first, since some versions of Android hand over a black picture as if all were well.
+        if windows.focused_is_secure:
+            return None, "secure"
+        try:
+            encoded = self._cable.read("takeScreenshot", 1, 80)
+            if not encoded and windows.any_is_secure:
+                return None, "secure"
+            image = Image.open(io.BytesIO(base64.b64decode(encoded or ""))).convert("RGB")
+        except Hung:
+            return None, "timeout"
+        except Unreachable:
+            raise
+        except (OSError, ValueError, NotDone):
+            return None, "corrupt"
+        if (image.width > image.height) != (size[0] > size[1]):
+            return None, "corrupt"  # it turned meanwhile, and secrets would be blanked in the wrong place
+        return image.resize(size), None
+
+    def _state(self) -> PhoneState:
+        shell = self._cable.read_shell
+        level = dumpsys.find(r"\blevel: (\d+)", shell("dumpsys", "battery"))
+        return PhoneState(
+            battery=int(level) if level else None,
+            network=dumpsys.network(shell("dumpsys", "connectivity")),
+            locale=shell("getprop", "persist.sys.locale") or shell("getprop", "ro.product.locale"),
+            foreground_app=self._windows()[1].package,
+            apps=[App(package) for package in sorted(self._activities("query-activities", LAUNCHER_INTENT))],
+        )
+
+    def _activities(self, query: str, intent: tuple[str, ...]) -> dict[str, str]:
+        """The first matching activity of each package."""
+        listing = self._cable.read_shell("cmd", "package", query, "--brief", *intent)
+        return dict(reversed(re.findall(r"(?m)^\s*([\w.]+)/(\S+)\s*$", listing)))
+
+    def _open_app(self, package: str) -> None:
+        # By its activity: `monkey`, the usual way, also switches auto-rotate on.
+        activity = self._activities("query-activities", LAUNCHER_INTENT).get(package)
+        if activity is None:
+            raise NotDone(f"There is no app {package!r} on the phone.")
+        start = ("am", "start", *LAUNCHER_INTENT, "-f", AS_A_LAUNCHER_WOULD, "-n", f"{package}/{activity}")
+        if refusal := dumpsys.find(r"(?m)^(Error: .*|.*SecurityException.*)", self._cable.act_shell(*start)):
+            raise NotDone(f"Android would not open {package}. {refusal}")
+        self._last_opened = package
+
+    def _close_last_app(self) -> None:
+        apps = self._activities("query-activities", LAUNCHER_INTENT).keys()
+        home = self._activities("resolve-activity", HOME_INTENT).keys()
+        for package in {self._windows()[1].package, self._last_opened} & (apps - home):
+            self._cable.act_shell("am", "force-stop", package)
+
+    def _keep_awake(self, on: bool) -> None:
+        def settings(verb: str, *arguments: str) -> str:
+            return self._cable.read_shell("settings", verb, "global", *arguments)
+
+        owners = settings("get", OWNERS_STAY_ON)
+        if on:
+            if not owners.isdigit():
+                current = settings("get", STAY_ON)
+                settings("put", OWNERS_STAY_ON, current if current.isdigit() else "0")
+            settings("put", STAY_ON, ON_ANY_POWER)
+        elif owners.isdigit():
+            settings("put", STAY_ON, owners)
+            settings("delete", OWNERS_STAY_ON)

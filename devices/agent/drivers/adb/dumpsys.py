@@ -1,0 +1,58 @@
+"""Reads what Android's `dumpsys` prints, as of Android 9 and later."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Keyguard:
+    awake: bool
+    showing: bool
+    secure: bool  # it takes a PIN, pattern or password, not just a swipe
+
+
+@dataclass(frozen=True)
+class Windows:
+    package: str
+    focused_is_secure: bool
+    any_is_secure: bool  # of those on screen, such as the one behind a dialog
+
+
+def find(pattern: str, text: str) -> str:
+    match = re.search(pattern, text)
+    return match[1] if match else ""
+
+
+def keyguard(policy: str) -> Keyguard:
+    section = policy.partition("KeyguardServiceDelegate")[2]
+    return Keyguard(
+        awake="SLEEP" not in find(r"interactiveState=(\w+)", section),
+        showing=find(r"\bshowing=(\w+)", section) == "true",
+        secure=find(r"\bsecure=(\w+)", section) == "true",
+    )
+
+
+def screen_size(displays: str) -> tuple[int, int] | None:
+    """Of the built-in display, as it is rotated now."""
+    match = re.search(r"mDisplayId=0\b.*?\bcur=(\d+)x(\d+)", displays, re.DOTALL)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def windows(displays: str, listing: str) -> Windows:
+    # Android 10 moved the focus from one dump to the other.
+    focus = find(r"mCurrentFocus=Window\{(\w+) ", displays + listing)
+    parts = re.split(r"(?m)^ *Window #\d+ Window\{(\w+) ", listing)
+    blocks = dict(zip(parts[1::2], parts[2::2], strict=True))
+    secure = {key for key, block in blocks.items() if re.search(r"\bfl=[A-Z_ ]*\bSECURE\b", block)}
+    return Windows(
+        package=find(r"\bpackage=([\w.]+)", blocks.get(focus, "")),
+        focused_is_secure=focus in secure,
+        any_is_secure=any("isOnScreen=true" in blocks[key] for key in secure),
+    )
+
+
+def network(connectivity: str) -> str:
+    active = find(r"Active default network: (\d+)", connectivity)
+    if not active:
+        return "none"
+    return find(rf"network\{{{active}\}}.*?Transports: ([A-Z]+)", connectivity).lower() or "unknown"

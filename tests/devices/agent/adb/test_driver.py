@@ -1,0 +1,194 @@
+"""The adb driver, through a real adb server, against a fake phone."""
+
+import base64
+import logging
+
+import pytest
+
+from devices.agent.drivers.adb import AdbDriver
+from devices.agent.drivers.base import App, MaybeDone, NotDone, PhoneState, Unreachable
+from tests.support.fake_android import EMPTY_TREE, HOME, NOTES, widget
+
+JAVA_ERROR = {"error": {"message": "java.lang.IllegalStateException: UiAutomation not connected"}}
+
+
+async def test_it_installs_the_helper_and_reads_the_phone(driver, android):
+    seen = await driver.observe()
+    assert (driver.model, seen.package, seen.locked) == ("Pixel 8", NOTES, False)
+    assert seen.image.size == (seen.width, seen.height) == (360, 800)
+    assert "old words" in seen.xml
+    assert list(android.files) == ["/data/local/tmp/u2.jar"]
+    assert await driver.state() == PhoneState(73, "wifi", "he-IL", NOTES, [App(HOME), App(NOTES)])
+
+
+async def test_gestures_and_keys(driver, android):
+    await driver.tap(0, 0)
+    await driver.long_press(5, 6)
+    await driver.swipe(1, 2, 3, 4)
+    await driver.press("back")
+    assert android.calls == [
+        ("click", [0, 0]),
+        ("click", [5, 6, 800]),
+        ("swipe", [1, 2, 3, 4, 60]),
+        ("pressKey", ["back"]),
+    ]
+
+
+async def test_text_is_typed_exactly_and_by_neither_shell_nor_clipboard(driver, android):
+    await driver.observe()
+    android.commands.clear()
+    android.calls.clear()
+    for text in [
+        "שלום עולם",
+        "你好，世界",
+        "👩‍👩‍👧 🎉",
+        'it\'s "so" \\ %s',
+        "$(reboot) `id`; ls &",
+        "a\nb",
+        "",
+    ]:
+        await driver.set_text(text)
+        assert android.field["text"] == text
+    assert android.commands == []
+    assert {method for method, _ in android.calls} == {"setText"}
+
+
+async def test_typing_never_presses_a_focused_button(driver, android):
+    android.widgets = [widget("Button", "Pay", 200, focused="true")]
+    with pytest.raises(NotDone, match="No text field"):
+        await driver.set_text("hello")
+    assert android.tapped == []
+
+
+async def test_typed_text_reaches_no_log_or_error(driver, android, caplog):
+    caplog.set_level(logging.DEBUG)
+    android.faults["setText"] = [{"error": {"message": "java.lang.RuntimeException: cannot set hunter2"}}]
+    with pytest.raises(MaybeDone, match="RuntimeException") as raised:
+        await driver.set_text("hunter2")
+    assert "hunter2" not in str(raised.value) + caplog.text
+
+
+@pytest.mark.parametrize(("lock", "locked"), [(None, False), ("swipe", False), ("pin", True)])
+async def test_a_sleeping_screen_is_woken(driver, android, lock, locked):
+    android.awake, android.lock = False, lock
+    assert (await driver.observe()).locked is locked
+    assert android.awake
+
+
+async def test_rotation_changes_the_size(driver, android):
+    upright = android._perform("takeScreenshot", [])
+    android.size = (800, 360)
+    seen = await driver.observe()
+    assert seen.image.size == (seen.width, seen.height) == (800, 360)
+
+    android.faults["takeScreenshot"] = [upright]
+    assert (await driver.observe()).image is None
+
+
+async def test_a_secure_window_is_told_from_a_broken_screenshot(driver, android, short_patience):
+    whole = base64.b64decode(android._perform("takeScreenshot", [])["result"])
+    cut_short = base64.b64encode(whole[: len(whole) // 2]).decode()
+    for secure_window, faults, why in [
+        ("focused", [], "secure"),
+        ("behind", [], "secure"),
+        (None, [{"result": None}], "corrupt"),
+        (None, [{"result": "not a picture"}], "corrupt"),
+        (None, [{"result": cut_short}], "corrupt"),
+        (None, ["hang"], "timeout"),
+    ]:
+        android.secure_window, android.faults["takeScreenshot"] = secure_window, faults
+        seen = await driver.observe()
+        assert (seen.image, seen.no_image) == (None, why)
+        assert seen.xml
+
+
+@pytest.mark.parametrize("fault", [{"result": EMPTY_TREE}, JAVA_ERROR])
+async def test_an_empty_or_failed_tree_is_read_again_and_then_left_out(driver, android, fault):
+    android.faults["dumpWindowHierarchy"] = [fault]
+    assert (await driver.observe()).xml
+
+    android.faults["dumpWindowHierarchy"] = [fault] * 2
+    seen = await driver.observe()
+    assert seen.xml is None
+    assert seen.image
+
+
+@pytest.mark.parametrize("fault", [500, JAVA_ERROR, "hang", lambda: None], ids=["500", "java", "hang", "cut"])
+async def test_an_error_after_a_tap_does_not_tap_twice(driver, android, fault, short_patience):
+    android.faults["click"] = [fault]
+    with pytest.raises(MaybeDone):
+        await driver.tap(100, 220)
+    assert (await driver.observe()).xml
+    assert android.tapped == ["Next"]
+
+
+async def test_a_helper_that_died_is_restarted_before_the_tap(driver, android):
+    await driver.observe()
+    android.kill_helper()
+    await driver.tap(100, 220)
+    assert android.tapped == ["Next"]
+
+
+async def test_a_cable_pulled_and_put_back(driver, adbd, android):
+    android.faults["click"] = [adbd.unplug]
+    with pytest.raises(MaybeDone):
+        await driver.tap(100, 220)
+    for call in (driver.observe, driver.state, lambda: driver.tap(100, 220), lambda: driver.open_app(NOTES)):
+        with pytest.raises(Unreachable, match="Check the cable"):
+            await call()
+
+    adbd.plug_in()
+    assert (await driver.observe()).xml
+    assert android.tapped == ["Next"]
+
+
+async def test_an_app_is_opened_by_its_activity(driver, android):
+    android.package = HOME
+    await driver.open_app(NOTES)
+    assert android.package == NOTES
+    assert android.commands[-1].endswith(f"-n '{NOTES}/.Main$Alias'")
+
+    with pytest.raises(NotDone, match="no app"):
+        await driver.open_app("x; reboot")
+    assert not [command for command in android.commands if "reboot" in command or "monkey" in command]
+
+
+async def test_a_fresh_start_closes_the_app_but_never_the_launcher(driver, android):
+    await driver.fresh_start()
+    await driver.fresh_start()
+    assert [command for command in android.commands if "force-stop" in command] == [f"am force-stop {NOTES}"]
+    assert android.package == HOME
+
+
+async def test_the_owners_screen_setting_is_restored_even_after_a_crash(driver, android):
+    await driver.keep_awake(True)
+    assert android.settings["stay_on_while_plugged_in"] == "7"
+
+    successor = await AdbDriver.connect()
+    await successor.keep_awake(True)
+    await successor.keep_awake(False)
+    await successor.keep_awake(False)
+    assert android.settings == {"stay_on_while_plugged_in": "2"}
+
+
+async def test_another_automation_tool_is_named_as_the_cause(driver, android):
+    android.helper_is_taken = True
+    with pytest.raises(NotDone, match="Another automation tool"):
+        await driver.observe()
+
+
+async def test_choosing_a_phone(new_adbd):
+    with pytest.raises(Unreachable, match="No phone is connected"):
+        await AdbDriver.connect()
+
+    stranger = new_adbd()
+    stranger.authorised = False
+    stranger.plug_in()
+    with pytest.raises(Unreachable, match="Allow USB debugging"):
+        await AdbDriver.connect()
+
+    friend = new_adbd()
+    friend.plug_in()
+    with pytest.raises(NotDone, match=f"--serial: .*{friend.serial}"):
+        await AdbDriver.connect()
+    assert (await AdbDriver.connect(friend.serial)).model == "Pixel 8"

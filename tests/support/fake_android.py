@@ -1,0 +1,220 @@
+"""As much of Android as the adb driver meets: a shell, file pushes, and uiautomator2's helper."""
+
+import base64
+import hashlib
+import io
+import json
+import re
+import shlex
+import struct
+from xml.sax.saxutils import quoteattr
+
+from PIL import Image
+
+HOME, NOTES = "com.android.launcher3", "com.example.notes"
+EMPTY_TREE = '<?xml version="1.0"?><hierarchy rotation="0" />'
+
+
+def widget(kind, text, top, **attributes):
+    bounds = f"[20,{top}][340,{top + 60}]"
+    return {
+        "class": f"android.widget.{kind}",
+        "text": text,
+        "bounds": bounds,
+        "clickable": "true",
+    } | attributes
+
+
+class FakeAndroid:
+    """`faults[method]` lists what goes wrong with the next calls: see `_answer`."""
+
+    def __init__(self):
+        self.size = (360, 800)
+        self.package = NOTES
+        self.field = widget("EditText", "old words", 100, focused="true")
+        self.widgets = [self.field, widget("Button", "Next", 200)]
+        self.on_tap = lambda widget: None
+        self.awake = True
+        self.lock = None  # or "swipe", or "pin"
+        self.secure_window = None  # or "focused", or "behind"
+        self.helper_is_taken = False
+        self.settings = {"stay_on_while_plugged_in": "2"}
+        self.faults = {}
+        self.commands = []
+        self.calls = []
+        self.tapped = []
+        self.files = {}
+        self._helper = None
+
+    def calls_of(self, method):
+        return [params for name, params in self.calls if name == method]
+
+    def kill_helper(self):
+        self._helper.end()
+
+    def service(self, name):
+        kind, _, rest = name.partition(":")
+        if kind == "shell":
+            return lambda stream: self._shell(rest, stream)
+        if kind == "sync":
+            return self._sync
+        return (
+            self._http if name == "tcp:9008" and self._helper and not self._helper.closed.is_set() else None
+        )
+
+    def _shell(self, command, stream):
+        self.commands.append(command)
+        if "app_process" not in command:
+            stream.write(self._output(shlex.split(command)).encode() + b"\n")
+        elif self.helper_is_taken:
+            stream.write(b"java.lang.IllegalStateException: UiAutomationService already registered!")
+        else:
+            self._helper = stream
+            stream.closed.wait()
+
+    def _output(self, words):
+        match words:
+            case ["getprop", name]:
+                return {"ro.product.model": "Pixel 8", "ro.product.locale": "he-IL"}.get(name, "")
+            case ["toybox", "md5sum", path]:
+                return hashlib.md5(self.files.get(path, b"")).hexdigest()
+            case ["dumpsys", *subject]:
+                return self._dumpsys(subject[-1])
+            case ["input", "keyevent", "KEYCODE_WAKEUP"]:
+                self.awake = True
+            case ["wm", "dismiss-keyguard"] if self.lock == "swipe":
+                self.lock = None
+            case ["settings", "get", "global", name]:
+                return self.settings.get(name, "null")
+            case ["settings", "put", "global", name, value]:
+                self.settings[name] = value
+            case ["settings", "delete", "global", name]:
+                del self.settings[name]
+            case ["cmd", "package", "query-activities", *_]:
+                activities = [f"{NOTES}/.Main$Alias", f"{NOTES}/.Second", f"{HOME}/.Launcher"]
+                return "".join(
+                    f"  Activity #0:\n    priority=0 isDefault=false\n    {a}\n" for a in activities
+                )
+            case ["cmd", "package", "resolve-activity", *_]:
+                return f"priority=0 isDefault=true\n{HOME}/.Launcher"
+            case ["am", "start", *_, component]:
+                self.package = component.partition("/")[0]
+                return f"Starting: Intent {{ cmp={component} }}"
+        return ""
+
+    def _dumpsys(self, subject):
+        def window(number, package, secure):
+            return (
+                f"  Window #{number} Window{{a{number} u0 {package}/.Main}}:\n"
+                f"    mOwnerUid=10131 package={package} appop=NONE\n"
+                f"    mAttrs={{(0,0)(fillxfill) ty=BASE_APPLICATION\n"
+                f"      fl=LAYOUT_IN_SCREEN {'SECURE ' * secure}SPLIT_TOUCH}}\n"
+                f"    isOnScreen=true\n"
+            )
+
+        return {
+            "policy": (
+                f"    KeyguardServiceDelegate\n      showing={json.dumps(bool(self.lock))}\n"
+                f"      showingAndNotOccluded=true\n      secure={json.dumps(self.lock == 'pin')}\n"
+                f"      interactiveState=INTERACTIVE_STATE_{'AWAKE' if self.awake else 'SLEEP'}\n"
+            ),
+            "displays": (
+                "  Display: mDisplayId=0 rootTasks=2\n"
+                f"    init=360x800 160dpi cur={self.size[0]}x{self.size[1]} app=360x752\n"
+                f"  mCurrentFocus=Window{{a1 u0 {self.package}/.Main}}\n"
+            ),
+            "windows": (
+                window(0, "com.android.systemui", False)
+                + window(1, self.package, self.secure_window == "focused")
+                + window(2, NOTES, self.secure_window == "behind")
+            ),
+            "battery": "Current Battery Service state:\n  USB powered: true\n  level: 73\n  scale: 100",
+            "connectivity": (
+                "Active default network: 101\n"
+                "  NetworkAgentInfo{network{100} nc{[ Transports: CELLULAR Capabilities: IMS]}}\n"
+                "  NetworkAgentInfo{network{101} nc{[ Transports: WIFI Capabilities: INTERNET]}}\n"
+            ),
+        }[subject]
+
+    def _sync(self, stream):
+        def header():
+            return struct.unpack("<4sI", stream.read(8))
+
+        request, length = header()
+        path = stream.read(length).decode().partition(",")[0]
+        if request == b"STAT":
+            known = (0o100644, len(self.files[path]), 1) if path in self.files else (0, 0, 0)
+            stream.write(struct.pack("<4s3I", b"STAT", *known))
+            return
+        content = bytearray()
+        while (chunk := header())[0] == b"DATA":
+            content += stream.read(chunk[1])
+        self.files[path] = bytes(content)
+        stream.write(b"OKAY" + bytes(4))
+
+    def _http(self, stream):
+        head = b""
+        while not head.endswith(b"\r\n\r\n"):
+            head += stream.read(1)
+        status, body = 200, "pong"
+        if head.startswith(b"POST"):
+            call = json.loads(stream.read(int(re.search(rb"Content-Length: (\d+)", head)[1])))
+            status, body = self._answer(call["method"], call["params"], stream)
+        stream.write(f"HTTP/1.1 {status} -\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+
+    def _answer(self, method, params, stream):
+        """The call takes effect first. Then a fault may hang, cut or replace the reply."""
+        self.calls.append((method, params))
+        reply = self._perform(method, params)
+        fault = self.faults[method].pop(0) if self.faults.get(method) else reply
+        if callable(fault):
+            fault()
+            raise EOFError
+        if fault == "hang":
+            stream.closed.wait()
+        return (500, "Internal error") if fault == 500 else (200, json.dumps(fault))
+
+    def _perform(self, method, params):
+        match method, params:
+            case "dumpWindowHierarchy", _:
+                return {"result": self._tree()}
+            case "takeScreenshot", _:
+                picture = io.BytesIO()
+                Image.new("RGB", self.size, "black" if self.secure_window else "white").save(picture, "JPEG")
+                return {
+                    "result": None
+                    if self.secure_window == "behind"
+                    else base64.b64encode(picture.getvalue()).decode()
+                }
+            case "click", [x, y, *_]:
+                for each in self.widgets:
+                    left, top, right, bottom = map(int, re.findall(r"\d+", each["bounds"]))
+                    if left <= x < right and top <= y < bottom:
+                        self._tap(each)
+            case "setText", [selector, text]:
+                classes = selector.get("classNameMatches", ".*")
+                found = [
+                    w
+                    for w in self.widgets
+                    if w.get("focused") == "true" and re.fullmatch(classes, w["class"])
+                ]
+                if not found:
+                    return {"error": {"message": "androidx.test.uiautomator.UiObjectNotFoundException"}}
+                self._tap(found[0])  # as the real helper does
+                found[0]["text"] = text
+            case "pressKey", ["home"]:
+                self.package = HOME
+        return {"result": True}
+
+    def _tap(self, widget):
+        self.tapped.append(widget["text"])
+        self.on_tap(widget)
+
+    def _tree(self):
+        def node(attributes):
+            complete = {"package": self.package, "enabled": "true"} | attributes
+            return "<node " + " ".join(f"{name}={quoteattr(value)}" for name, value in complete.items())
+
+        root = node({"class": "android.widget.FrameLayout", "bounds": "[0,0][{},{}]".format(*self.size)})
+        children = "".join(node(each) + "/>" for each in self.widgets)
+        return f'<?xml version="1.0"?><hierarchy rotation="0">{root}>{children}</node></hierarchy>'
