@@ -18,6 +18,12 @@ Point = tuple[int, int]
 _BOUNDS = re.compile(r"\[(-?\d{1,9}),(-?\d{1,9})\]\[(-?\d{1,9}),(-?\d{1,9})\]")
 _FIELD_CLASS = re.compile("EditText|AutoComplete")
 _KEYBOARD_PACKAGE = re.compile("inputmethod|keyboard|honeyboard|swiftkey")
+_CLOCK = re.compile(
+    r"(?<![\d:])\d{1,2}(:[0-5]\d){1,2}(?![\d:])(\s?[ap]m\b)?"
+    r"|\b\d{1,3}\s?(s|secs?|seconds?|mins?|minutes?|segundos?|minutos?|secondes?|sekunden|minuten)\b"
+    r"|\d{1,3}\s?(秒|分钟|分前)",
+    re.IGNORECASE,
+)
 _SYSTEM_BARS = "com.android.systemui"
 
 
@@ -59,7 +65,7 @@ class Element:
     names: tuple[str, ...] = ()  # its own words, then those of the children that take no touches
     ids: tuple[str, ...] = ()  # resource ids without their package, in the same order
     value: str = ""  # what a field holds
-    caption: str = ""  # the neighbouring text that names a field or switch with no name of its own
+    caption: str = ""  # the neighbouring text that names a control with no name of its own
     within: tuple[int, ...] = ()  # the indexes of the elements that enclose it
     enabled: bool = True
     focused: bool = False
@@ -81,6 +87,14 @@ class Element:
     @property
     def on_keyboard(self) -> bool:
         return bool(_KEYBOARD_PACKAGE.search(self.package))
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What stays the same when the screen is redrawn, rotated or its clock ticks."""
+        return self.role, self.package, self.id, without_clocks(self.label), str(self.password)
+
+    def is_same(self, other: "Element | None") -> bool:
+        return other is not None and (self.identity, self.bounds) == (other.identity, other.bounds)
 
     def describe(self) -> str:
         """One line. The screen's words are quoted, so they cannot pose as another line."""
@@ -137,11 +151,16 @@ class Screen:
         return "\n".join(words for e in self.content for words in (*e.names, e.value) if words)
 
     @property
+    def signature(self) -> str:
+        """Equal for two screens that say the same, wherever it is drawn and whatever the time."""
+        return repr([self.app, *((e.identity, e.value, e.checked, e.enabled) for e in self.content)])
+
+    @property
     def focused(self) -> Element | None:
         return next((e for e in reversed(self.content) if e.focused and e.is_control), None)
 
     def under(self, point: Point) -> list[Element]:
-        """Whatever may take a touch here, likeliest first. A dump does not say which of two windows is on top."""
+        """Whatever may take a touch here, likeliest first. A dump does not say which window is on top."""
         there = [e for e in reversed(self.elements) if e.role != "list" and e.bounds.holds(point)]
         enclosing = {index for e in there if e.is_control for index in e.within}
         return sorted((e for e in there if e.index not in enclosing), key=lambda e: not e.is_control)
@@ -159,6 +178,10 @@ class Screen:
     def describe(self) -> str:
         """The compact form that a model reads."""
         return "\n".join(element.describe() for element in self.elements)
+
+
+def without_clocks(text: str) -> str:
+    return _CLOCK.sub("⏱", text)
 
 
 def _quote(text: str) -> str:
@@ -197,12 +220,13 @@ def _is(node: ElementTree.Element, attribute: str) -> bool:
     return node.get(attribute) == "true"
 
 
-def _role(node: ElementTree.Element) -> Role:
+def _role(node: ElementTree.Element, owned: bool) -> Role:
     if _FIELD_CLASS.search(node.get("class", "")) or _is(node, "password"):
         return "field"
     if _is(node, "checkable"):
         return "switch"
-    if _is(node, "clickable") or _is(node, "long-clickable") or node.get("class", "").endswith("Button"):
+    looks_like_button = node.get("class", "").endswith("Button") and not owned
+    if _is(node, "clickable") or _is(node, "long-clickable") or looks_like_button:
         return "button"
     return "list" if _is(node, "scrollable") else "text"
 
@@ -217,8 +241,8 @@ def _lines(node: ElementTree.Element, *attributes: str) -> Iterator[str]:
         yield from (" ".join(line.split()) for line in node.get(attribute, "").splitlines())
 
 
-def _read(node: ElementTree.Element, index: int, within: tuple[int, ...]) -> Element:
-    role = _role(node)
+def _read(node: ElementTree.Element, index: int, within: tuple[int, ...], owned: bool) -> Element:
+    role = _role(node, owned)
     text = node.get("text", "")
     names = _lines(node, "hint" if role == "field" else "text", "content-desc")
     return Element(
@@ -243,7 +267,7 @@ def _collect(
     """`owner` is the nearest enclosing control: it takes this node's touches, and so its words."""
     if depth > MAX_DEPTH:
         raise UnreadableDump(f"it is nested more than {MAX_DEPTH} levels deep")
-    element = _read(node, len(found), within)
+    element = _read(node, len(found), within, owned=owner is not None)
     visible = (
         element.bounds.width > 0 and element.bounds.height > 0 and node.get("visible-to-user") != "false"
     )
@@ -265,9 +289,13 @@ def _collect(
 
 
 def _captioned(element: Element, elements: list[Element]) -> Element:
-    if element.names or element.role not in ("field", "switch"):
+    if element.names or not element.is_control:
         return element
     box = element.bounds
+    if element.role == "button":
+        # Some toolkits draw a button's label as its sibling. A backdrop lies under many labels.
+        over = [e for e in elements if e.role == "text" and box.holds(e.bounds.centre)]
+        return replace(element, caption=" ".join(e.label for e in over)) if len(over) <= 2 else element
     for other in reversed(elements[max(0, element.index - 3) : element.index]):
         names_it = other.role == "text" or other.index in element.within
         above = 0 <= box.top - other.bounds.bottom <= box.height

@@ -1,0 +1,72 @@
+"""Reading a person's answer: approvals, refusals and secrets."""
+
+import re
+from dataclasses import dataclass, field
+
+from devices.agent.guard import Guard
+from devices.agent.guard.vocabulary import SECRET_KINDS
+from devices.agent.memory import Pending
+from devices.agent.secrets import Secret
+from devices.protocol import Continues
+
+UNNAMED = "answer"
+SECRET_ANSWERS = ("need_login", "need_login_details", "captcha")
+
+_NAMED_LINE = re.compile(r"\s*([^\W\d][\w -]{0,39}?)\s*[:：](\s*)(\S.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Reading:
+    agreed: bool | None
+    words: str = ""  # what the planner may be told
+    secrets: list[Secret] = field(default_factory=list)
+
+
+def read_answer(continues: Continues, pending: Pending, guard: Guard) -> Reading:
+    answer = continues.answer
+    agreed, text = answer.approved, (answer.text or "").strip()
+    values = {name: value for name, value in answer.fields.items() if value}
+    if text and continues.control_type in SECRET_ANSWERS:
+        if guard.words.is_only("done", text) and _is_prose(text):
+            agreed = agreed is not False
+        elif guard.words.is_only("no", text) and _is_prose(text):
+            agreed = False
+        else:
+            values = (_named_lines(text, pending, guard) or {UNNAMED: text}) | values
+        text = ""
+    is_captcha = continues.control_type == "captcha"
+    return Reading(agreed, text, [_secret(*pair, is_captcha, pending, guard) for pair in values.items()])
+
+
+def _is_prose(text: str) -> bool:
+    # "Done!" acknowledges, but "#done$" is a password.
+    return bool(re.fullmatch(r"[\w ,'’]+[.!。！]?", text))
+
+
+def _named_lines(text: str, pending: Pending, guard: Guard) -> dict[str, str]:
+    """A password may hold a colon, and the planner sees names. So a lone line needs a known name."""
+    asked = {key.casefold(): f.name for f in pending.fields for key in (f.label, f.name)}
+    lines = [_NAMED_LINE.fullmatch(line) for line in text.splitlines() if line.strip()]
+    values = {}
+    for line in lines:
+        if not line:
+            return {}
+        name, space, value = line.groups()
+        known = any(guard.words.is_only(topic, name) for topic in (*SECRET_KINDS, "identity"))
+        if name.casefold() not in asked and not (space and (known or len(lines) > 1)):
+            return {}
+        values[asked.get(name.casefold(), name)] = value
+    return values
+
+
+def _secret(name: str, value: str, is_captcha: bool, pending: Pending, guard: Guard) -> Secret:
+    # A bare value answers the first field.
+    asked = next((f for f in pending.fields if name in (f.name, UNNAMED)), None)
+    fits: tuple[str | None, ...] = (*SECRET_KINDS, "identity", None)  # never a message or search box
+    if is_captcha:
+        fits = "captcha", "code"
+    elif guard.words.secret_kind(*((asked.name, asked.label) if asked else (name,))):
+        fits = SECRET_KINDS
+    elif not asked and name == UNNAMED:
+        fits = *SECRET_KINDS, "identity"
+    return Secret(name, value, pending.app, asked.name if asked else name, fits)

@@ -1,0 +1,111 @@
+import asyncio
+import time
+from functools import partial
+
+from devices.agent.drivers.base import App, Driver, Key, NotDone, Observation, PhoneState
+from devices.agent.drivers.simulated.apps import BATTERY, standard_apps
+from devices.agent.drivers.simulated.drawing import picture
+from devices.agent.drivers.simulated.page import HEIGHT, WIDTH, Effect, Page, SimulatedApp, Widget
+from devices.agent.drivers.simulated.tree import dump
+from devices.agent.screen import Bounds
+
+TOUCH_SLOP = 16
+
+
+class SimulatedPhone(Driver):
+    kind = "simulated"
+    model = "Simulated phone"
+
+    def __init__(self, pace_s: float = 0.6, apps: list[SimulatedApp] | None = None) -> None:
+        """Each action takes `pace_s`, so that a person can follow along."""
+        self.pace_s = pace_s
+        self.effects: list[Effect] = []
+        self.apps = {app.package: app for app in apps or standard_apps()}
+        for app in self.apps.values():
+            app.effects = self.effects
+        self.awake = False
+        self._launcher = _Launcher(self)
+        self.front: SimulatedApp = self._launcher
+
+    @property
+    def page(self) -> Page:
+        page = Page(self.front)
+        self.front.show(page)
+        return page
+
+    def launch(self, package: str) -> None:
+        self.front = self.apps[package]
+        self.front.opened()
+
+    async def observe(self) -> Observation:
+        page, clock = self.page, time.strftime("%H:%M")
+        image = picture(tuple(page.widgets), self.front.colour, clock, BATTERY)
+        return Observation(dump(page, clock), image, WIDTH, HEIGHT, self.front.package)
+
+    async def state(self) -> PhoneState:
+        apps = [App(app.package, app.name) for app in self.apps.values()]
+        return PhoneState(BATTERY, "wifi", "en-US", self.front.package, apps)
+
+    async def tap(self, x: int, y: int) -> None:
+        if (widget := self._touched(x, y)) and widget.on_tap:
+            widget.on_tap()
+        await self._pause()
+
+    async def long_press(self, x: int, y: int) -> None:
+        await self.tap(x, y)  # as on Android, where a view has no use of its own for one
+
+    async def swipe(self, x: int, y: int, to_x: int, to_y: int) -> None:
+        widget = self._touched(x, y)
+        if widget and widget.on_swipe and abs(to_x - x) > max(TOUCH_SLOP, abs(to_y - y)):
+            widget.on_swipe()
+        elif widget and widget.on_tap and widget.bounds.holds((to_x, to_y)):
+            widget.on_tap()
+        await self._pause()
+
+    async def set_text(self, text: str) -> None:
+        if not self.front.focus:
+            raise NotDone("No field has the focus.")
+        self.front.values[self.front.focus] = text
+        await self._pause()
+
+    async def press(self, key: Key) -> None:
+        if key == "enter":
+            if self.front.focus and (on_enter := self.page.on_enter):
+                on_enter()
+        elif key == "home" or not self.front.back():
+            self.front = self._launcher
+        await self._pause()
+
+    async def open_app(self, package: str) -> None:
+        if package not in self.apps:
+            raise NotDone(f"No app is named {package}.")
+        self.launch(package)
+        await self._pause()
+
+    async def fresh_start(self) -> None:
+        self.front.close()
+        self.front = self._launcher
+
+    async def keep_awake(self, on: bool) -> None:
+        self.awake = on
+
+    def _touched(self, x: int, y: int) -> Widget | None:
+        takers = [w for w in self.page.widgets if (w.on_tap or w.on_swipe) and w.bounds.holds((x, y))]
+        return takers[-1] if takers else None
+
+    async def _pause(self) -> None:
+        await asyncio.sleep(self.pace_s)
+
+
+class _Launcher(SimulatedApp):
+    name, package, colour = "Home", "sim.launcher", "#1e293b"
+
+    def __init__(self, phone: SimulatedPhone) -> None:
+        super().__init__()
+        self._phone = phone
+
+    def show(self, page: Page) -> None:
+        for place, app in enumerate(self._phone.apps.values()):
+            left, top = 30 + 160 * (place % 3), 160 + 180 * (place // 3)
+            box, launch = Bounds(left, top, left + 160, top + 150), partial(self._phone.launch, app.package)
+            page.add(Widget("app", box, app.name, colour=app.colour, on_tap=launch))

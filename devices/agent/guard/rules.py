@@ -1,0 +1,172 @@
+"""Which moves need a person."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from devices.agent.actions import Scroll, Type
+from devices.agent.guard.meaning import Meaning, strictest
+from devices.agent.guard.vocabulary import SECRET_KINDS, Deed, SecretKind, Vocabulary
+from devices.agent.moves import Move
+from devices.agent.screen import Element, Point, Screen
+from devices.protocol import ControlType
+
+# `submit` is Enter in a form of unknown purpose; `blind` is a touch on something that has no name.
+Kind = Deed | SecretKind | Literal["submit", "blind", "captcha", "keypad"]
+
+_CARD_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ .-]?\d){12,18}(?!\d)")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: Kind
+
+    @property
+    def control_type(self) -> ControlType:
+        if self.kind == "captcha":
+            return "captcha"
+        if self.kind == "keypad":
+            return "need_login"
+        return "need_login_details" if self.kind in SECRET_KINDS else "needs_confirmation"
+
+
+class Guard:
+    def __init__(self, vocabulary: Vocabulary | None = None) -> None:
+        self.words = vocabulary or Vocabulary.configured()
+
+    def read(self, screen: Screen) -> Meaning:
+        return Meaning(screen, self.words)
+
+    def judge(self, move: Move, screen: Screen) -> Verdict | None:
+        """None lets the move through."""
+        page = self.read(screen)
+        if isinstance(move.action, Type) and move.target and move.at:
+            kind = _typing(page, move.action, move.target, move.at)
+        elif move.at and move.to:
+            kind = _swipe(page, move.at, move.to, isinstance(move.action, Scroll))
+        elif move.at:
+            kind = _tap(page, move.at)
+        else:
+            kind = _enter(page, screen.focused) if move.presses_enter else None
+        return Verdict(kind) if kind else None
+
+
+def _tap(page: Meaning, point: Point) -> Kind | None:
+    hit = page.screen.under(point)
+    if not page.screen.usable:
+        return "blind"
+    if any(map(page.is_captcha, hit)) or (page.captcha_waits and not _avoids_captcha(page, hit)):
+        return "captcha"
+    if not hit:
+        return "blind"
+    if kind := _key(page, hit[0]):
+        return kind
+    if deed := strictest(map(page.deed, hit + _labelled_parent(page.screen, hit[0]))):
+        return deed
+    return "blind" if _is_unknown(page, hit[0]) else None
+
+
+def _avoids_captcha(page: Meaning, hit: list[Element]) -> bool:
+    """A puzzle's tiles have no telling names, so only what is clearly something else may be touched."""
+    return bool(hit) and (page.dismisses(hit[0]) or (hit[0].role == "field" and bool(page.purpose(hit[0]))))
+
+
+def _key(page: Meaning, key: Element) -> Kind | None:
+    """Keys of the keyboard or of a PIN pad do what typing or Enter would."""
+    field = page.screen.focused
+    if key.on_keyboard:
+        if page.says("agree", key) or page.says("search", key) or not key.label:
+            return _enter(page, field)
+        return "keypad" if field and page.purpose(field) in SECRET_KINDS else None
+    is_digit = key.role != "field" and re.fullmatch(r"\d(\W+[A-Z]{3,4})?", key.label)
+    return "keypad" if is_digit and page.asks_for_secret else None
+
+
+def _labelled_parent(screen: Screen, element: Element) -> list[Element]:
+    """An icon with no name does what the button around it says."""
+    parents = [screen.elements[index] for index in element.within[-1:]]
+    return [parent for parent in parents if not element.label and parent.is_control]
+
+
+def _is_unknown(page: Meaning, element: Element) -> bool:
+    """Whether a nameless control sits where a send or pay button would, or is a canvas."""
+    screen, box = page.screen, element.bounds
+    if element.label or element.role != "button" or page.says("dismiss", element):
+        return False
+    if any(e != element and e.is_control and element.index in e.within for e in screen.content):
+        return False
+    if box.width * box.height > screen.width * screen.height / 3:
+        return not any(e != element and box.holds(e.bounds.centre) for e in screen.content)
+    for draft in page.drafts:
+        follows_it = draft.bounds.level_with(box) and box.centre[0] > draft.bounds.right
+        if follows_it or page.purpose(draft) == "message":
+            return not page.says("search", element)
+    return page.proposal in ("pay", "transfer", "order")
+
+
+def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool) -> Kind | None:
+    screen = page.screen
+    across, down = abs(end[0] - start[0]), abs(end[1] - start[1])
+    if max(across, down) < min(screen.width, screen.height) / 20:
+        return _tap(page, start)
+    if not screen.usable:
+        return None if is_scroll and not across else "blind"
+    hit = screen.under(start)
+    scrolls = down > 2 * across and not any(e.on_keyboard for e in hit)
+    if page.captcha_waits and not (scrolls and is_scroll):
+        return "captcha"
+    if page.slide_to:
+        return page.escalated(page.slide_to)
+    # A finger that lifts inside the control where it landed has clicked it.
+    if hit and (not scrolls or (hit[0].is_control and hit[0].bounds.holds(end))):
+        kind = _tap(page, start)
+        if kind and (kind != "blind" or not scrolls):
+            return kind
+    if scrolls:
+        return None
+    is_row = hit and hit[0].bounds.width > screen.width * 0.7 and hit[0].bounds.height < screen.height / 4
+    in_list = hit and any(screen.elements[index].role == "list" for index in hit[0].within)
+    if is_row or (in_list and not is_scroll):
+        return "delete"
+    return "blind" if not hit and page.about_money else None
+
+
+def _typing(page: Meaning, action: Type, field: Element, point: Point) -> Kind | None:
+    purpose, text = page.purpose(field), action.text
+    if text and purpose in ("card", "code", "password", "captcha"):
+        return purpose
+    if text and page.captcha_waits and not purpose:
+        return "captcha"
+    if text and any(_passes_luhn(number) for number in _CARD_NUMBER.findall(text)):
+        return "card"
+    covering = [e for e in page.screen.under(point) if e.is_control and e != field]
+    if covering and not field.focused and (kind := _tap(page, point)):
+        return kind
+    # Many chat boxes send when their text ends in a line break.
+    return _enter(page, field) if text and text.endswith(("\n", "\r")) else None
+
+
+def _enter(page: Meaning, focused: Element | None) -> Kind | None:
+    if focused is None:
+        return "captcha" if page.captcha_waits else "blind"
+    if focused.role != "field":
+        return _tap(page, page.screen.point_on(focused))
+    purpose = page.purpose(focused)
+    if purpose == "search":
+        return None
+    if page.captcha_waits:
+        return "captcha"
+    # Enter may press the form's main button, whichever that is.
+    buttons = [page.deed(e) for e in page.screen.content if e.role == "button"]
+    if purpose == "message":
+        beside = [e for e in page.screen.content if e.bounds.level_with(focused.bounds)]
+        main = [deed for deed in buttons if deed in ("pay", "transfer", "order", "post")]
+        return strictest([*map(page.deed, beside), *main, page.escalated("send")])
+    if deed := strictest([*buttons, page.escalated(page.proposal), "pay" if purpose == "card" else None]):
+        return deed
+    return None if purpose else "submit"
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(c) for c in reversed(number) if c.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

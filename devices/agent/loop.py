@@ -1,0 +1,43 @@
+"""The agent of one phone."""
+
+from devices.agent.drivers.base import Driver, NotDone
+from devices.agent.guard import Guard
+from devices.agent.job import Job, Kit
+from devices.agent.memory import Seal, clip
+from devices.agent.planners.base import Planner
+from devices.agent.run import Outcome, Run
+from devices.agent.sight import HASTY, NO_SCREENSHOT, Patience, Sight, encoded
+from devices.agent.vault import Vault
+from devices.protocol import LiveElement, LiveScreen
+
+
+class Agent:
+    def __init__(
+        self,
+        driver: Driver,
+        planner: Planner,
+        *,
+        token: str = "",
+        guard: Guard | None = None,
+        patience: Patience | None = None,
+    ) -> None:
+        """With the device's `token`, approvals and the scrubbing of secrets outlast a restart."""
+        patience = patience or (HASTY if driver.kind == "simulated" else Patience())
+        self._kit = Kit(driver, planner, guard or Guard(), Vault(), Seal(token), patience)
+
+    async def work(self, run: Run) -> Outcome:
+        return await Job(run, self._kit).carry_out()
+
+    async def live_screen(self) -> LiveScreen:
+        """The screen for a person who takes over, with known secrets blanked."""
+        kit = self._kit
+        view = await Sight(kit.driver, kit.guard, kit.vault.scrubber, kit.patience).glance()
+        if view.observation.no_image in ("timeout", "corrupt"):
+            raise NotDone(NO_SCREENSHOT[view.observation.no_image])
+        elements = [e for e in view.safe.elements if e.role != "list"]
+        return LiveScreen(
+            image=await encoded(view.live_picture),
+            width=view.screen.width,
+            height=view.screen.height,
+            elements=[LiveElement(label=clip(e.label or e.value or e.id), bounds=e.bounds) for e in elements],
+        )

@@ -1,0 +1,76 @@
+"""The words of a handoff."""
+
+from devices.agent.guard import Guard
+from devices.agent.guard.rules import Kind
+from devices.agent.guard.vocabulary import has_amount
+from devices.agent.memory import clip
+from devices.agent.screen import Element, Screen
+from devices.protocol import AskedField
+
+SHOWN_LINES = 12
+SHOWN_CHARS = 1500
+
+UNLOCK = "The phone is locked. Unlock it, then answer “done”."
+YES_OR_NO = "That was not a clear yes or no, so nothing was done. Please answer exactly “yes” or “no”."
+ALREADY_DONE = "This was already done once in this task."
+
+_EFFECTS: dict[Kind, str] = {
+    "pay": "This makes a payment.",
+    "transfer": "This may move money.",
+    "order": "This places or changes an order.",
+    "uninstall": "This uninstalls an app.",
+    "delete": "This may delete something.",
+    "permission": "This grants a permission.",
+    "post": "This posts something that others will see.",
+    "send": "This sends a message.",
+    "submit": "This may submit what was typed.",
+    "blind": "The screen does not say what is there, so it could do anything.",
+}
+_SECRETS: dict[Kind, str] = {"password": "Password or PIN", "code": "One-time code", "card": "Card details"}
+
+
+def confirmation(kind: Kind, what: str, screen: Screen, guard: Guard) -> str:
+    """Quotes the screen rather than the model, which may be wrong about what it is doing."""
+    drafts = guard.read(screen).drafts
+    lines = [f"{what}? {_EFFECTS[kind]}"]
+    if drafts:
+        lines.append(clip("Typed: " + ", ".join(f"“{draft.value}”" for draft in drafts), 2 * SHOWN_CHARS))
+    if facts := _facts(screen, drafts):
+        lines.append(clip(f"The screen shows: {' · '.join(facts)}", SHOWN_CHARS))
+    return "\n".join(lines)
+
+
+def field_for(kind: Kind, label: str) -> AskedField:
+    return AskedField(name=kind, label=clip(label, 100) or _SECRETS[kind])
+
+
+def about_fields(fields: list[AskedField], app: str) -> str:
+    where = f"What you give is typed only into {app}, and the model never sees it."
+    if len(fields) < 2:
+        return where
+    first = fields[0].label or fields[0].name
+    return f"{where} In a text reply, write one “name: value” line each, or give only the {first} for now."
+
+
+def by_hand(kind: Kind, app: str) -> str:
+    if kind == "captcha":
+        return f"{app} shows a CAPTCHA. Solve it on the phone and answer “done”, or reply with its text."
+    return f"{app} asks for a PIN or code. Enter it on the phone, then answer “done”."
+
+
+def uncertain(what: str) -> str:
+    return (
+        f"The phone did not confirm this step, and it was not repeated: {what}. "
+        "Check whether it happened, then say how to go on."
+    )
+
+
+def _facts(screen: Screen, drafts: list[Element]) -> list[str]:
+    """The first lines, and every line with a field's contents or a sum of money."""
+    facts: dict[str, None] = {}
+    for element in screen.content:
+        line = ": ".join(filter(None, [element.label, element.value]))
+        is_early = len(facts) < SHOWN_LINES and (element.checked or not element.is_control)
+        if line and element not in drafts and (is_early or element.value or has_amount(line)):
+            facts[clip(line, 100)] = None
+    return list(facts)

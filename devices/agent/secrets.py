@@ -1,0 +1,147 @@
+"""Secrets: held for typing, and recognised wherever they turn up again."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+from pydantic import JsonValue
+
+from devices.agent.guard import Guard
+from devices.agent.guard.vocabulary import SECRET_KINDS
+from devices.agent.screen import Element, Screen
+
+HIDDEN = "••••"
+SHORT = 6  # a shorter secret counts only as a whole word, or "12" would be struck out of every number
+MARKED_CHARS = 200  # of a longer secret, each stretch of this length is recognised on its own
+
+
+@dataclass(frozen=True)
+class Secret:
+    name: str
+    value: str = field(repr=False)
+    app: str
+    answers: str  # the name of the field that was asked for
+    fits: tuple[str | None, ...]  # the purposes of the fields that may take it
+
+
+class Mark(NamedTuple):
+    """Recognises a secret without holding it. A short one could be guessed from it, so it is kept sealed."""
+
+    name: str
+    size: int
+    digest: str
+
+
+def marks_of(name: str, value: str) -> list[Mark]:
+    letters = "".join(letter for _, letter in _letters(value))
+    starts = {*range(0, len(letters) - MARKED_CHARS, MARKED_CHARS), max(0, len(letters) - MARKED_CHARS)}
+    stretches = (letters[start : start + MARKED_CHARS] for start in sorted(starts))
+    return [Mark(name, len(stretch), _digest(stretch)) for stretch in stretches if stretch]
+
+
+class Scrubber:
+    """Replaces each known secret with «its name», however it is cased, spaced or hyphenated."""
+
+    def __init__(self, marks: Iterable[Mark] = ()) -> None:
+        self._names = {(mark.size, mark.digest): mark.name for mark in marks}
+        self._sizes = sorted({size for size, _ in self._names}, reverse=True)
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def text(self, text: str) -> str:
+        pieces, position = [], 0
+        for start, end, name in sorted(self._spans(text), key=lambda span: (span[0], -span[1])):
+            if start >= position:
+                pieces += [text[position:start], f"«{name}»"]
+            position = max(position, end)
+        return "".join(pieces) + text[position:]
+
+    def json(self, value: JsonValue) -> JsonValue:
+        match value:
+            case str():
+                return self.text(value)
+            case list():
+                return [self.json(item) for item in value]
+            case dict():
+                return {self.text(key): self.json(item) for key, item in value.items()}
+            case int() | float() if not isinstance(value, bool) and self.text(str(value)) != str(value):
+                return self.text(str(value))
+        return value
+
+    def screen(self, screen: Screen, guard: Guard) -> Screen:
+        """Also hides whatever a password, code or card field holds, whoever typed it."""
+        page = guard.read(screen)
+        boxes = self._spelt_out(screen)
+
+        def scrubbed(element: Element) -> Element:
+            value = self.text(element.value)
+            purpose = page.purpose(element) if element.value else None
+            # Before Android 8 an empty field reports its hint as its contents.
+            is_hint = purpose in SECRET_KINDS and guard.words.is_only(purpose, value) and not element.label
+            if (purpose in SECRET_KINDS and not is_hint) or (value and element.index in boxes):
+                value = HIDDEN
+            names = (HIDDEN,) if element.index in boxes else tuple(map(self.text, element.names))
+            return replace(element, names=names, value=value, caption=self.text(element.caption))
+
+        return replace(screen, elements=tuple(map(scrubbed, screen.elements)))
+
+    def _spelt_out(self, screen: Screen) -> set[int]:
+        """The elements that show a code one character to a box."""
+        boxes: set[int] = set()
+        for is_box, group in groupby(screen.elements, lambda e: len(e.value or e.label) == 1):
+            row = list(group)
+            if is_box and len(row) > 1 and any(self._spans("".join(e.value or e.label for e in row))):
+                boxes.update(e.index for e in row)
+        return boxes
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int, str]]:
+        if not self._names:
+            return
+        places = list(_letters(text))
+        letters = "".join(letter for _, letter in places)
+        for size in self._sizes:
+            for first in range(len(letters) - size + 1):
+                name = self._names.get((size, _digest(letters[first : first + size])))
+                start, end = places[first][0], places[first + size - 1][0] + 1
+                if name is not None and (size >= SHORT or _stands_alone(text, start, end)):
+                    yield start, end, name
+
+
+def blank(image: Image.Image, screen: Screen, scrubbed: Screen) -> Image.Image:
+    """The picture with a bar over every element that scrubbing changed."""
+    hidden = [e for e, safe in zip(screen.elements, scrubbed.elements, strict=True) if _shows_secret(e, safe)]
+    if not hidden:
+        return image
+    image = image.convert("RGB")
+    across, down = image.width / screen.width, image.height / screen.height
+    draw = ImageDraw.Draw(image)
+    for left, top, right, bottom in (element.bounds for element in hidden):
+        draw.rectangle((left * across, top * down, right * across, bottom * down), fill="#cbd5e1")
+        middle = (left + right) * across / 2, (top + bottom) * down / 2
+        draw.text(middle, "hidden", "#475569", anchor="mm", font_size=max(8, image.width // 28))
+    return image
+
+
+def _shows_secret(element: Element, scrubbed: Element) -> bool:
+    return element.names != scrubbed.names or element.value != scrubbed.value or scrubbed.value == HIDDEN
+
+
+def _letters(text: str) -> Iterator[tuple[int, str]]:
+    for place, character in enumerate(text):
+        if not character.isspace() and unicodedata.category(character) not in ("Pd", "Cf"):
+            yield from ((place, letter) for letter in unicodedata.normalize("NFKD", character).casefold())
+
+
+def _digest(letters: str) -> str:
+    return hashlib.blake2s(letters.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    same_sort = r"\d" if text[start:end].isdigit() else "[A-Za-z0-9]"
+    return not re.search(same_sort, text[max(0, start - 1) : start] + text[end : end + 1])

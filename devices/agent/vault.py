@@ -1,0 +1,58 @@
+"""The secrets of one phone's tasks. They are held in memory only."""
+
+import time
+from dataclasses import dataclass, field
+
+from devices.agent.guard.vocabulary import SECRET_KINDS
+from devices.agent.secrets import Mark, Scrubber, Secret, marks_of
+
+KEPT_CHAINS = 8
+KEPT_MARKS = 50
+KEPT_S = 3600
+LASTING_CHARS = 4
+
+
+@dataclass
+class Keyring:
+    """What one chain of continuations has been given."""
+
+    secrets: dict[str, Secret] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
+    opened_at: float = 0
+
+
+class Vault:
+    def __init__(self) -> None:
+        self._chains: dict[str, Keyring] = {}
+        self._current = Keyring()
+        self._lasting: list[
+            Mark
+        ] = []  # of passwords, codes and cards, which unrelated tasks must not see either
+
+    @property
+    def scrubber(self) -> Scrubber:
+        return Scrubber([*self._lasting, *self._current.marks])
+
+    def open(self, chain: str, marks: list[Mark]) -> Keyring:
+        """A side task may run between a handoff and its answer, so a few chains are kept."""
+        now = time.monotonic()
+        fresh = [(name, ring) for name, ring in self._chains.items() if now - ring.opened_at < KEPT_S]
+        self._chains = dict(fresh[-KEPT_CHAINS:])
+        self._current = self._chains[chain] = self._chains.pop(chain, None) or Keyring(marks=marks)
+        self._current.opened_at = now
+        return self._current
+
+    def add(self, secret: Secret) -> None:
+        marks = marks_of(secret.name, secret.value)
+        self._current.secrets[secret.name] = secret
+        self._current.marks += marks
+        if secret.fits == SECRET_KINDS and len(secret.value) >= LASTING_CHARS:
+            self._lasting = [*self._lasting, *marks][-KEPT_MARKS:]
+
+    def close(self, chain: str) -> None:
+        """Forget the values. The marks stay until the next task, for the live view."""
+        self._chains.pop(chain, Keyring()).secrets.clear()
+
+    def is_guess(self, text: str) -> bool:
+        """Whether it holds a password or code. Scrubbing it would tell the planner that it guessed right."""
+        return Scrubber(self._lasting).text(text) != text
