@@ -101,18 +101,18 @@ class FakeAdbd:
         threading.Thread(target=self._converse, daemon=True).start()
         # For an unauthorised phone `connect` takes its time, and then returns its failure as a string.
         threading.Thread(target=self._adb.connect, args=[self.serial], daemon=True).start()
-        wait_until(lambda: self._state() == ("device" if self.authorised else "unauthorized"))
+        wait_until(lambda: self.state() == ("device" if self.authorised else "unauthorized"))
 
     def unplug(self):
-        if self._state():
+        if self.state():
             self._adb.disconnect(self.serial)
-            wait_until(lambda: self._state() is None)
+            wait_until(lambda: self.state() is None)
 
     def close(self):
         self.unplug()
         self._listener.close()
 
-    def _state(self):
+    def state(self):
         return {phone.serial: phone.state for phone in self._adb.list()}.get(self.serial)
 
     def _converse(self):

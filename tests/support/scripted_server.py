@@ -28,7 +28,8 @@ class ScriptedServer:
         self.handshakes = []
         self.results = asyncio.Queue()
         self.result_status = 204
-        self._sockets = asyncio.Queue()
+        self.runner = None
+        self.sockets = asyncio.Queue()
 
     async def __aenter__(self):
         self._websockets = await serve(self._keep, "127.0.0.1", 0, process_request=self._admit)
@@ -43,8 +44,7 @@ class ScriptedServer:
 
     async def accept(self):
         """Wait for the next connection, and return its hello."""
-        self.socket = await soon(self._sockets.get())
-        self.runner = getattr(self, "runner", None)
+        self.socket = await soon(self.sockets.get())
         return await self.frame()
 
     async def frame(self):
@@ -87,7 +87,7 @@ class ScriptedServer:
         return connection.respond(self.refusals.pop(0), "") if self.refusals else None
 
     async def _keep(self, socket):
-        self._sockets.put_nowait(socket)
+        self.sockets.put_nowait(socket)
         await socket.wait_closed()
 
     async def _route(self, reader, writer):

@@ -64,6 +64,11 @@ class Driver(ABC):
     async def observe(self) -> Observation:
         """Read the screen, first waking it if it sleeps."""
 
+    async def size(self) -> tuple[int, int]:
+        """Width and height, for a driver that can tell them faster than it can observe."""
+        seen = await self.observe()
+        return seen.width, seen.height
+
     @abstractmethod
     async def state(self) -> PhoneState: ...
 
@@ -94,6 +99,9 @@ class Driver(ABC):
     @abstractmethod
     async def keep_awake(self, on: bool) -> None:
         """Keep the screen on, or put the owner's setting back. Repeating either is harmless."""
+
+    async def check_connection(self) -> None:  # noqa: B027
+        """Raise `Unreachable` if the phone is gone. It does not touch the phone."""
 
     async def close(self) -> None:  # noqa: B027
         """Let go of the phone."""

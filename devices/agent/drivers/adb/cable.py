@@ -59,7 +59,7 @@ def _client() -> adbutils.AdbClient:
     return adbutils.AdbClient(socket_timeout=SILENCE_LIMIT_S)
 
 
-class _ImpatientDevice(adbutils.AdbDevice):
+class _ImpatientDevice(adbutils.AdbDevice):  # type: ignore[misc]
     """Puts our limit on every socket, those that uiautomator2 opens included."""
 
     def open_transport(self, command: str | None = None, timeout: float | None = None) -> Any:

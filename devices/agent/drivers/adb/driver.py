@@ -65,6 +65,9 @@ class AdbDriver(Driver):
     async def observe(self) -> Observation:
         return await self._call(self._observe)
 
+    async def size(self) -> tuple[int, int]:
+        return (await self._call(self._windows))[0]
+
     async def state(self) -> PhoneState:
         return await self._call(self._state)
 
@@ -95,6 +98,9 @@ class AdbDriver(Driver):
 
     async def keep_awake(self, on: bool) -> None:
         await self._call(self._keep_awake, on)
+
+    async def check_connection(self) -> None:
+        await asyncio.to_thread(choose_phone, self.serial)
 
     async def close(self) -> None:
         await self._call(self._cable.close)

@@ -1,0 +1,123 @@
+"""`handrail phone`: the agent beside one or more phones."""
+
+import argparse
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from pathlib import Path
+
+from prompt_toolkit.patch_stdout import patch_stdout
+
+from devices.agent import doctor, terminal
+from devices.agent.commands.shared import run_until_signal
+from devices.agent.phones import Fleet, ModelChoice, Phone, SetupError
+from devices.agent.tokens_file import read_phones
+
+log = logging.getLogger(__name__)
+
+TOKEN_VARIABLE = "HANDRAIL_DEVICE_TOKEN"
+
+
+def main(argv: list[str]) -> int:
+    parser = _parser()
+    options = parser.parse_args(argv)
+    if options.model_url and not options.model:
+        parser.error("--model-url needs --model NAME")
+    model = ModelChoice(options.model, options.model_url, options.vision) if options.model else None
+    try:
+        phones = _phones(options)
+        if options.action == "doctor":
+            return run_until_signal(_doctor(options.server, phones, model))
+        if not options.server:
+            parser.error("--server is required")
+        if not options.tokens and not phones[0].token:
+            raise SetupError(f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token.")
+        fleet = Fleet(options.server, phones, model)
+        if not _someone_is_at_the_terminal():
+            return run_until_signal(_serve(fleet))
+        with patch_stdout():
+            return run_until_signal(_serve_and_attend(fleet))
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "handrail phone",
+        description="Carries out tasks from a Handrail server on a phone, and local ones from this terminal.",
+        epilog=f"The device's token is read from {TOKEN_VARIABLE}, and a model's key from its provider's "
+        "usual variable, such as ANTHROPIC_API_KEY.",
+        allow_abbrev=False,  # or `--token SECRET` would be taken for a file's name, and printed
+    )
+    parser.add_argument("action", nargs="?", choices=["doctor"], help="check the set-up, and run nothing")
+    parser.add_argument("--server", metavar="URL", help="the Handrail server")
+    parser.add_argument("--model", metavar="PROVIDER:NAME", help="the model that plans each step")
+    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
+    parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
+    parser.add_argument("--tokens", metavar="FILE", type=Path, help="serve a phone for each line of FILE")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--serial", help="which phone, if several are connected")
+    which.add_argument("--simulated", action="store_true", help="a simulated phone, which needs no model")
+    return parser
+
+
+def _phones(options: argparse.Namespace) -> list[Phone]:
+    if not options.tokens:
+        return [Phone(os.environ.get(TOKEN_VARIABLE, "").strip(), options.simulated, options.serial)]
+    phones = read_phones(options.tokens, simulated=options.simulated)
+    if options.serial and len(phones) > 1:
+        raise SetupError(f"--serial names one phone, but {options.tokens} has {len(phones)}.")
+    return [replace(phone, serial=options.serial or phone.serial) for phone in phones]
+
+
+def _someone_is_at_the_terminal() -> bool:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    try:
+        # A background job that reads its terminal is suspended.
+        return sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:  # the terminal belongs to another session
+        return False
+
+
+async def _serve(fleet: Fleet) -> None:
+    if not (fleet.server.is_encrypted or fleet.server.is_local):
+        log.warning("%s is plain HTTP: tokens, screens and passwords travel unencrypted.", fleet.server.url)
+    await fleet.serve()
+
+
+async def _serve_and_attend(fleet: Fleet) -> None:
+    tasks = [asyncio.create_task(terminal.attend(fleet.links)), asyncio.create_task(_serve(fleet))]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+            await asyncio.wait([task])  # local work ends before its phone is let go
+    done.pop().result()
+
+
+async def _doctor(server_url: str | None, phones: list[Phone], model: ModelChoice | None) -> int:
+    healthy = True
+    async for finding in _findings(server_url, phones, model):
+        terminal.show(str(finding))
+        healthy &= finding.ok
+    return 0 if healthy else 1
+
+
+async def _findings(
+    server_url: str | None, phones: list[Phone], model: ModelChoice | None
+) -> AsyncIterator[doctor.Finding]:
+    real = [phone for phone in phones if not phone.simulated]
+    for phone in real:
+        async for finding in doctor.check_phone(phone.serial):
+            yield finding
+    if real or model:
+        yield await doctor.check_model(model)
+    for number, phone in enumerate(phones, 1):
+        finding = await doctor.check_server(server_url, phone.token)
+        yield replace(finding, check=f"server #{number}") if len(phones) > 1 else finding

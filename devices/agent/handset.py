@@ -1,0 +1,89 @@
+"""A driver and its agent, as the link sees them."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import asdict
+
+from pydantic import JsonValue, ValidationError
+
+from devices import protocol
+from devices.agent.drivers.base import Driver, DriverError, MaybeDone
+from devices.agent.loop import Agent
+from devices.agent.run import Outcome, Question, Refused, Run
+
+# The phone is not told when a handoff closes unanswered, so this is a session's default length.
+AWAKE_FOR_A_HANDOFF_S = 24 * 3600
+RESTORE_RETRY_S = 5
+
+
+class DrivenHandset:
+    def __init__(self, driver: Driver, agent: Agent) -> None:
+        self.driver = driver
+        self.model = driver.model
+        self.kind = driver.kind
+        self._agent = agent
+        self._restoring: asyncio.Task[None] | None = None
+
+    async def work(self, run: Run) -> Outcome:
+        if self._restoring:
+            self._restoring.cancel()
+        outcome = None
+        try:
+            with suppress(DriverError):  # the loop meets the same fault, and knows what to do
+                await self.driver.keep_awake(True)
+            outcome = await self._agent.work(run)
+            return outcome
+        finally:
+            delay = AWAKE_FOR_A_HANDOFF_S if isinstance(outcome, Question) else 0
+            self._restoring = asyncio.create_task(self._let_sleep(delay))
+
+    async def answer(self, request: protocol.Request) -> dict[str, JsonValue]:
+        try:
+            match request.method:
+                case "get_state":
+                    return asdict(await self.driver.state())
+                case "screenshot":
+                    return (await self._agent.live_screen()).model_dump(mode="json")
+                case "input":
+                    await self._input(protocol.inputs.validate_python(request.params))
+                    return {}
+        except ValidationError as error:
+            raise Refused(protocol.explain(error)) from None
+        except MaybeDone as error:
+            raise Refused(f"{error} It may have happened: look before you try again.") from None
+        except DriverError as error:
+            raise Refused(str(error)) from None
+        raise Refused(f"This agent does not know the request {request.method[:50]!r}.")
+
+    async def close(self) -> None:
+        if self._restoring:
+            self._restoring.cancel()
+            with suppress(DriverError):
+                await self.driver.keep_awake(False)
+        await self.driver.close()
+
+    async def _let_sleep(self, delay: float) -> None:
+        while True:
+            await asyncio.sleep(delay)
+            with suppress(DriverError):
+                return await self.driver.keep_awake(False)
+            delay = RESTORE_RETRY_S
+
+    async def _input(self, given: protocol.Input) -> None:
+        match given:
+            case protocol.TextInput():
+                await self.driver.set_text(given.text)
+            case protocol.KeyInput():
+                await self.driver.press(given.key)
+            case protocol.TapInput():
+                await self.driver.tap(*_pixel(given.x, given.y, await self.driver.size()))
+            case protocol.SwipeInput():
+                size = await self.driver.size()
+                await self.driver.swipe(
+                    *_pixel(given.x, given.y, size), *_pixel(given.to_x, given.to_y, size)
+                )
+
+
+def _pixel(x: float, y: float, size: tuple[int, int]) -> tuple[int, int]:
+    width, height = size
+    return min(int(x * width), width - 1), min(int(y * height), height - 1)

@@ -1,0 +1,43 @@
+
+from devices.agent import doctor
+from devices.agent.commands.phone import main
+from tests.support.scripted_server import ScriptedServer, soon
+
+
+async def findings():
+    return [finding async for finding in doctor.check_phone()]
+
+
+async def test_a_healthy_phone_passes_until_it_is_locked(android):
+    assert [(finding.check, finding.ok) for finding in await findings()] == [
+        ("adb", True),
+        ("authorisation", True),
+        ("screen", True),
+    ]
+    android.lock = "pin"
+    assert (await findings())[-1] == doctor.Finding("screen", False, "The phone is locked. Unlock it.")
+
+
+def test_the_command_names_everything_that_is_wrong(new_adbd, capsys, monkeypatch):
+    monkeypatch.delenv("HANDRAIL_DEVICE_TOKEN", raising=False)
+    adbd = new_adbd()
+    adbd.authorised = False
+    adbd.plug_in()
+
+    assert main(["doctor"]) == 1
+    adb, authorisation, model, server = capsys.readouterr().out.splitlines()
+    assert adb.startswith("ok")
+    for line, advice in [(authorisation, "Allow USB debugging"), (model, "--model"), (server, "--server")]:
+        assert line.startswith("FAILED")
+        assert advice in line
+
+
+async def test_the_server_check_says_no_hello():
+    async with ScriptedServer() as server:
+        assert (await doctor.check_server(server.url, "token")).ok
+        socket = await soon(server.sockets.get())
+        assert [frame async for frame in socket] == []
+
+        server.refusals = [403, 404]
+        assert "refused the device token" in (await doctor.check_server(server.url, "token")).detail
+        assert "HTTP 404" in (await doctor.check_server(server.url, "token")).detail

@@ -1,0 +1,179 @@
+"""What real phones do, and what then becomes of the task."""
+
+import asyncio
+
+import pytest
+
+from devices.agent import phones
+from devices.agent.actions import Finish, Tap, Type
+from devices.agent.handset import DrivenHandset
+from devices.agent.link import Link
+from devices.agent.loop import Agent
+from devices.agent.run import Done, Failure, Question, Refused, Run
+from devices.agent.sight import Patience
+from devices.protocol import AssignedTask, Request
+from tests.support.fake_android import EMPTY_TREE, NOTES, widget
+from tests.support.scripted_server import ScriptedServer, soon, until
+
+FINISH = Finish(success=True, summary="Finished")
+NEXT = Tap(element=1)
+
+
+class Plans(list):
+    """A planner that takes its actions from a list, and keeps what it was shown."""
+
+    async def plan(self, situation, meter):
+        self.shown = situation
+        return self.pop(0)
+
+
+@pytest.fixture
+def plans():
+    return Plans()
+
+
+@pytest.fixture
+async def handset(driver, plans):
+    patience = Patience(settle_s=0, retry_s=0.05, unplugged_s=30)
+    handset = DrivenHandset(driver, Agent(driver, plans, patience=patience))
+    yield handset
+    await handset.close()
+
+
+@pytest.fixture
+def work(handset, plans):
+    def work(*actions):
+        plans.extend(actions)
+        task = AssignedTask(task_id="t1", status="running", prompt="Take a note", max_steps=20)
+        return handset.work(Run(task, lambda step: None))
+
+    return work
+
+
+def ask(handset, method, **params):
+    return handset.answer(Request(request_id="r1", method=method, params=params))
+
+
+async def test_a_sleeping_phone_is_woken_kept_awake_and_then_left_as_it_was(work, android):
+    android.awake = False
+    settings = []
+    android.on_tap = lambda _: settings.append(android.settings["stay_on_while_plugged_in"])
+    text = 'שלום 你好 🎉 "it\'s" $(id)'
+
+    assert await work(Type(element=0, text=text), FINISH) == Done("Finished")
+    assert android.field["text"] == text
+    assert settings == ["7"]
+    await until(lambda: android.settings == {"stay_on_while_plugged_in": "2"})
+
+
+async def test_a_locked_phone_needs_a_login_and_stays_awake_for_it(work, handset, android):
+    android.lock = "pin"
+    assert (await work()).control_type == "need_login"
+    await ask(handset, "get_state")
+    assert android.settings["stay_on_while_plugged_in"] == "7"
+    await handset.close()
+    assert android.settings == {"stay_on_while_plugged_in": "2"}
+
+
+async def test_a_secure_window_is_worked_from_its_tree(work, handset, plans, android):
+    android.secure_window = "focused"
+    assert await work(NEXT, FINISH) == Done("Finished")
+    assert "secure window" in plans.shown.notice
+
+    screen = await ask(handset, "screenshot")
+    assert screen["image"] is None
+    assert {"label": "Next", "bounds": [20, 200, 340, 260]} in screen["elements"]
+
+
+async def test_a_corrupt_screenshot_is_not_called_a_secure_window(handset, android):
+    android.faults["takeScreenshot"] = [{"result": "AAAA"}]
+    with pytest.raises(Refused, match="corrupt"):
+        await ask(handset, "screenshot")
+
+
+async def test_with_no_tree_a_tap_needs_a_person(work, android, monkeypatch):
+    monkeypatch.setattr("devices.agent.sight.SETTLE_READS", 1)
+    android.faults["dumpWindowHierarchy"] = [{"result": EMPTY_TREE}] * 100
+    assert (await work(Tap(x=100, y=220))).control_type == "needs_confirmation"
+    assert android.tapped == []
+
+
+async def test_an_app_that_is_not_responding_is_waited_for(work, android):
+    app = android.widgets
+    android.package = "android"
+    android.widgets = [
+        widget("TextView", "Notes isn't responding", 300, clickable="false"),
+        widget("Button", "Close app", 400, **{"resource-id": "android:id/aerr_close"}),
+        widget("Button", "Wait", 500, **{"resource-id": "android:id/aerr_wait"}),
+    ]
+    android.on_tap = lambda _: vars(android).update(widgets=app, package=NOTES)
+    assert await work(FINISH) == Done("Finished")
+    assert android.tapped == ["Wait"]
+
+
+@pytest.mark.parametrize("fault", [500, "hang"])
+async def test_a_tap_that_may_have_happened_goes_to_a_person(work, android, fault, short_patience):
+    android.faults["click"] = [fault]
+    assert isinstance(await work(NEXT, NEXT, FINISH), Question)
+    assert android.tapped == ["Next"]
+
+
+async def test_a_task_outlasts_a_pulled_cable(work, adbd, android):
+    android.faults["dumpWindowHierarchy"] = [adbd.unplug]
+    working = asyncio.ensure_future(work(NEXT, FINISH))
+    await until(lambda: android.calls and adbd.state() is None)
+    await asyncio.to_thread(adbd.plug_in)
+    assert await soon(working) == Done("Finished")
+    assert android.tapped == ["Next"]
+
+
+async def test_a_phone_that_loses_its_authorisation_fails_the_task_with_advice(driver, adbd):
+    adbd.unplug()
+    adbd.authorised = False
+    adbd.plug_in()
+    agent = Agent(driver, Plans(), patience=Patience(unplugged_s=0))
+    outcome = await agent.work(
+        Run(AssignedTask(task_id="t", status="running", prompt="?", max_steps=1), print)
+    )
+    assert isinstance(outcome, Failure)
+    assert "Allow USB debugging" in outcome.message
+
+
+async def test_a_reviewers_input_lands_right_at_any_rotation(handset, android):
+    await ask(handset, "input", kind="tap", x=0.5, y=0.25)
+    android.size = (800, 360)
+    await ask(handset, "input", kind="tap", x=1, y=1)
+    await ask(handset, "input", kind="swipe", x=0, y=0.5, to_x=0.5, to_y=0.5)
+    await ask(handset, "input", kind="key", key="home")
+    assert [params[:4] for _, params in android.calls] == [
+        [180, 200],
+        [799, 359],
+        [0, 180, 400, 180],
+        ["home"],
+    ]
+
+    with pytest.raises(Refused, match="x: Input should be less than or equal to 1"):
+        await ask(handset, "input", kind="tap", x=2, y=0)
+    android.faults["click"] = [500]
+    with pytest.raises(Refused, match="may have happened"):
+        await ask(handset, "input", kind="tap", x=0, y=0)
+
+
+async def test_a_password_on_the_live_screen_is_hidden(handset, android):
+    android.field |= {"text": "hunter2", "password": "true"}
+    assert "hunter2" not in str(await ask(handset, "screenshot"))
+
+
+async def test_an_unplugged_phone_is_offline_until_it_is_back(handset, driver, adbd, monkeypatch):
+    monkeypatch.setattr(phones, "CABLE_CHECK_S", 0.05)
+    async with ScriptedServer() as server:
+        serving = asyncio.create_task(
+            phones.serve_while_plugged_in(Link(server.url, "token", handset), driver)
+        )
+        assert (await server.accept())["model"] == "Pixel 8"
+        adbd.unplug()
+        await soon(server.socket.wait_closed())
+        await asyncio.to_thread(adbd.plug_in)
+        assert (await server.accept())["kind"] == "adb"
+        serving.cancel()
+        await asyncio.wait([serving])
