@@ -1,0 +1,16 @@
+import secrets
+import time
+from uuid import UUID
+
+
+def new_id() -> UUID:
+    """A version 7 UUID. It starts with the time, so new rows land together at the end of an index."""
+    milliseconds = time.time_ns() // 1_000_000
+    return UUID(int=milliseconds << 80 | 7 << 76 | secrets.randbits(12) << 64 | 2 << 62 | secrets.randbits(62))
+
+
+def parse_id(text: str | UUID) -> UUID | None:
+    try:
+        return text if isinstance(text, UUID) else UUID(text)
+    except ValueError:
+        return None

@@ -1,0 +1,125 @@
+"""Who may reach which phone."""
+
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from devices import credentials
+from devices.ids import new_id
+from devices.protocol import MAX_NAME_CHARS
+
+
+class Pool(models.Model):
+    """A named set of devices with member users: the one unit of access."""
+
+    name = models.CharField(max_length=100, unique=True)
+    members = models.ManyToManyField(User, related_name="pools", blank=True)
+    reviewer_required = models.BooleanField(
+        default=False,
+        help_text="Only people in the console may answer handoffs. An MCP caller may be a model approving itself.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Device(models.Model):
+    """One phone. Once it exists, only `tasks.lifecycle` writes to it: its row is the lock on all its work."""
+
+    class Kind(models.TextChoices):
+        ADB = "adb", "Real phone"
+        SIMULATED = "simulated", "Simulated"
+        RELAY = "relay", "Relayed"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    name = models.CharField(max_length=100)
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="devices")
+    token_hash = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    retired_at = models.DateTimeField(null=True, editable=False)
+    paused = models.BooleanField(default=False, editable=False)
+
+    # What the phone says of itself.
+    model = models.CharField(max_length=MAX_NAME_CHARS, editable=False)
+    kind = models.CharField(max_length=16, choices=Kind, editable=False)
+    busy = models.BooleanField(default=False, editable=False)
+
+    # Each handshake draws the next number; `connection` is the highest that has said hello.
+    handshakes = models.BigIntegerField(default=0, editable=False)
+    connection = models.BigIntegerField(default=0, editable=False)
+    process_id = models.UUIDField(null=True, editable=False, db_index=True)
+    offline_since = models.DateTimeField(null=True, editable=False)
+
+    controller = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
+    controlled_until = models.DateTimeField(null=True, editable=False)
+
+    requests_made = models.BigIntegerField(default=0, editable=False)
+    version = models.BigIntegerField(default=0, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def register(cls, name: str, pool: Pool) -> tuple[Self, str]:
+        """A new device, and its token, which cannot be read again."""
+        token = credentials.generate(credentials.TOKEN_PREFIX)
+        return cls.objects.create(name=name, pool=pool, token_hash=credentials.digest(token)), token
+
+    @classmethod
+    def id_for_token(cls, token: str) -> UUID | None:
+        in_service = cls.objects.filter(token_hash=credentials.digest(token), retired_at=None)
+        return next(iter(in_service.values_list("pk", flat=True)), None)
+
+    @property
+    def online(self) -> bool:
+        return self.process_id is not None
+
+    @property
+    def last_seen(self) -> datetime | None:
+        return timezone.now() if self.online else self.offline_since
+
+
+class DefaultDevice(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    device = models.ForeignKey(Device, models.CASCADE, related_name="+")
+
+
+class ApiKey(models.Model):
+    """Lets a program reach whatever its user reaches."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=100, blank=True, help_text="What it is for.")
+    hint = models.CharField("starts with", max_length=12, editable=False)
+    key_hash = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "key"
+
+    def __str__(self) -> str:
+        return self.name or f"{self.hint}…"
+
+    @classmethod
+    def issue(cls, user: User, name: str = "") -> tuple[Self, str]:
+        """A new key, and its secret, which cannot be read again."""
+        secret = credentials.generate(credentials.KEY_PREFIX)
+        key = cls.objects.create(user=user, name=name, hint=secret[:10], key_hash=credentials.digest(secret))
+        return key, secret
+
+    def revoke(self) -> None:
+        self.revoked_at = self.revoked_at or timezone.now()
+        self.save(update_fields=["revoked_at"])
+
+
+def pools_of(user: User) -> models.QuerySet[Pool]:
+    if not user.is_active:
+        return Pool.objects.none()
+    return Pool.objects.all() if user.is_superuser else Pool.objects.filter(members=user)

@@ -1,0 +1,100 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+
+from devices.models import Device
+from tasks.models.event import ActorKind
+from tasks.models.task import Task
+
+
+class ControlType(models.TextChoices):
+    MESSAGE_USER = "message_user", "Question"
+    NEEDS_CONFIRMATION = "needs_confirmation", "Confirmation"
+    NEED_LOGIN = "need_login", "Login"
+    NEED_LOGIN_DETAILS = "need_login_details", "Login details"
+    CAPTCHA = "captcha", "CAPTCHA"
+
+
+class HandoffState(models.TextChoices):
+    OPEN = "open"
+    ANSWERED = "answered"
+    CLOSED = "closed"
+
+
+class CloseReason(models.TextChoices):
+    """Why a handoff closed. None of these is a person saying no."""
+
+    DISMISSED = "dismissed", "It was dismissed"
+    UNANSWERED = "unanswered", "Nobody answered in time"
+    SESSION_ENDED = "session_ended", "Its session was ended"
+    SESSION_EXPIRED = "session_expired", "Its session expired"
+
+
+# A query must use this very condition for the database to pick the partial indexes below.
+OPEN = Q(ended_at__isnull=True)
+
+
+class Handoff(models.Model):
+    """The question that a task ended with. The question never changes, so its id names it exactly."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="handoff")
+    device = models.ForeignKey(Device, models.PROTECT, related_name="handoffs", db_index=False)
+    control_type = models.CharField(max_length=32, choices=ControlType)
+    prompt = models.TextField()
+    fields = models.JSONField(default=list)
+    memo = models.JSONField(null=True)
+    guarded = models.JSONField(null=True)
+    has_screenshot = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=16, choices=HandoffState, default=HandoffState.OPEN)
+    opened_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    close_reason = models.CharField(max_length=16, choices=CloseReason, null=True)
+    continued_by = models.OneToOneField(Task, models.CASCADE, null=True, related_name="continues")
+    shown = models.BooleanField(default=False, help_text="A tool's reply has carried the question.")
+
+    # No constraint: a claim lapses within a minute, so it needs no index for a user's deletion.
+    claimed_by = models.ForeignKey(
+        User, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    claimed_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(state=HandoffState.OPEN, ended_at__isnull=True, continued_by__isnull=True)
+                | Q(state=HandoffState.ANSWERED, ended_at__isnull=False, continued_by__isnull=False)
+                | Q(state=HandoffState.CLOSED, ended_at__isnull=False, continued_by__isnull=True),
+                name="a_continuation_exactly_when_answered",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["opened_at"], condition=OPEN, name="open_handoffs_by_age"),
+            models.Index(fields=["device"], condition=OPEN, name="open_handoffs_by_device"),
+        ]
+
+    def __str__(self) -> str:
+        return self.prompt[:80]
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == HandoffState.OPEN
+
+    @property
+    def takes_secret_text(self) -> bool:
+        return self.control_type not in (ControlType.MESSAGE_USER, ControlType.NEEDS_CONFIRMATION)
+
+
+class Continuation(models.Model):
+    """The record of an answer. The task that it created is `handoff.continued_by`."""
+
+    handoff = models.OneToOneField(Handoff, models.CASCADE, primary_key=True, related_name="continuation")
+    at = models.DateTimeField(db_index=True)
+    actor_kind = models.CharField(max_length=8, choices=ActorKind)
+    actor_name = models.TextField()
+
+    text = models.TextField(null=True, help_text="Only if it is no secret.")
+    approved = models.BooleanField(null=True)
+    field_names = models.JSONField(default=list)
+    sealed = models.BinaryField(null=True, help_text="The secrets, until the continuation starts or ends.")
+    fingerprint = models.CharField(max_length=64, help_text="A keyed hash, to recognise a repeat.")

@@ -1,0 +1,18 @@
+from django.db import models
+
+
+class Installation(models.Model):
+    """The one row that all processes of a server share."""
+
+    ID = 1
+
+    key_fingerprint = models.CharField(max_length=64)
+    last_tick_at = models.DateTimeField(null=True)
+
+
+class Lease(models.Model):
+    """A web process's sign of life. A device names the process that holds its socket."""
+
+    process_id = models.UUIDField(primary_key=True)
+    serving_since = models.DateTimeField()
+    expires_at = models.DateTimeField()

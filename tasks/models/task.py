@@ -1,0 +1,165 @@
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+
+from devices.ids import new_id
+from devices.models import Device
+from devices.protocol import MAX_NAME_CHARS
+
+if TYPE_CHECKING:
+    from tasks.models.handoff import Handoff
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+
+
+class Terminal(models.TextChoices):
+    OK = "ok", "Done"
+    NEEDS_USER_CONTROL = "needs_user_control", "Asked for a person"
+    TIMEOUT = "timeout", "Timed out"
+    QUEUE_WAIT_EXCEEDED = "queue_wait_exceeded", "Never started"
+    STOPPED_BY_USER = "stopped_by_user", "Stopped"
+    AGENT_ERROR = "agent_error", "Agent failed"
+    DEVICE_OFFLINE = "device_offline", "Phone offline"
+    SESSION_EXPIRED = "session_expired", "Session expired"
+    ITERATION_LIMIT = "iteration_limit", "Out of steps"
+
+
+class StopReason(models.TextChoices):
+    CANCELLED = "cancelled"
+    SESSION_ENDED = "session_ended"
+    DISPLACED = "displaced"
+
+
+# A query must use this very condition for the database to pick the partial indexes below.
+LIVE = Q(deadline__isnull=False)
+
+
+class Session(models.Model):
+    """A run of related tasks on one device."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    device = models.ForeignKey(Device, models.PROTECT, related_name="sessions")
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["expires_at"], condition=Q(ended_at__isnull=True), name="sessions_to_expire"),
+            models.Index(fields=["ended_at"], condition=Q(ended_at__isnull=False), name="sessions_to_delete"),
+        ]
+
+
+class Task(models.Model):
+    """One prompt, carried out on one device."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="tasks")
+    device = models.ForeignKey(Device, models.PROTECT, related_name="tasks", db_index=False)
+    parent = models.OneToOneField("self", models.CASCADE, null=True, related_name="successor")
+    chain_id = models.UUIDField(help_text="The first task of the chain of continuations.")
+    batch_id = models.UUIDField(null=True)
+    # No constraint: history outlives its users, and concurrent starts must not queue on one user's row.
+    user = models.ForeignKey(User, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False)
+    idempotency_key = models.CharField(max_length=MAX_NAME_CHARS, null=True)
+
+    prompt = models.TextField()
+    fresh_start = models.BooleanField(default=False)
+    per_call_timeout_s = models.FloatField()
+    queue_wait_timeout_s = models.FloatField()
+    max_steps = models.IntegerField()
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    pause_requested = models.BooleanField(default=False)
+    taken_over = models.BooleanField(default=False, help_text="A person worked the phone from the console.")
+    guidance = models.JSONField(default=list, help_text="Not yet confirmed by the phone, oldest first.")
+    last_guidance_id = models.IntegerField(default=0)
+    runner = models.CharField(max_length=MAX_NAME_CHARS, null=True)
+    last_seq = models.IntegerField(default=0)
+    step_count = models.IntegerField(default=0)
+    tokens = models.BigIntegerField(default=0)
+
+    created_at = models.DateTimeField(db_index=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(help_text="The session's.")
+    running_since = models.DateTimeField(null=True)
+    ran_for_s = models.FloatField(default=0, help_text="Running time before `running_since`.")
+    deadline = models.DateTimeField(null=True, help_text="The earliest of its deadlines, while it is live.")
+
+    terminal = models.CharField(max_length=32, choices=Terminal, null=True)
+    stop_reason = models.CharField(max_length=16, choices=StopReason, null=True)
+    message = models.TextField(help_text="The result's summary, or what went wrong.")
+    data = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["device"], condition=LIVE, name="one_live_task_a_device"),
+            models.UniqueConstraint(
+                fields=["user", "idempotency_key"],
+                condition=Q(idempotency_key__isnull=False),
+                name="one_task_an_idempotency_key",
+            ),
+            models.CheckConstraint(
+                condition=Q(status=Status.COMPLETED, terminal__isnull=False, deadline__isnull=True)
+                | Q(
+                    status__in=[Status.PENDING, Status.RUNNING, Status.PAUSED],
+                    terminal__isnull=True,
+                    deadline__isnull=False,
+                ),
+                name="a_terminal_when_completed_else_a_deadline",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["deadline"], condition=LIVE, name="tasks_by_deadline"),
+            models.Index(fields=["device", "-created_at"], name="tasks_by_device"),
+        ]
+
+    def __str__(self) -> str:
+        return self.prompt[:80]
+
+    @property
+    def live(self) -> bool:
+        return self.status != Status.COMPLETED
+
+    @property
+    def may_have_acted(self) -> bool:
+        # A parent ended by asking, so it had started.
+        return self.started_at is not None or self.parent_id is not None
+
+    @property
+    def asked(self) -> "Handoff | None":
+        return self.handoff if self.terminal == Terminal.NEEDS_USER_CONTROL else None
+
+    @property
+    def continuation_id(self) -> UUID | None:
+        return self.asked.continued_by_id if self.asked else None
+
+    def chain(self) -> models.QuerySet["Task"]:
+        """The first task and all its continuations, oldest first."""
+        return Task.objects.filter(session=self.session_id, chain_id=self.chain_id).order_by("created_at")
+
+
+class Step(models.Model):
+    """One action on the phone. The row is its own entry in the history: it has no separate event."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="steps", db_index=False)
+    number = models.IntegerField()
+    at = models.DateTimeField()
+    summary = models.TextField()
+    action = models.CharField(max_length=MAX_NAME_CHARS, null=True)
+    thought = models.TextField(null=True)
+    tokens = models.IntegerField(null=True)
+    has_screenshot = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["task", "number"], name="one_step_a_number")]
