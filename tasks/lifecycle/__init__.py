@@ -1,0 +1,68 @@
+"""Every change to a task, session, handoff or device.
+
+Each change is one function. It takes an actor, locks the device, settles overdue deadlines, re-checks, writes
+the change and its events in one transaction, and wakes others after the commit; or it raises `Refusal`, having
+changed nothing.
+"""
+
+from tasks.lifecycle.actors import SYSTEM, Actor
+from tasks.lifecycle.devices import edit_device, pause_device, resume_device, retire_device, rotate_token
+from tasks.lifecycle.handoffs import Answer, answer_handoff, close_handoff, mark_shown, send_message
+from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
+from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.requests import request_state
+from tasks.lifecycle.reviewing import (
+    claim_handoff,
+    hand_back,
+    release_handoff,
+    request_as_controller,
+    take_over,
+)
+from tasks.lifecycle.sessions import end_session, start_session
+from tasks.lifecycle.starting import Job, start_task
+from tasks.lifecycle.steering import cancel_task, guide_task, pause_task, resume_task
+from tasks.lifecycle.threads import in_thread
+from tasks.lifecycle.waiting import wait_for_result, wait_for_task
+from tasks.lifecycle.wakeups import Weight
+from tasks.lifecycle.watching import watch_device, watch_pools
+
+__all__ = [
+    "SYSTEM",
+    "Actor",
+    "Answer",
+    "Code",
+    "Job",
+    "Refusal",
+    "Weight",
+    "answer_handoff",
+    "cancel_task",
+    "claim_handoff",
+    "close_handoff",
+    "edit_device",
+    "end_session",
+    "guide_task",
+    "hand_back",
+    "in_thread",
+    "mark_shown",
+    "pause_device",
+    "pause_task",
+    "read_newest",
+    "read_task",
+    "release_handoff",
+    "request_as_controller",
+    "request_state",
+    "resume_device",
+    "resume_task",
+    "retire_device",
+    "rotate_token",
+    "send_message",
+    "settle_all",
+    "settled",
+    "start_session",
+    "start_task",
+    "take_over",
+    "wait_for_result",
+    "wait_for_task",
+    "watch_device",
+    "watch_pools",
+]

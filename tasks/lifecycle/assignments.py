@@ -1,0 +1,48 @@
+"""The assignment: all that a phone is to be doing, as one value."""
+
+from devices import protocol
+from devices.models import Device
+from tasks.lifecycle import sealing
+from tasks.models import Continuation, Status, Task
+
+
+def on_offer(device: Device, task: Task) -> bool:
+    return task.status == Status.PENDING and not device.busy and not device.paused
+
+
+def assignment_for(device: Device, task: Task | None) -> protocol.Assignment:
+    if task is None or (task.status == Status.PENDING and not on_offer(device, task)):
+        return protocol.Assignment(device_id=str(device.pk), task=None)
+    assigned = protocol.AssignedTask.model_validate(
+        {
+            "task_id": str(task.pk),
+            "status": str(task.status),
+            "prompt": task.prompt,
+            "max_steps": task.max_steps,
+            "last_seq": task.last_seq,
+            "runner": task.runner,
+            "fresh_start": task.fresh_start,
+            "pause": task.pause_requested,
+            "guidance": task.guidance,
+            "continues": _continues(task),
+        }
+    )
+    return protocol.Assignment(device_id=str(device.pk), task=assigned)
+
+
+def _continues(task: Task) -> dict[str, object] | None:
+    if task.parent_id is None or task.status != Status.PENDING:
+        return None
+    record = Continuation.objects.select_related("handoff").get(pk=task.parent_id)
+    secrets = sealing.unseal(record.sealed) if record.sealed else {"text": None, "fields": {}}
+    return {
+        "task_id": str(task.parent_id),
+        "control_type": record.handoff.control_type,
+        "prompt": record.handoff.prompt,
+        "memo": record.handoff.memo,
+        "answer": {
+            "text": secrets["text"] or record.text,
+            "approved": record.approved,
+            "fields": secrets["fields"],
+        },
+    }

@@ -1,0 +1,96 @@
+"""One transaction on one locked device: what it wrote, and whom to wake once it commits."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import Model
+
+from devices.models import Device
+from tasks.lifecycle import wakeups
+from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.wakeups import Hint, Weight
+from tasks.models import Event, EventKind, Session, Task
+
+logger = logging.getLogger("handrail.events")
+
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass
+class Change:
+    """Set fields on `device`, `task` and any row passed to `track`; `write` saves what differs."""
+
+    actor: Actor
+    device: Device
+    now: datetime
+    task: Task | None = None  # the live one
+    weight: Weight = Weight.STATE
+    monitor_loop_due: bool = False
+
+    _tracked: list[tuple[Model, dict[str, Any]]] = field(default_factory=list)
+    _new: list[Model] = field(default_factory=list)
+    _events: list[Event] = field(default_factory=list)
+    _touched: bool = False
+
+    def track(self, row: Row) -> Row:
+        self._tracked.append((row, _values(row)))
+        return row
+
+    def tracked(self, model: type[Row], pk: object) -> Row | None:
+        return next((row for row, _ in self._tracked if isinstance(row, model) and row.pk == pk), None)
+
+    def add(self, row: Row) -> Row:
+        self._new.append(row)
+        return row
+
+    def touch(self) -> None:
+        """Wake the device's watchers though no tracked row differs."""
+        self._touched = True
+
+    def record(
+        self, kind: EventKind, about: Task | Session | None = None, *, by: Actor | None = None, **detail: Any
+    ) -> None:
+        actor = by or self.actor
+        task = about if isinstance(about, Task) else None
+        self._events.append(
+            Event(
+                device_id=self.device.pk,
+                session_id=task.session_id if task else about and about.pk,
+                task_id=task and task.pk,
+                at=self.now,
+                kind=kind,
+                actor_kind=actor.kind,
+                actor_name=actor.name,
+                detail=detail,
+            )
+        )
+
+    def write(self) -> None:
+        edits = [(row, before) for row, before in self._tracked if _values(row) != before]
+        if not (edits or self._new or self._events or self._touched):
+            return
+        self.device.version += 1
+        # Updates go first: a displaced task must be over before its successor takes the device.
+        for row, before in self._tracked:
+            if changed := [name for name, value in _values(row).items() if value != before[name]]:
+                row.save(update_fields=changed)
+        for row in self._new:
+            row.save(force_insert=True)
+        Event.objects.bulk_create(self._events)
+        transaction.on_commit(self._announce, robust=True)
+
+    def _announce(self) -> None:
+        # A deadline that was settled on the way has ended a task, whatever the change itself was.
+        weight = Weight.STATE if self.monitor_loop_due else self.weight
+        wakeups.announce(Hint(str(self.device.pk), self.device.pool_id, self.device.version, weight))
+        if self.monitor_loop_due:
+            wakeups.queue_turn(self.device.pk)
+        for event in self._events:
+            logger.info("%s device=%s task=%s by=%s", event.kind, event.device_id, event.task_id, event.actor_kind)
+
+
+def _values(row: Model) -> dict[str, Any]:
+    return {name: value for name, value in vars(row).items() if name != "_state"}

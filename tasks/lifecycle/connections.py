@@ -1,0 +1,136 @@
+"""A phone's socket: which one counts, and what its frames change."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from devices import credentials, protocol
+from devices.models import Device
+from tasks.lifecycle import deadlines, reports, requests
+from tasks.lifecycle.actors import PHONE, SYSTEM
+from tasks.lifecycle.assignments import assignment_for
+from tasks.lifecycle.change import Change
+from tasks.lifecycle.locking import changing_device
+from tasks.lifecycle.wakeups import Weight
+from tasks.models import EventKind, Lease, Task
+from tasks.models.task import LIVE
+
+
+@dataclass
+class Connection:
+    device_id: UUID
+    token_hash: str
+    number: int
+    process_id: UUID
+    requests_seen: int
+
+
+@dataclass(frozen=True)
+class Update:
+    """What to send, and the device's version that it reflects."""
+
+    version: int
+    assignment: protocol.Assignment
+    requests: list[protocol.Request] = field(default_factory=list)
+
+
+class ConnectionOver(Exception):
+    def __init__(self, close_code: int) -> None:
+        self.close_code = close_code
+
+
+def shake_hands(token: str, process_id: UUID) -> Connection | None:
+    """Give the connection its place in the order, so that a slow old one cannot take over from a newer."""
+    device_id = Device.id_for_token(token)
+    if device_id is None:
+        return None
+    row = Device.objects.filter(pk=device_id)
+    with transaction.atomic():
+        row.update(handshakes=F("handshakes") + 1)
+        number, requests_made = row.values_list("handshakes", "requests_made").get()
+    return Connection(device_id, credentials.digest(token), number, process_id, requests_made)
+
+
+def receive(connection: Connection, frame: protocol.PhoneFrame | None) -> Update:
+    """Apply a frame, or none, and say what to send once that is committed."""
+    with changing_device(PHONE, connection.device_id) as change:
+        device = change.device
+        if isinstance(frame, protocol.Hello) and connection.number > device.connection:
+            device.connection = connection.number
+            requests.supersede_requests(change)
+        _check_current(connection, device)
+        # Any frame proves the phone present, even if a lapsed lease had it marked as gone.
+        _mark_online(change, connection)
+        match frame:
+            case protocol.Hello():
+                device.model, device.kind = frame.model, frame.kind or ""
+                _set_lane(change, frame.busy)
+            case protocol.Lane():
+                _set_lane(change, frame.busy)
+            case protocol.Received():
+                reports.confirm_guidance(change, frame)
+            case protocol.Report():
+                reports.apply_report(change, frame)
+            case None:
+                change.weight = Weight.REQUEST
+        to_send = requests.take_requests(change) if device.requests_made != connection.requests_seen else []
+        assignment = assignment_for(device, change.task)
+    connection.requests_seen = device.requests_made
+    return Update(device.version, assignment, to_send)
+
+
+def refresh(connection: Connection) -> Update:
+    """What to send after someone else's change. It locks only if there is something to write."""
+    task = next(iter(Task.objects.filter(LIVE, device=connection.device_id).select_related("device")), None)
+    if (
+        task is None
+        or not task.device.online
+        or task.device.requests_made != connection.requests_seen
+        or deadlines.is_overdue(task, timezone.now())
+    ):
+        return receive(connection, None)
+    _check_current(connection, task.device)
+    return Update(task.device.version, assignment_for(task.device, task))
+
+
+def disconnect(connection: Connection) -> None:
+    with changing_device(PHONE, connection.device_id) as change:
+        if change.device.connection == connection.number:
+            mark_offline(change)
+
+
+def abandon(device_id: UUID) -> None:
+    """Start the grace period of a phone whose process has let its lease lapse."""
+    with changing_device(SYSTEM, device_id) as change:
+        if not Lease.objects.filter(pk=change.device.process_id, expires_at__gt=change.now).exists():
+            mark_offline(change)
+
+
+def mark_offline(change: Change) -> None:
+    if change.device.online:
+        change.device.process_id, change.device.offline_since = None, change.now
+        change.record(EventKind.DISCONNECTED)
+
+
+def _mark_online(change: Change, connection: Connection) -> None:
+    if not change.device.online:
+        change.monitor_loop_due = True
+        change.record(EventKind.CONNECTED)
+    change.device.process_id, change.device.offline_since = connection.process_id, None
+
+
+def _check_current(connection: Connection, device: Device) -> None:
+    if device.token_hash != connection.token_hash or device.retired_at is not None:
+        raise ConnectionOver(protocol.CLOSE_REVOKED)
+    if device.connection != connection.number:
+        raise ConnectionOver(protocol.CLOSE_REPLACED)
+
+
+def _set_lane(change: Change, busy: bool) -> None:
+    if change.device.busy != busy:
+        change.device.busy = busy
+        change.monitor_loop_due |= not busy
+        change.record(EventKind.LANE_TAKEN if busy else EventKind.LANE_FREED)

@@ -1,0 +1,75 @@
+"""How tasks, handoffs and sessions end, within a change."""
+
+from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.change import Change
+from tasks.models import (
+    CloseReason,
+    Continuation,
+    EventKind,
+    Handoff,
+    HandoffState,
+    Session,
+    Status,
+    StopReason,
+    Task,
+    Terminal,
+)
+from tasks.models.handoff import OPEN
+
+
+def complete(
+    change: Change,
+    terminal: Terminal,
+    message: str,
+    *,
+    reason: StopReason | None = None,
+    by: Actor | None = None,
+) -> None:
+    """End the device's live task."""
+    task = change.task
+    assert task is not None
+    if task.status == Status.PENDING:
+        erase_secrets(task)
+    stop_clock(change, task)
+    task.status, task.terminal, task.stop_reason, task.message = Status.COMPLETED, terminal, reason, message
+    task.finished_at, task.deadline, task.pause_requested = change.now, None, False
+    change.task = None
+    change.monitor_loop_due = True
+    change.record(EventKind.COMPLETED, task, by=by, terminal=terminal, reason=reason)
+
+
+def stop(change: Change, reason: StopReason, message: str) -> None:
+    complete(change, Terminal.STOPPED_BY_USER, message, reason=reason)
+
+
+def stop_clock(change: Change, task: Task) -> None:
+    if task.running_since is not None:
+        task.ran_for_s += (change.now - task.running_since).total_seconds()
+        task.running_since = None
+
+
+def erase_secrets(task: Task) -> None:
+    if task.parent_id is not None:
+        Continuation.objects.filter(pk=task.parent_id, sealed__isnull=False).update(sealed=None)
+
+
+def close(change: Change, handoff: Handoff, reason: CloseReason, *, by: Actor | None = None) -> None:
+    handoff.state, handoff.close_reason, handoff.ended_at = HandoffState.CLOSED, reason, change.now
+    change.monitor_loop_due = True
+    change.record(EventKind.HANDOFF_CLOSED, handoff.task, by=by, reason=reason)
+
+
+def close_handoffs(change: Change, session: Session, reason: CloseReason, *, by: Actor | None = None) -> None:
+    still_open = Handoff.objects.filter(OPEN, device=change.device, task__session=session)
+    for handoff in still_open.select_related("task"):
+        close(change, change.tracked(Handoff, handoff.pk) or change.track(handoff), reason, by=by)
+
+
+def end(change: Change, session: Session) -> None:
+    if session.ended_at is not None:
+        return
+    if change.task and change.task.session_id == session.pk:
+        stop(change, StopReason.SESSION_ENDED, "Its session was ended.")
+    close_handoffs(change, session, CloseReason.SESSION_ENDED)
+    session.ended_at = change.now
+    change.record(EventKind.SESSION_ENDED, session)

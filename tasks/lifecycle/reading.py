@@ -1,0 +1,43 @@
+"""Reads that never show an overdue task as live."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from devices.ids import parse_id
+from tasks.lifecycle import deadlines
+from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.locking import Id, changing_task
+from tasks.lifecycle.refusals import no_such_task
+from tasks.models import Task
+
+
+def read_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
+    """The task with its device and handoff, all from one moment."""
+    pk = parse_id(task_id)
+    task = next(iter(Task.objects.filter(pk=pk).select_related("device", "handoff")), None) if pk else None
+    if task is None or not actor.reaches(task.device):
+        raise no_such_task()
+    if session_id is not None and parse_id(session_id) != task.session_id:
+        raise no_such_task()
+    return settled(actor, task)
+
+
+def read_newest(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
+    """The last continuation in the task's chain."""
+    task = read_task(actor, task_id, session_id)
+    while task.continuation_id is not None:
+        task = read_task(actor, task.continuation_id)
+    return task
+
+
+def settled(actor: Actor, task: Task) -> Task:
+    if not deadlines.is_overdue(task, timezone.now()):
+        return task
+    with changing_task(actor, task.pk) as (_, current):
+        return current
+
+
+def settle_all(actor: Actor, tasks: QuerySet[Task]) -> None:
+    """Settle the overdue ones among these, before a query that filters on status."""
+    for task in tasks.filter(deadline__lte=timezone.now()):
+        settled(actor, task)

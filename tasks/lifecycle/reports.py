@@ -1,0 +1,118 @@
+"""What a phone says of its task."""
+
+from devices import protocol
+from devices.ids import parse_id
+from tasks.lifecycle import endings, screenshots
+from tasks.lifecycle.assignments import on_offer
+from tasks.lifecycle.change import Change
+from tasks.lifecycle.wakeups import Weight
+from tasks.models import EventKind, Handoff, Status, Step, Task, Terminal
+
+
+def apply_report(change: Change, report: protocol.Report) -> None:
+    task = change.task
+    if task is None or task.pk != parse_id(report.task_id):
+        if isinstance(report, protocol.Stepped):
+            _note_late_step(change, report)
+        return
+    if report.seq <= task.last_seq or not _fits_status(change, task, report):
+        return
+    task.last_seq = report.seq
+    match report:
+        case protocol.Started():
+            _start(change, task, report)
+        case protocol.Stepped():
+            _step(change, task, report)
+        case protocol.Paused():
+            _pause(change, task)
+        case protocol.Finished():
+            _finish(change, task, report)
+
+
+def confirm_guidance(change: Change, frame: protocol.Received) -> None:
+    task = change.task
+    if task is None or task.pk != parse_id(frame.task_id) or task.status == Status.PENDING:
+        return
+    waiting = [note for note in task.guidance if note["id"] > frame.guidance_id]
+    if waiting != task.guidance:
+        task.guidance = waiting
+        change.record(EventKind.GUIDANCE_RECEIVED, task)
+
+
+def _fits_status(change: Change, task: Task, report: protocol.Report) -> bool:
+    if task.status != Status.PENDING:
+        return not isinstance(report, protocol.Started)
+    # A failure counts too: it is how a phone gives up on a `started` that drew an error.
+    return isinstance(report, protocol.Started | protocol.Failed) and on_offer(change.device, task)
+
+
+def _start(change: Change, task: Task, report: protocol.Started) -> None:
+    task.status, task.runner = Status.RUNNING, report.runner
+    task.started_at = task.running_since = change.now
+    endings.erase_secrets(task)
+    change.weight = Weight.PROGRESS
+    change.record(EventKind.STARTED, task)
+
+
+def _step(change: Change, task: Task, report: protocol.Stepped) -> None:
+    task.tokens += report.tokens or 0
+    if task.step_count >= task.max_steps:
+        endings.complete(change, Terminal.ITERATION_LIMIT, f"It used all of its {task.max_steps} steps.")
+        change.record(EventKind.LATE_STEP, task, summary=report.summary)
+        return
+    task.step_count += 1
+    change.weight = Weight.PROGRESS
+    change.add(
+        Step(
+            task_id=task.pk,
+            number=task.step_count,
+            at=change.now,
+            summary=report.summary,
+            action=report.action,
+            thought=report.thought,
+            tokens=report.tokens,
+            has_screenshot=screenshots.store(task.pk, task.step_count, report.screenshot),
+        )
+    )
+
+
+def _pause(change: Change, task: Task) -> None:
+    if task.pause_requested and task.status == Status.RUNNING:
+        endings.stop_clock(change, task)
+        task.status = Status.PAUSED
+        change.record(EventKind.PAUSED, task)
+
+
+def _finish(change: Change, task: Task, report: protocol.Finished) -> None:
+    task.tokens += report.tokens or 0
+    match report:
+        case protocol.Succeeded():
+            task.data = report.data
+            endings.complete(change, Terminal.OK, report.summary)
+        case protocol.Failed():
+            endings.complete(change, Terminal(report.terminal), report.message or "The agent gave no reason.")
+        case protocol.Asked():
+            endings.complete(change, Terminal.NEEDS_USER_CONTROL, "The phone needs a person.")
+            change.add(
+                Handoff(
+                    task=task,
+                    device_id=task.device_id,
+                    control_type=report.control_type,
+                    prompt=report.prompt,
+                    fields=[{"name": asked.name, "label": asked.label or asked.name} for asked in report.fields or []],
+                    memo=report.memo,
+                    guarded=report.guarded and report.guarded.model_dump(),
+                    has_screenshot=screenshots.store(task.pk, "handoff", report.screenshot),
+                    opened_at=change.now,
+                )
+            )
+
+
+def _note_late_step(change: Change, report: protocol.Stepped) -> None:
+    """The task is over and stays as it is, but the action did happen."""
+    pk = parse_id(report.task_id)
+    task = change.tracked(Task, pk) or Task.objects.filter(pk=pk, device=change.device).first()
+    if task is None or task.started_at is None or report.seq <= task.last_seq:
+        return
+    if not task.events.filter(kind=EventKind.LATE_STEP).exists():
+        change.record(EventKind.LATE_STEP, task, summary=report.summary)

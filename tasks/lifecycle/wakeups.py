@@ -1,0 +1,102 @@
+"""Telling others, after a commit, that a device has changed.
+
+Hints carry ids, never content, and any may be lost: watchers' polls and the tick make up for it. They leave
+from threads of their own, so a broker that is down or slow never holds up a change.
+"""
+
+import asyncio
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Generic, NamedTuple, TypeVar
+from uuid import UUID
+
+from celery import current_app
+from channels.layers import get_channel_layer
+from django.conf import settings
+
+from tasks.lifecycle.leases import THIS_PROCESS
+
+logger = logging.getLogger(__name__)
+
+GROUP = "devices"
+TURN_JOB = "handrail.turn"
+MAX_WAITING = 10_000
+
+Item = TypeVar("Item")
+
+
+class Weight(IntEnum):
+    """Who cares about a change. A watcher names the lightest weight that should wake it at once."""
+
+    REQUEST = 0  # a request to the phone, or its result
+    PROGRESS = 1  # a task started, or took a step
+    STATE = 2  # anything else
+
+
+class Hint(NamedTuple):
+    device_id: str
+    pool_id: int
+    version: int
+    weight: Weight
+
+
+class Outbox(Generic[Item]):
+    """Sends whatever has gathered since the last send, as one message."""
+
+    def __init__(self, name: str, send: Callable[[list[Item]], None], rest_s: float = 0) -> None:
+        self._send, self._rest_s = send, rest_s
+        self._waiting: queue.SimpleQueue[Item] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._unstarted = threading.Lock()
+
+    def put(self, item: Item) -> None:
+        if self._waiting.qsize() < MAX_WAITING:
+            self._waiting.put(item)
+        if self._unstarted.acquire(blocking=False):
+            self._thread.start()
+
+    def _run(self) -> None:
+        while True:
+            items = [self._waiting.get()]
+            items += [self._waiting.get() for _ in range(self._waiting.qsize())]
+            try:
+                self._send(items)
+            except Exception as error:
+                logger.warning("%d %s were not sent: %s", len(items), self._thread.name, error)
+                time.sleep(1)
+            if self._rest_s:
+                time.sleep(self._rest_s)
+
+
+_sender = asyncio.Runner()  # one lasting loop, since the layer opens a connection for each loop
+
+
+def _send_hints(hints: list[Hint]) -> None:
+    message = {"type": "hints", "origin": str(THIS_PROCESS), "hints": hints}
+    _sender.run(asyncio.wait_for(get_channel_layer().group_send(GROUP, message), 5))
+
+
+def _send_turn(device_ids: list[str]) -> None:
+    current_app.send_task(TURN_JOB, [sorted(set(device_ids))], retry=False)
+
+
+_hints = Outbox("hints", _send_hints)
+_turns = Outbox("jobs", _send_turn, rest_s=0.1)
+
+local_listeners: list[Callable[[Hint], None]] = []
+
+
+def announce(hint: Hint) -> None:
+    for listener in local_listeners:
+        listener(hint)
+    if settings.CHANNEL_LAYERS:
+        _hints.put(hint)
+
+
+def queue_turn(device_id: UUID) -> None:
+    """Have Celery look at the device: its task ended, its handoff closed, or it became free."""
+    _turns.put(str(device_id))

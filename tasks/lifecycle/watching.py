@@ -1,0 +1,179 @@
+"""Waiting for devices to change, in a web process. A watch holds no thread and no database connection."""
+
+import asyncio
+import contextlib
+import logging
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.db import Error
+from django.db.models import Count, Sum
+
+from devices.models import Device
+from tasks.lifecycle import wakeups
+from tasks.lifecycle.leases import THIS_PROCESS
+from tasks.lifecycle.threads import in_thread
+from tasks.lifecycle.wakeups import Hint, Weight
+
+logger = logging.getLogger(__name__)
+
+POLL_EVERY_S = 2
+# No deadline is nearer than this when a task starts, so a lighter change can wait this long to be read.
+LIGHT_CHANGE_DELAY_S = 1
+
+
+class Watch:
+    """After each read, set `version` to the version of the device that was read."""
+
+    __slots__ = ("_announced", "_delayed", "_due", "_lightest", "_on_due", "version")
+
+    def __init__(self, version: int, lightest: Weight, on_due: Callable[[], None] | None) -> None:
+        self.version, self._lightest, self._announced = version, lightest, 0
+        self._due = asyncio.Event()
+        self._on_due = on_due or self._due.set
+        self._delayed: asyncio.TimerHandle | None = None
+
+    def take_news(self) -> bool:
+        """Whether a version newer than the one read has been announced since the last call."""
+        announced, self._announced = self._announced, 0
+        self._due.clear()
+        self.cancel_delay()
+        return announced > self.version
+
+    async def changed(self, timeout_s: float | None = None) -> bool:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                while True:
+                    await self._due.wait()
+                    if self.take_news():
+                        return True
+        return False
+
+    def notice(self, version: int, weight: Weight) -> None:
+        if version <= self.version:
+            return
+        self._announced = max(self._announced, version)
+        if weight >= self._lightest:
+            self._on_due()
+        elif self._delayed is None:
+            self._delayed = asyncio.get_running_loop().call_later(LIGHT_CHANGE_DELAY_S, self._on_due)
+
+    def cancel_delay(self) -> None:
+        if self._delayed is not None:
+            self._delayed.cancel()
+            self._delayed = None
+
+
+_device_watches: defaultdict[str, set[Watch]] = defaultdict(set)
+_pool_watches: dict[Watch, Collection[int] | None] = {}
+_newest: dict[str, int] = {}
+
+
+@contextlib.contextmanager
+def watch_device(
+    device_id: UUID, version: int, lightest: Weight = Weight.REQUEST, on_due: Callable[[], None] | None = None
+) -> Iterator[Watch]:
+    """Watch for changes after `version`, those announced between that read and this call included."""
+    key, watch = str(device_id), Watch(version, lightest, on_due)
+    watch.notice(_newest.get(key, 0), Weight.STATE)
+    _device_watches[key].add(watch)
+    try:
+        yield watch
+    finally:
+        watch.cancel_delay()
+        _device_watches[key].discard(watch)
+        if not _device_watches[key]:
+            del _device_watches[key]
+
+
+@contextlib.contextmanager
+def watch_pools(pool_ids: Collection[int] | None, lightest: Weight = Weight.STATE) -> Iterator[Watch]:
+    """Watch every device of these pools (None: of all). Enter first, then read; leave `version` alone."""
+    watch = Watch(0, lightest, None)
+    _pool_watches[watch] = pool_ids
+    try:
+        yield watch
+    finally:
+        watch.cancel_delay()
+        del _pool_watches[watch]
+
+
+@contextlib.asynccontextmanager
+async def listening() -> AsyncIterator[None]:
+    """Feed this loop's watches: from commits in this process, the channel layer, and a poll as a safety net."""
+    loop = asyncio.get_running_loop()
+
+    def from_any_thread(hint: Hint) -> None:
+        loop.call_soon_threadsafe(_deliver, hint)
+
+    wakeups.local_listeners.append(from_any_thread)
+    feeds = [loop.create_task(_poll()), loop.create_task(_listen_to_other_processes())]
+    try:
+        yield
+    finally:
+        wakeups.local_listeners.remove(from_any_thread)
+        for feed in feeds:
+            feed.cancel()
+        await asyncio.wait(feeds)
+
+
+def _deliver(hint: Hint) -> None:
+    _newest[hint.device_id] = max(hint.version, _newest.get(hint.device_id, 0))
+    _wake_device(hint.device_id, hint.version, hint.weight)
+    _wake_pool(hint.pool_id, hint.weight)
+
+
+def _wake_device(device_id: str, version: int, weight: Weight) -> None:
+    for watch in _device_watches.get(device_id, ()):
+        watch.notice(version, weight)
+
+
+def _wake_pool(pool_id: int, weight: Weight) -> None:
+    for watch, pool_ids in _pool_watches.items():
+        if pool_ids is None or pool_id in pool_ids:
+            watch.notice(1, weight)
+
+
+async def _listen_to_other_processes() -> None:
+    layer, this_process = get_channel_layer(), str(THIS_PROCESS)
+    while layer is not None:
+        try:
+            channel = await layer.new_channel()
+            await layer.group_add(wakeups.GROUP, channel)
+            while True:
+                message = await layer.receive(channel)
+                if message["origin"] != this_process:
+                    for hint in message["hints"]:
+                        _deliver(Hint(*hint))
+        except Exception as error:
+            logger.warning("Wake-ups from other processes are late until the channel layer is back: %s", error)
+            await asyncio.sleep(POLL_EVERY_S)
+
+
+async def _poll() -> None:
+    pools_before: dict[int, tuple[int, int]] = {}
+    while True:
+        await asyncio.sleep(POLL_EVERY_S)
+        try:
+            if _device_watches:
+                for device_id, version in await in_thread(_versions, list(_device_watches)):
+                    _wake_device(device_id, version, Weight.STATE)
+            if _pool_watches:
+                pools = await in_thread(_pool_versions)
+                for pool_id in {pool_id for pool_id, _ in pools.items() ^ pools_before.items()}:
+                    _wake_pool(pool_id, Weight.STATE)
+                pools_before = pools
+        except Error as error:
+            logger.warning("The database could not be asked what has changed: %s", error)
+
+
+def _versions(device_ids: list[str]) -> list[tuple[str, int]]:
+    rows = Device.objects.filter(pk__in=device_ids).values_list("pk", "version")
+    return [(str(pk), version) for pk, version in rows]
+
+
+def _pool_versions() -> dict[int, tuple[int, int]]:
+    rows = Device.objects.values_list("pool").annotate(Sum("version"), Count("pk"))
+    return {pool_id: (versions, devices) for pool_id, versions, devices in rows}

@@ -1,0 +1,43 @@
+"""The Celery jobs. Each is short and safe to repeat; whatever a lost job would have done, a later tick finds."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+
+from celery import shared_task
+from django.utils import timezone
+
+from tasks.lifecycle import sweeps
+from tasks.lifecycle.wakeups import TURN_JOB
+from tasks.models import Installation
+
+logger = logging.getLogger(__name__)
+
+TICK_JOB = "handrail.tick"
+HEARTBEAT_EVERY = timedelta(seconds=5)
+
+
+@shared_task(name=TICK_JOB)  # type: ignore[untyped-decorator]
+def tick() -> None:
+    """Every second, on a queue of its own: settle what time has made due."""
+    _run_all(_beat_heart, *sweeps.SWEEPS)
+
+
+@shared_task(name=TURN_JOB)  # type: ignore[untyped-decorator]
+def turn(device_ids: list[str]) -> None:
+    """Act on these devices: on each, a task has ended, a handoff has closed, or the phone has become free."""
+
+
+def _run_all(*jobs: Callable[[], object]) -> None:
+    for job in jobs:
+        try:
+            job()
+        except Exception:
+            logger.exception("%s failed; the next tick tries again.", getattr(job, "__name__", job))
+
+
+def _beat_heart() -> None:
+    now = timezone.now()
+    silent = Installation.objects.exclude(last_tick_at__gt=now - HEARTBEAT_EVERY)
+    if silent.exists():
+        silent.update(last_tick_at=now)
