@@ -13,7 +13,10 @@ def main() -> None:
     if command in STANDALONE_COMMANDS:
         sys.exit(import_module(f"devices.agent.commands.{command}").main(arguments))
 
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    if command in ("up", "web", "worker", "beat"):
+        sys.exit(import_module("config.serving").main(command, arguments))
+
     from django.core.management import execute_from_command_line
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     execute_from_command_line(["handrail", command, *arguments])

@@ -1,0 +1,62 @@
+"""Routes the MCP endpoint and the sockets ahead of Django, and runs what they need in the background."""
+
+import asyncio
+import contextvars
+import os
+
+from django.core.asgi import get_asgi_application
+from starlette.types import Receive, Scope, Send
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+django_application = get_asgi_application()
+
+from channels.routing import URLRouter  # noqa: E402
+from django.urls import re_path  # noqa: E402
+
+from devices.protocol import CONNECT_PATH  # noqa: E402
+from tasks.console.routing import socket_patterns  # noqa: E402
+from tasks.gateway.socket import phone_socket  # noqa: E402
+from tasks.lifecycle import leases, watching  # noqa: E402
+from tasks.mcp import endpoint  # noqa: E402
+
+
+async def _refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await send({"type": "websocket.close"})
+
+
+class Application:
+    def __init__(self) -> None:
+        self._mcp = endpoint.Endpoint()
+        self._browser_sockets = URLRouter([*socket_patterns, re_path("", _refuse_socket)])  # type: ignore[arg-type]
+        self._background: asyncio.Task[None] | None = None
+        self._ready = asyncio.Event()
+
+    async def start(self) -> None:
+        """Daphne has no lifespan events, so whichever comes first calls this: the server, or a request."""
+        if self._background is None:
+            self._background = asyncio.create_task(self._run_background(), context=contextvars.Context())
+        await self._ready.wait()
+
+    async def stop(self) -> None:
+        if self._background is not None:
+            self._background.cancel()
+            await asyncio.wait([self._background])
+
+    async def _run_background(self) -> None:
+        with leases.held():
+            async with watching.listening(), self._mcp.running():
+                self._ready.set()
+                await asyncio.Future()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.start()
+        if scope["type"] == "websocket":
+            route = phone_socket if scope["path"] == CONNECT_PATH else self._browser_sockets
+            await route(scope, receive, send)
+        elif scope["path"].removesuffix("/") == endpoint.PATH:
+            await self._mcp(scope, receive, send)
+        else:
+            await django_application(scope, receive, send)  # type: ignore[arg-type]
+
+
+application = Application()

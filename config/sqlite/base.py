@@ -1,0 +1,45 @@
+"""SQLite, with this process's writers queued on a lock. SQLite's own sleep-and-retry starves some of them."""
+
+import threading
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+WAIT_S = 30
+
+_writing = threading.Lock()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    _is_writing = False
+
+    def _start_transaction_under_autocommit(self) -> None:
+        if not _writing.acquire(timeout=WAIT_S):
+            raise OperationalError("database is locked")
+        self._is_writing = True
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._let_next_write()
+            raise
+
+    def _commit(self) -> None:
+        super()._commit()  # type: ignore[misc]  # if this fails, Django rolls back next
+        self._let_next_write()
+
+    def _rollback(self) -> None:
+        try:
+            super()._rollback()  # type: ignore[misc]
+        finally:
+            self._let_next_write()
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._let_next_write()
+
+    def _let_next_write(self) -> None:
+        if self._is_writing:
+            self._is_writing = False
+            _writing.release()

@@ -1,0 +1,23 @@
+"""Absolute links. They come from the base URL, never from a request, so they hold behind a proxy."""
+
+from uuid import UUID
+
+from django.conf import settings
+
+from tasks.lifecycle.screenshots import Moment
+
+
+def handoff_url(task_id: UUID) -> str:
+    return f"{settings.BASE_URL}/handoffs/{task_id}/"
+
+
+def task_url(task_id: UUID) -> str:
+    return f"{settings.BASE_URL}/tasks/{task_id}/"
+
+
+def screenshot_path(task_id: UUID, moment: Moment) -> str:
+    return f"/v1/screenshots/{task_id}/{moment}.jpg"
+
+
+def screenshot_url(task_id: UUID, moment: Moment) -> str:
+    return f"{settings.BASE_URL}{screenshot_path(task_id, moment)}"

@@ -1,0 +1,54 @@
+"""How the tools read their arguments."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from devices.protocol import MAX_NAME_CHARS
+from tasks.lifecycle.starting import MAX_PROMPT_CHARS
+from tasks.lifecycle.steering import MAX_TEXT_CHARS
+
+
+def _readable(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    if "\x00" in text:
+        raise ValueError("must not contain the NUL character")
+    return text
+
+
+def _no_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Number = BeforeValidator(_no_boolean)
+Prompt = Annotated[str, Field(max_length=MAX_PROMPT_CHARS), AfterValidator(_readable)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_readable)]
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(_readable)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, hide_input_in_errors=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_absent(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Many clients send null or "" for an argument that they mean to leave out."""
+        return {
+            name: value
+            for name, value in given.items()
+            if value not in (None, "") or (name in cls.model_fields and cls.model_fields[name].is_required())
+        }
+
+
+class AnyDevice(Arguments):
+    device_id: str | None = None
+    """From list_devices. Leave it out for your default device, or your only one."""
+
+
+class OneTask(Arguments):
+    task_id: str
+    session_id: str | None = None
+    """If given, the task must belong to this session."""

@@ -1,0 +1,100 @@
+"""`POST /v1/mcp`: checks the caller, then hands the request to the SDK."""
+
+import asyncio
+import logging
+from contextlib import AbstractAsyncContextManager
+
+import anyio
+from django.conf import settings
+from django.db import Error
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from devices import credentials
+from tasks.lifecycle import in_thread
+from tasks.mcp.callers import challenge, find_caller
+from tasks.mcp.keepalive import KeptAlive
+from tasks.mcp.server import make_server, storage_failure
+from tasks.mcp.throttle import Throttle
+
+logger = logging.getLogger(__name__)
+
+PATH = "/v1/mcp"
+MAX_BODY_BYTES = 1024 * 1024
+BURST_S = 10
+
+
+class Endpoint:
+    def __init__(self) -> None:
+        self._throttle = Throttle(settings.CALLS_PER_S, burst=settings.CALLS_PER_S * BURST_S)
+        self._sdk = StreamableHTTPSessionManager(
+            make_server(),
+            stateless=True,
+            json_response=True,
+            max_request_body_size=MAX_BODY_BYTES,
+            security_settings=TransportSecuritySettings(
+                allowed_hosts=[host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")],
+                allowed_origins=settings.TRUSTED_ORIGINS,
+            ),
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._sdk.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        if refusal := await self._admit(scope, credentials.bearer(headers.get("authorization"))):
+            return await refusal(scope, receive, send)
+
+        # The SDK refuses callers that send no Accept, and cannot choose between JSON and a stream for each call.
+        scope["headers"] = [(name, value) for name, value in scope["headers"] if name != b"accept"]
+        scope["headers"].append((b"accept", b"application/json"))
+        if "text/event-stream" not in headers.get("accept", "").lower():
+            return await self._serve_until_dropped(scope, receive, send)
+        with KeptAlive(send) as kept_alive:
+            await self._serve_until_dropped(scope, receive, kept_alive.send)
+
+    async def _admit(self, scope: Scope, credential: str | None) -> Response | None:
+        if credential is not None and not self._throttle.admits(credentials.digest(credential)):
+            message = f"A key may make {settings.CALLS_PER_S:g} calls a second. Slow down, and call again."
+            return _refusal(429, "rate_limited", message, {"Retry-After": "1"})
+        try:
+            actor = credential and await in_thread(find_caller, credential)
+        except Error as error:
+            logger.error("A caller could not be checked: %s", error)
+            return _refusal(503, "unavailable", storage_failure(error), {"Retry-After": "2"})
+        if not actor:
+            message = "Send `Authorization: Bearer <key>` with a valid key. Make one in the console, under Keys."
+            return _refusal(401, "unauthorized", message, {"WWW-Authenticate": challenge()})
+        scope["actor"], scope["credential"] = actor, credential
+        return None
+
+    async def _serve_until_dropped(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """In JSON mode the SDK does not notice a client that hangs up, and would leave its wait parked."""
+        watcher: asyncio.Task[None] | None = None
+
+        async def watch() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            call.cancel()
+
+        async def receive_then_watch() -> Message:
+            nonlocal watcher
+            message = await receive()
+            if watcher is None and not message.get("more_body"):
+                watcher = asyncio.create_task(watch())
+            return message
+
+        with anyio.CancelScope() as call:
+            try:
+                await self._sdk.handle_request(scope, receive_then_watch, send)
+            finally:
+                if watcher is not None:
+                    watcher.cancel()
+
+
+def _refusal(status: int, code: str, message: str, headers: dict[str, str]) -> Response:
+    return JSONResponse({"error": {"code": code, "message": message}}, status, headers)

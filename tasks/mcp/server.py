@@ -1,0 +1,80 @@
+"""The MCP server: lists the tools and calls them."""
+
+import json
+import logging
+import time
+from importlib.metadata import version
+from typing import Any
+
+import mcp_types
+from django.db import Error
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
+
+from tasks.lifecycle import Actor, Refusal, in_thread
+from tasks.lifecycle.refusals import no_such_task
+from tasks.mcp import device_tools, reading_tools, task_tools  # noqa: F401 - they register the tools
+from tasks.mcp.callers import find_caller
+from tasks.mcp.registry import TOOLS, Result
+
+logger = logging.getLogger(__name__)
+
+INSTRUCTIONS = """\
+Handrail runs tasks on Android phones. Start one with phone_run_task, then call phone_task_monitor until it is \
+completed, and follow next_action in each reply. When a task ends with needs_user_control, a person must \
+answer: never approve, log in or solve a CAPTCHA on their behalf."""
+
+RECHECK_ACCESS_AFTER_S = 1
+
+
+async def _list_tools(context: ServerRequestContext[Any], params: object) -> mcp_types.ListToolsResult:
+    return mcp_types.ListToolsResult(tools=[tool.listing for tool in TOOLS.values()])
+
+
+async def _call_tool(
+    context: ServerRequestContext[Any], params: mcp_types.CallToolRequestParams
+) -> mcp_types.CallToolResult:
+    if params.name not in TOOLS:
+        raise MCPError(code=mcp_types.INVALID_PARAMS, message=f"There is no tool named {params.name[:100]!r}.")
+    assert context.request is not None
+    tool, scope, began = TOOLS[params.name], context.request.scope, time.monotonic()
+    try:
+        result = await tool.call(scope["actor"], params.arguments or {})
+        # A monitor can outlast its caller's key or pool.
+        if params.name == "phone_task_monitor" and time.monotonic() - began > RECHECK_ACCESS_AFTER_S:
+            await in_thread(_check_still_reaches, scope["credential"], scope["actor"])
+    except Refusal as refusal:
+        return _reply({"error": {"code": refusal.code, "message": refusal.message, **refusal.extra}}, refused=True)
+    except Error as error:
+        logger.error("%s could not use the database: %s", params.name, error)
+        raise MCPError(code=mcp_types.INTERNAL_ERROR, message=storage_failure(error)) from None
+    return _reply(result)
+
+
+def storage_failure(error: Error) -> str:
+    cause = "is out of disk space" if "full" in str(error) or "No space" in str(error) else "is unavailable"
+    return f"The server's database {cause}, so this call is not confirmed. Check before you repeat it."
+
+
+def _check_still_reaches(credential: str, before: Actor) -> None:
+    now = find_caller(credential)
+    if now is None or not now.reaches_all_of(before):
+        raise no_such_task()
+
+
+def _reply(result: Result, *, refused: bool = False) -> mcp_types.CallToolResult:
+    text = mcp_types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
+    return mcp_types.CallToolResult(content=[text], structured_content=result, is_error=refused)
+
+
+def make_server() -> Server[Any]:
+    return Server(
+        "handrail",
+        title="Handrail",
+        version=version("handrail"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=_call_tool,
+        get_tool_input_schema=lambda name: TOOLS[name].listing.input_schema if name in TOOLS else None,
+    )

@@ -1,0 +1,151 @@
+"""The tools that start and steer tasks."""
+
+from typing import Annotated, NotRequired, Self
+
+from pydantic import Field, StrictBool, model_validator
+from typing_extensions import TypedDict
+
+from devices.protocol import MAX_FIELDS
+from tasks import lifecycle
+from tasks.lifecycle import Actor, Answer, Job, in_thread
+from tasks.lifecycle.starting import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS
+from tasks.lifecycle.steering import MAX_TEXT_CHARS
+from tasks.mcp.arguments import AnyDevice, Name, Number, OneTask, Prompt, Text
+from tasks.mcp.device_tools import given_or_default
+from tasks.mcp.reading_tools import show
+from tasks.mcp.registry import ACTS, SETS, STOPS, tool
+from tasks.mcp.views import TaskView
+from tasks.models import Status, Task
+
+DELIVERY_WAIT_S = 2
+
+
+class RunTask(AnyDevice):
+    prompt: Prompt
+    """The whole job in plain words, with the app and every detail needed. Never a password or card number."""
+    session_id: str | None = None
+    """Run in this session, on its phone. Leave it out to open a new one."""
+    per_call_timeout_s: Annotated[float, Field(ge=1, le=MAX_RUN_S), Number] = Job.per_call_timeout_s
+    """Seconds of running time allowed. Time pending or paused is not counted."""
+    queue_wait_timeout_s: Annotated[float, Field(ge=1, le=MAX_QUEUE_WAIT_S), Number] = Job.queue_wait_timeout_s
+    """Seconds to wait for the phone to start it."""
+    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] = Job.max_steps
+    displace: bool = True
+    """Stop the phone's live task, whoever started it. With false, a live task means device_busy."""
+    idempotency_key: Name | None = None
+    """Any unique text. A repeat returns the first task, which makes this call safe to retry."""
+
+
+@tool("Run a task on a phone", ACTS)
+def phone_run_task(actor: Actor, arguments: RunTask) -> TaskView:
+    """Start a job on an Android phone. It returns at once, before the work is done: next call
+    phone_task_monitor with the task_id, and follow next_action in every reply.
+
+    A phone runs one task at a time, and starting another stops the live one. So never call this again to
+    check on a task, to answer its question or to correct it; use phone_task_monitor and phone_task_message."""
+    task = lifecycle.start_task(
+        actor,
+        Job(
+            arguments.prompt,
+            arguments.per_call_timeout_s,
+            arguments.queue_wait_timeout_s,
+            arguments.max_steps,
+        ),
+        device_id=arguments.device_id if arguments.session_id else given_or_default(actor, arguments.device_id),
+        session_id=arguments.session_id,
+        displace=arguments.displace,
+        idempotency_key=arguments.idempotency_key,
+    )
+    return show(task)
+
+
+class Message(OneTask):
+    text: Text | None = None
+    """Guidance for a live task, or your user's answer in their own words."""
+    approved: StrictBool | None = None
+    """Your user's decision on a needs_confirmation question. Never your own."""
+    fields: Annotated[
+        dict[Name, Annotated[str, Field(max_length=MAX_TEXT_CHARS)]] | None, Field(max_length=MAX_FIELDS)
+    ] = None
+    """Secret values from your user, by the names in handoff.fields. The phone's model never sees them."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.text is None and self.approved is None and not self.fields:
+            raise ValueError("give text, approved or fields")
+        return self
+
+
+class Sent(TypedDict):
+    task_id: str
+    delivered_to_device: bool
+    continuation_task_id: NotRequired[str]
+
+
+@tool("Answer or guide a task", ACTS)
+async def phone_task_message(actor: Actor, arguments: Message) -> Sent:
+    """Answer a task's question, or guide a task that is still live.
+
+    If the task ended with needs_user_control, pass on what your user said; never answer or approve for them.
+    If they did the step on the phone, send "done". The reply has continuation_task_id: a new task that goes
+    on with the job. Monitor that one. delivered_to_device is always false for an answer; that is no failure.
+    Sending the same answer again is safe. After device_busy or device_offline the question is still open.
+
+    If the task is live, text is guidance. It is kept until the phone has it, so do not send it again when
+    delivered_to_device is false. It does not pause or resume the task."""
+    message = Answer(arguments.text, arguments.approved, arguments.fields or {})
+    task = await in_thread(lifecycle.send_message, actor, arguments.task_id, message, arguments.session_id)
+    if task.continuation_id is not None:
+        return {
+            "task_id": str(task.pk),
+            "delivered_to_device": False,
+            "continuation_task_id": str(task.continuation_id),
+        }
+
+    guidance_id = task.last_guidance_id
+
+    def delivered(task: Task) -> bool:
+        return all(note["id"] != guidance_id for note in task.guidance)
+
+    task = await lifecycle.wait_for_task(
+        task,
+        lambda task: lifecycle.read_task(actor, task.pk),
+        lambda task: delivered(task) or not task.live,
+        DELIVERY_WAIT_S,
+    )
+    return {"task_id": str(task.pk), "delivered_to_device": delivered(task)}
+
+
+@tool("Pause a task", SETS)
+def phone_task_pause(actor: Actor, arguments: OneTask) -> TaskView:
+    """Ask the phone to stop between two steps. The reply says pausing; phone_task_monitor then returns once
+    the task is paused, or completed if it finished first. It stays paused until phone_task_resume."""
+    task = lifecycle.pause_task(actor, arguments.task_id, arguments.session_id)
+    view = show(task)
+    if task.status in (Status.PENDING, Status.RUNNING):
+        view["status"] = "pausing"
+    return view
+
+
+class Resume(OneTask):
+    instruction: Text | None = None
+    """Guidance for the phone as it goes on."""
+
+
+@tool("Resume a task", ACTS)
+def phone_task_resume(actor: Actor, arguments: Resume) -> TaskView:
+    """Let a paused task go on under the same task_id, then monitor it again. It cannot answer a
+    needs_user_control question; use phone_task_message for that."""
+    return show(lifecycle.resume_task(actor, arguments.task_id, arguments.session_id, arguments.instruction))
+
+
+class Cancel(OneTask):
+    reason: Text | None = None
+    """Kept in the history."""
+
+
+@tool("Cancel a task", STOPS)
+def phone_task_cancel(actor: Actor, arguments: Cancel) -> TaskView:
+    """Stop a live task for good. The phone takes at most one more action, and nothing is undone.
+    On a completed task this changes nothing and shows how it ended."""
+    return show(lifecycle.cancel_task(actor, arguments.task_id, arguments.session_id, arguments.reason))

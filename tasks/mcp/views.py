@@ -1,0 +1,147 @@
+"""Tasks and devices as the tools show them. These types are also the tools' output schemas."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal, NotRequired
+from uuid import UUID
+
+from typing_extensions import TypedDict
+
+from devices.models import Device
+from tasks import advice, links
+from tasks.models import Step, Task, Terminal
+
+
+class DeviceView(TypedDict):
+    device_id: str
+    device_name: str
+    device_model: str | None
+    device_kind: str | None
+    status: Literal["online", "offline"]
+    paused: bool
+    is_default: bool
+    last_seen: str | None
+    busy: bool
+    active_task_id: str | None
+    pool: str
+
+
+class ResultView(TypedDict):
+    summary: str
+    data: Any
+
+
+class ErrorView(TypedDict):
+    message: str
+    control_type: str | None
+    prompt: str | None
+    reason: str | None
+    may_have_acted: bool
+
+
+class HandoffView(TypedDict):
+    state: str
+    url: str
+    fields: list[dict[str, str]]
+
+
+class StepView(TypedDict):
+    step_number: int
+    summary: str
+    action: str | None
+    thought: str | None
+    screenshot_url: str | None
+
+
+class TaskView(TypedDict):
+    task_id: str
+    session_id: str
+    device_id: str
+    prompt: str
+    created_at: str
+    expires_at: str
+    status: str
+    terminal: str | None
+    waiting_for: advice.WaitingFor | None
+    result: ResultView | None
+    error: ErrorView | None
+    handoff: HandoffView | None
+    continuation_task_id: str | None
+    parent_task_id: str | None
+    next_action: str
+    step_count: int
+    tokens: int
+    steps: NotRequired[list[StepView]]
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _optional_id(pk: UUID | None) -> str | None:
+    return None if pk is None else str(pk)
+
+
+def device_view(device: Device, *, is_default: bool, active_task_id: UUID | None) -> DeviceView:
+    last_seen = device.last_seen
+    return {
+        "device_id": str(device.pk),
+        "device_name": device.name,
+        "device_model": device.model or None,
+        "device_kind": device.kind or None,
+        "status": "online" if device.online else "offline",
+        "paused": device.paused,
+        "is_default": is_default,
+        "last_seen": timestamp(last_seen) if last_seen else None,
+        "busy": device.busy,
+        "active_task_id": _optional_id(active_task_id),
+        "pool": device.pool.name,
+    }
+
+
+def task_view(task: Task) -> TaskView:
+    asked = task.asked
+    return {
+        "task_id": str(task.pk),
+        "session_id": str(task.session_id),
+        "device_id": str(task.device_id),
+        "prompt": task.prompt,
+        "created_at": timestamp(task.created_at),
+        "expires_at": timestamp(task.expires_at),
+        "status": task.status,
+        "terminal": task.terminal,
+        "waiting_for": advice.waiting_for(task),
+        "result": {"summary": task.message, "data": task.data} if task.terminal == Terminal.OK else None,
+        "error": _error_view(task),
+        "handoff": {"state": asked.state, "url": links.handoff_url(task.pk), "fields": asked.fields} if asked else None,
+        "continuation_task_id": _optional_id(task.continuation_id),
+        "parent_task_id": _optional_id(task.parent_id),
+        "next_action": advice.next_action(task),
+        "step_count": task.step_count,
+        "tokens": task.tokens,
+    }
+
+
+def _error_view(task: Task) -> ErrorView | None:
+    if task.terminal in (None, Terminal.OK):
+        return None
+    return {
+        "message": task.message,
+        "control_type": task.asked.control_type if task.asked else None,
+        "prompt": task.asked.prompt if task.asked else None,
+        "reason": task.stop_reason,
+        "may_have_acted": task.may_have_acted,
+    }
+
+
+def step_views(steps: Iterable[Step]) -> list[StepView]:
+    return [
+        {
+            "step_number": step.number,
+            "summary": step.summary,
+            "action": step.action,
+            "thought": step.thought,
+            "screenshot_url": links.screenshot_url(step.task_id, step.number) if step.has_screenshot else None,
+        }
+        for step in steps
+    ]

@@ -1,0 +1,110 @@
+import os
+import shutil
+import threading
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.utils import timezone
+from hypothesis import HealthCheck, settings
+
+from devices.models import Pool
+from tasks.lifecycle import Actor, threads
+from tasks.models import ActorKind
+from tests.support.cast import Phone, make_user
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("services") and not (os.getenv("DATABASE_URL") and os.getenv("REDIS_URL")):
+            item.add_marker(pytest.mark.skip("needs PostgreSQL and Redis: set DATABASE_URL and REDIS_URL"))
+        if "browser" in item.fixturenames and not find_chromium():
+            item.add_marker(pytest.mark.skip("needs Chromium on the PATH, or named by CHROMIUM"))
+
+
+def find_chromium():
+    names = (os.getenv("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """Close the database threads' connections, or the test database could not be dropped."""
+    yield
+    count = threads.executor._max_workers
+    everyone = threading.Barrier(count)
+    list(threads.executor.map(lambda _: (connection.close(), everyone.wait(10)), range(count)))
+
+
+# A small fixed cast, in this process.
+
+
+@pytest.fixture
+def pool(db):
+    return Pool.objects.create(name="shop")
+
+
+@pytest.fixture
+def user(pool):
+    return make_user("reviewer", pool)
+
+
+@pytest.fixture
+def reviewer(user):
+    """The user, logged in to the console."""
+    return Actor.for_user(user)
+
+
+@pytest.fixture
+def caller(user):
+    """The user's MCP client."""
+    return Actor.for_user(user, ActorKind.KEY)
+
+
+@pytest.fixture
+def stranger(db):
+    return Actor.for_user(make_user("stranger", Pool.objects.create(name="elsewhere")))
+
+
+@pytest.fixture
+def phone(pool):
+    return Phone(pool).connect()
+
+
+@pytest.fixture
+def clock():
+    """Freezes time; `clock(5)` moves it on five seconds."""
+    with time_machine.travel(timezone.now(), tick=False) as traveller:
+        yield lambda seconds: traveller.shift(timedelta(seconds=seconds))
+
+
+# Real processes.
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One `handrail up` for all tests. Each takes a `server.team()` of its own, and must not stop it."""
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server.start()
+
+
+@pytest.fixture
+def team(server):
+    with server.team() as team:
+        yield team
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright keeps an event loop running on this thread, so it must be gone before any async test starts.
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium())

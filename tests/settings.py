@@ -1,0 +1,15 @@
+"""The real settings, with a throw-away data folder. DATABASE_URL and REDIS_URL choose the size."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("HANDRAIL_")]:
+    del os.environ[name]
+os.environ["HANDRAIL_DATA_DIR"] = tempfile.mkdtemp(prefix="handrail-tests-")
+atexit.register(shutil.rmtree, os.environ["HANDRAIL_DATA_DIR"], ignore_errors=True)
+
+from config.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
