@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import uuid
 from collections.abc import Mapping
 
@@ -22,15 +23,19 @@ HELP = """\
   Ctrl-C       stop the agent"""
 
 
-def show(text: str) -> None:
+def _inert(text: str) -> str:
     """Screens and models write this text, so it may not drive the terminal."""
-    print("".join(char if char.isprintable() or char == "\n" else " " for char in text))
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def show(text: str) -> None:
+    print(_inert(text))
 
 
 async def read(label: str, *, secret: bool = False) -> str:
     """Raises `EOFError` on Ctrl-C or Ctrl-D. A session a line, so that no history holds a secret."""
     session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
-    return await session.prompt_async(label, is_password=secret, set_exception_handler=False)
+    return await session.prompt_async(_inert(label), is_password=secret, set_exception_handler=False)
 
 
 async def attend(links: Mapping[int, Link]) -> None:
@@ -90,7 +95,9 @@ async def _run_to_the_end(link: Link, prompt: str) -> None:
                 if continues.answer.text == "stop":
                     return show("Stopped.")
             case Done(summary, data):
-                return show(f"Done. {summary}" + ("" if data is None else f"\n{data}"))
+                return show(
+                    f"Done. {summary}" + ("" if data is None else f"\n{json.dumps(data, ensure_ascii=False)}")
+                )
             case Failure(message):
                 return show(f"Failed. {message}")
             case None:
@@ -125,19 +132,20 @@ async def _steer(run: Run) -> None:
 
 
 async def _ask(question: Question) -> Answer:
-    show(question.prompt)
-    if question.fields:
-        fields = {}
-        for field in question.fields:
-            show(field.label or field.name)
-            if value := await read("(hidden; empty to skip) ", secret=True):
-                fields[field.name] = value
-        if fields:
-            return Answer(fields=fields)
+    # The question is part of the label: printed text is buffered, and could come after it.
+    lead_in = f"{question.prompt}\n"
+    fields = {}
+    for field in question.fields or []:
+        if value := await read(
+            f"{lead_in}{field.label or field.name} (hidden; empty to skip): ", secret=True
+        ):
+            fields[field.name] = value
+        lead_in = ""
+    if fields:
+        return Answer(fields=fields)
     confirming = question.control_type == "needs_confirmation"
+    label = lead_in + ("yes or no: " if confirming else "Answer, or `stop`: ")
     text = ""
-    while not text.strip():
-        text = await read(
-            "yes or no: " if confirming else "Answer: ", secret=question.control_type in SECRET_ANSWERS
-        )
-    return Answer(text=text, approved=YES_OR_NO.get(text.strip().lower()) if confirming else None)
+    while not text:
+        text = (await read(label, secret=question.control_type in SECRET_ANSWERS)).strip()
+    return Answer(text=text, approved=YES_OR_NO.get(text.lower()) if confirming else None)

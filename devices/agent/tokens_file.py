@@ -8,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 from devices.agent.phones import Phone, SetupError
 from devices.protocol import explain
 
+SHAPE = 'Each line must be one JSON object with a "token".'
+
 
 class _Line(BaseModel):
     token: str
@@ -29,7 +31,7 @@ def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
             try:
                 line = _Line.model_validate_json(text_line)
             except ValidationError as error:
-                raise SetupError(f"{path}, line {number}: {explain(error)}") from None
+                raise SetupError(f"{path}, line {number}: {explain(error)}. {SHAPE}") from None
             phones[number] = Phone(line.token, simulated, None if simulated else line.serial)
     if not phones:
         raise SetupError(f"{path} holds no tokens. `handrail createdevice NAME --count N` prints them.")
