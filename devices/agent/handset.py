@@ -79,9 +79,7 @@ class DrivenHandset:
                 await self.driver.tap(*_pixel(given.x, given.y, await self.driver.size()))
             case protocol.SwipeInput():
                 size = await self.driver.size()
-                await self.driver.swipe(
-                    *_pixel(given.x, given.y, size), *_pixel(given.to_x, given.to_y, size)
-                )
+                await self.driver.swipe(*_pixel(given.x, given.y, size), *_pixel(given.to_x, given.to_y, size))
 
 
 def _pixel(x: float, y: float, size: tuple[int, int]) -> tuple[int, int]:

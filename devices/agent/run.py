@@ -103,7 +103,7 @@ class Run:
         """Stand still while paused, cut off or a step is unstored. Returns the new guidance."""
         self.acting = False
         self._on_still()
-        await self._until(lambda: self.dropped or not (self._held or self.pause_asked))
+        await self.until(lambda: self.dropped or not (self._held or self.pause_asked))
         if self.dropped:
             raise Dropped
         self._paused_since_checkpoint = False
@@ -111,7 +111,7 @@ class Run:
 
     async def may_act(self) -> bool:
         """Ask right before an action. False: the plan is stale, so go back to the checkpoint."""
-        await self._until(lambda: self.interrupted or not self._held)
+        await self.until(lambda: self.interrupted or not self._held)
         if self.interrupted:
             return False
         if self.steps_taken >= self.task.max_steps:
@@ -134,7 +134,7 @@ class Run:
         return self.dropped or self._paused_since_checkpoint or bool(self._guidance)
 
     async def until_interrupted(self) -> None:
-        await self._until(lambda: self.interrupted)
+        await self.until(lambda: self.interrupted)
 
     async def unless_interrupted(self, work: Awaitable[T]) -> T | None:
         """The result of `work`, or None if an interruption cancelled it. Never pass an action."""
@@ -167,7 +167,7 @@ class Run:
         self.dropped = True
         self._moved.set()
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
+    async def until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             self._moved.clear()
             await self._moved.wait()

@@ -90,14 +90,12 @@ async def _run_to_the_end(link: Link, prompt: str) -> None:
                     control_type=question.control_type,
                     prompt=question.prompt,
                     memo=question.memo,
-                    answer=await _ask(question),
+                    answer=await ask(question),
                 )
                 if continues.answer.text == "stop":
                     return show("Stopped.")
             case Done(summary, data):
-                return show(
-                    f"Done. {summary}" + ("" if data is None else f"\n{json.dumps(data, ensure_ascii=False)}")
-                )
+                return show(f"Done. {summary}" + ("" if data is None else f"\n{json.dumps(data, ensure_ascii=False)}"))
             case Failure(message):
                 return show(f"Failed. {message}")
             case None:
@@ -131,14 +129,12 @@ async def _steer(run: Run) -> None:
     run.drop()
 
 
-async def _ask(question: Question) -> Answer:
+async def ask(question: Question) -> Answer:
     # The question is part of the label: printed text is buffered, and could come after it.
     lead_in = f"{question.prompt}\n"
     fields = {}
     for field in question.fields or []:
-        if value := await read(
-            f"{lead_in}{field.label or field.name} (hidden; empty to skip): ", secret=True
-        ):
+        if value := await read(f"{lead_in}{field.label or field.name} (hidden; empty to skip): ", secret=True):
             fields[field.name] = value
         lead_in = ""
     if fields:

@@ -2,11 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from devices.agent.phones import Phone, SetupError
 from devices.protocol import explain
+
+M = TypeVar("M", bound=BaseModel)
 
 SHAPE = 'Each line must be one JSON object with a "token".'
 
@@ -16,7 +19,8 @@ class _Line(BaseModel):
     serial: str | None = None
 
 
-def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
+def read_lines(path: Path, model: type[M]) -> dict[int, M]:
+    """Each line that is not blank, by its number."""
     try:
         content = path.read_bytes()
         text = content.decode(json.detect_encoding(content))  # PowerShell's `>` writes UTF-16
@@ -25,17 +29,23 @@ def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8 text.") from None
 
-    phones: dict[int, Phone] = {}
+    lines: dict[int, M] = {}
     for number, text_line in enumerate(text.splitlines(), 1):
         if text_line.strip():
             try:
-                line = _Line.model_validate_json(text_line)
+                lines[number] = model.model_validate_json(text_line)
             except ValidationError as error:
                 raise SetupError(f"{path}, line {number}: {explain(error)}. {SHAPE}") from None
-            phones[number] = Phone(line.token, simulated, None if simulated else line.serial)
-    if not phones:
+    if not lines:
         raise SetupError(f"{path} holds no tokens. `handrail createdevice NAME --count N` prints them.")
+    return lines
 
+
+def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
+    phones = {
+        number: Phone(line.token, simulated, None if simulated else line.serial)
+        for number, line in read_lines(path, _Line).items()
+    }
     seen: dict[str, int] = {}
     for number, phone in phones.items():
         if not (simulated or phone.serial or len(phones) == 1):

@@ -142,9 +142,7 @@ class FakeAdbd:
                     if service := self.android.service(data.rstrip(b"\0").decode()):
                         streams[number] = Stream(send, number)
                         send(b"OKAY", number, number)
-                        threading.Thread(
-                            target=serve, args=[service, streams[number], number], daemon=True
-                        ).start()
+                        threading.Thread(target=serve, args=[service, streams[number], number], daemon=True).start()
                     else:
                         send(b"CLSE", 0, number)
                 elif command == b"WRTE" and number in streams:

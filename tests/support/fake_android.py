@@ -58,9 +58,7 @@ class FakeAndroid:
             return lambda stream: self._shell(rest, stream)
         if kind == "sync":
             return self._sync
-        return (
-            self._http if name == "tcp:9008" and self._helper and not self._helper.closed.is_set() else None
-        )
+        return self._http if name == "tcp:9008" and self._helper and not self._helper.closed.is_set() else None
 
     def _shell(self, command, stream):
         self.commands.append(command)
@@ -92,9 +90,7 @@ class FakeAndroid:
                 del self.settings[name]
             case ["cmd", "package", "query-activities", *_]:
                 activities = [f"{NOTES}/.Main$Alias", f"{NOTES}/.Second", f"{HOME}/.Launcher"]
-                return "".join(
-                    f"  Activity #0:\n    priority=0 isDefault=false\n    {a}\n" for a in activities
-                )
+                return "".join(f"  Activity #0:\n    priority=0 isDefault=false\n    {a}\n" for a in activities)
             case ["cmd", "package", "resolve-activity", *_]:
                 return f"priority=0 isDefault=true\n{HOME}/.Launcher"
             case ["am", "start", *_, component]:
@@ -182,9 +178,7 @@ class FakeAndroid:
                 picture = io.BytesIO()
                 Image.new("RGB", self.size, "black" if self.secure_window else "white").save(picture, "JPEG")
                 return {
-                    "result": None
-                    if self.secure_window == "behind"
-                    else base64.b64encode(picture.getvalue()).decode()
+                    "result": None if self.secure_window == "behind" else base64.b64encode(picture.getvalue()).decode()
                 }
             case "click", [x, y, *_]:
                 for each in self.widgets:
@@ -193,11 +187,7 @@ class FakeAndroid:
                         self._tap(each)
             case "setText", [selector, text]:
                 classes = selector.get("classNameMatches", ".*")
-                found = [
-                    w
-                    for w in self.widgets
-                    if w.get("focused") == "true" and re.fullmatch(classes, w["class"])
-                ]
+                found = [w for w in self.widgets if w.get("focused") == "true" and re.fullmatch(classes, w["class"])]
                 if not found:
                     return {"error": {"message": "androidx.test.uiautomator.UiObjectNotFoundException"}}
                 self._tap(found[0])  # as the real helper does

@@ -114,9 +114,7 @@ class Link:
     async def _converse(self, socket: ClientConnection) -> NoReturn:
         outbox = self._outbox = asyncio.Queue[Message]()
         model = self.handset.model[: protocol.MAX_NAME_CHARS]
-        outbox.put_nowait(
-            protocol.Hello(protocol=1, model=model, kind=self.handset.kind, busy=self._follower.busy)
-        )
+        outbox.put_nowait(protocol.Hello(protocol=1, model=model, kind=self.handset.kind, busy=self._follower.busy))
         writer = asyncio.create_task(_write(outbox, socket))
         try:
             while True:

@@ -180,9 +180,7 @@ class Follower:
 
     async def _work(self, job: Job) -> None:
         outcome = await outcome_of(self._handset, job.run)
-        log.info(
-            "%s: task %s %s", self._name, job.run.task.task_id, ENDINGS.get(type(outcome), "was dropped")
-        )
+        log.info("%s: task %s %s", self._name, job.run.task.task_id, ENDINGS.get(type(outcome), "was dropped"))
         self._worker = None
         self._tell(job, outcome or Failure("The agent gave the task up."))
 

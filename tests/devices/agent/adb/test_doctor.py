@@ -1,4 +1,3 @@
-
 from devices.agent import doctor
 from devices.agent.commands.phone import main
 from tests.support.scripted_server import ScriptedServer, soon

@@ -132,9 +132,7 @@ async def test_a_phone_that_loses_its_authorisation_fails_the_task_with_advice(d
     adbd.authorised = False
     adbd.plug_in()
     agent = Agent(driver, Plans(), patience=Patience(unplugged_s=0))
-    outcome = await agent.work(
-        Run(AssignedTask(task_id="t", status="running", prompt="?", max_steps=1), print)
-    )
+    outcome = await agent.work(Run(AssignedTask(task_id="t", status="running", prompt="?", max_steps=1), print))
     assert isinstance(outcome, Failure)
     assert "Allow USB debugging" in outcome.message
 
@@ -167,9 +165,7 @@ async def test_a_password_on_the_live_screen_is_hidden(handset, android):
 async def test_an_unplugged_phone_is_offline_until_it_is_back(handset, driver, adbd, monkeypatch):
     monkeypatch.setattr(phones, "CABLE_CHECK_S", 0.05)
     async with ScriptedServer() as server:
-        serving = asyncio.create_task(
-            phones.serve_while_plugged_in(Link(server.url, "token", handset), driver)
-        )
+        serving = asyncio.create_task(phones.serve_while_plugged_in(Link(server.url, "token", handset), driver))
         assert (await server.accept())["model"] == "Pixel 8"
         adbd.unplug()
         await soon(server.socket.wait_closed())

@@ -55,9 +55,7 @@ async def test_a_local_task_asks_in_the_terminal(server, phone, person, capsys):
     await person.answers(">", "run Buy a coffee")
     await person.answers("hidden", "hunter2")
     await person.answers("yes or no", "Yes")
-    assert [await server.frame(), await server.frame()] == [
-        {"type": "lane", "busy": b} for b in (True, False)
-    ]
+    assert [await server.frame(), await server.frame()] == [{"type": "lane", "busy": b} for b in (True, False)]
 
     _, login, payment = (run.task.continues for run in phone.runs)
     assert (login.answer.fields, login.memo, payment.answer.approved) == (
