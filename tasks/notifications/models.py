@@ -1,0 +1,99 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from devices.ids import new_id
+from devices.models import Pool
+from tasks.lifecycle import sealing
+from tasks.models import Handoff
+
+
+class Target(models.Model):
+    """Somewhere that a pool's notifications go. Its URL and secret are credentials, so they are sealed."""
+
+    class Kind(models.TextChoices):
+        APPRISE = "apprise", "Apprise: Slack, ntfy, mail and so on"
+        WEBHOOK = "webhook", "Signed webhook"
+
+    pool = models.ForeignKey(Pool, models.CASCADE, related_name="targets")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=8, choices=Kind, editable=False)
+    hint = models.CharField("sends to", max_length=300, editable=False)
+    sealed_url = models.BinaryField()
+    sealed_secret = models.BinaryField(null=True)
+    remind_after_minutes = models.PositiveSmallIntegerField(
+        null=True, blank=True, default=10, help_text="If the handoff is still open by then. Empty for no reminder."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    next_scan_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Ahead while a worker is sending to it, and for a moment after a failure.
+    free_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def url(self) -> str:
+        return str(sealing.unseal(self.sealed_url))
+
+    @property
+    def secret(self) -> str:
+        assert self.sealed_secret is not None
+        return str(sealing.unseal(self.sealed_secret))
+
+
+class Topic(models.TextChoices):
+    """A webhook's `type`."""
+
+    HANDOFF_OPENED = "handoff.opened", "New handoff"
+    HANDOFF_REMINDER = "handoff.reminder", "Reminder"
+    BATCH_ENDED = "batch.ended", "Batch ended"
+    BATCH_PAUSED = "batch.paused", "Batch paused"
+    TEST = "test", "Test"
+
+
+class Delivery(models.Model):
+    """One message to one target. For a handoff, the row is also the record that the target has been told."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        GAVE_UP = "gave_up", "Gave up"
+        DROPPED = "dropped", "No longer needed"
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    target = models.ForeignKey(Target, models.CASCADE, related_name="deliveries")
+    topic = models.CharField(max_length=32, choices=Topic)
+    handoff = models.ForeignKey(Handoff, models.CASCADE, null=True, related_name="deliveries", db_index=False)
+    title = models.TextField()
+    body = models.TextField()
+    url = models.TextField("link")
+    data = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    state = models.CharField(max_length=8, choices=State, default=State.WAITING)
+    next_attempt_at = models.DateTimeField(null=True, default=timezone.now)
+    attempts = models.IntegerField(default=0)
+    last_attempt_at = models.DateTimeField(null=True)
+    error = models.TextField("last error")
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        constraints = [
+            models.UniqueConstraint(fields=["handoff", "target", "topic"], name="one_delivery_a_handoff_and_target"),
+            models.CheckConstraint(
+                condition=Q(state="waiting", next_attempt_at__isnull=False)
+                | (~Q(state="waiting") & Q(next_attempt_at__isnull=True)),
+                name="a_next_attempt_exactly_when_waiting",
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["target", "next_attempt_at"], condition=Q(next_attempt_at__isnull=False), name="deliveries_due"
+            ),
+            models.Index(fields=["created_at"], condition=Q(handoff__isnull=True), name="deliveries_to_delete"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
