@@ -38,7 +38,7 @@ class Vault:
         now = time.monotonic()
         fresh = [(name, ring) for name, ring in self._chains.items() if now - ring.opened_at < KEPT_S]
         self._chains = dict(fresh[-KEPT_CHAINS:])
-        self._current = self._chains[chain] = self._chains.pop(chain, None) or Keyring(marks=marks)
+        self._current = self._chains[chain] = self._chains.pop(chain, Keyring(marks=marks))
         self._current.opened_at = now
         return self._current
 

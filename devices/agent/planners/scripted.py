@@ -58,8 +58,8 @@ def _order_coffee(situation: Situation, wanted: re.Match[str]) -> Action:
         drink, paid = _read(situation, "drink"), _read(situation, "paid")
         summary = f"Ordered one {drink} for {paid}, to pick up at Market Street."
         return Finish(success=True, summary=summary, data={"drink": drink, "paid": paid})
-    drink = re.search("cappuccino|espresso|cold brew", wanted[0].lower())
-    return _tap(situation, drink[0].replace(" ", "_") if drink else "latte")
+    named = re.search("cappuccino|espresso|cold brew", wanted[0].lower())
+    return _tap(situation, named[0].replace(" ", "_") if named else "latte")
 
 
 def _sign_in(situation: Situation) -> Action:
