@@ -1,11 +1,16 @@
+from tasks.models.batch import Attempt, Batch, BatchState, Plan, Row, RowState, Streak
 from tasks.models.event import ActorKind, Event, EventKind
 from tasks.models.handoff import CloseReason, Continuation, ControlType, Handoff, HandoffState
 from tasks.models.installation import Installation, Lease
 from tasks.models.request import PhoneRequest
+from tasks.models.schedule import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
 from tasks.models.task import Session, Status, Step, StopReason, Task, Terminal
 
 __all__ = [
     "ActorKind",
+    "Attempt",
+    "Batch",
+    "BatchState",
     "CloseReason",
     "Continuation",
     "ControlType",
@@ -16,10 +21,18 @@ __all__ = [
     "Installation",
     "Lease",
     "PhoneRequest",
+    "Plan",
+    "Row",
+    "RowState",
+    "RunOutcome",
+    "Schedule",
+    "ScheduleRun",
+    "ScheduledSheet",
     "Session",
     "Status",
     "Step",
     "StopReason",
+    "Streak",
     "Task",
     "Terminal",
 ]

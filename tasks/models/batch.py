@@ -1,0 +1,204 @@
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from devices.ids import new_id
+from devices.models import Device, Pool
+from devices.protocol import MAX_NAME_CHARS
+from tasks.models.task import Terminal
+
+
+def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class Plan(models.Model):
+    """What to do for each row, and within which limits. A schedule copies its plan to each batch that it starts."""
+
+    class Approvable(models.TextChoices):
+        SEND = "send", "One send a row"
+        POST = "post", "One post a row"
+
+    name = models.CharField(max_length=100)
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="+")
+    prompt = models.TextField(help_text="Name a column as {column}. Write {{ and }} for plain braces.")
+
+    max_phones = models.IntegerField(
+        "most phones at once", null=True, blank=True, validators=_between(1, 100_000), help_text="Empty: no cap."
+    )
+    timeout_s = models.IntegerField("seconds a task may run", default=300, validators=_between(1, 900))
+    wait_minutes = models.IntegerField("minutes to wait for a reviewer", default=60, validators=_between(0, 7 * 1440))
+    finish_hours = models.IntegerField(
+        "hours to finish in",
+        default=24,
+        validators=_between(1, 30 * 24),
+        help_text="Rows that have not started by then are not run.",
+    )
+    safe_to_repeat = models.BooleanField(
+        default=False, help_text="Doing a row twice does no harm, so one that fails midway is tried again."
+    )
+    max_retries = models.IntegerField("retries, if safe to repeat", default=2, validators=_between(1, 10))
+
+    approve = models.CharField("approve in advance", max_length=8, choices=Approvable, blank=True)
+    approve_app = models.CharField(
+        "in the app", max_length=MAX_NAME_CHARS, blank=True, help_text="Its package name, such as com.whatsapp."
+    )
+    approve_text = models.CharField(
+        "when the screen shows", max_length=500, blank=True, help_text="A whole word or phrase, such as {name}."
+    )
+
+    author = models.ForeignKey(
+        User, models.SET_NULL, null=True, editable=False, related_name="+", help_text="Gives the approval in advance."
+    )
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class BatchState(models.TextChoices):
+    DRAFT = "draft"  # stored to be previewed
+    RUNNING = "running"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    FINISHED = "finished"
+
+
+class RowState(models.TextChoices):
+    QUEUED = "queued", "Queued"
+    ACTIVE = "active", "Active"
+    DONE = "done", "Done"
+    DECLINED = "declined", "Declined"
+    UNANSWERED = "unanswered", "Unanswered"
+    NEEDS_ATTENTION = "needs_attention", "Needs attention"
+    CANCELLED = "cancelled", "Cancelled"
+    NOT_RUN = "not_run", "Not run"
+
+
+# A query must use these very conditions for the database to pick the partial indexes below.
+UNDER_WAY = Q(finish_by__isnull=False, finished_at__isnull=True)
+QUEUED = Q(due_at__isnull=False)
+UNSETTLED = Q(ended_at__isnull=True)
+
+
+class Batch(Plan):
+    """One prompt, run for many rows. Its record is the lock on those rows, taken after the device's."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    columns = models.JSONField(default=list, editable=False)
+    row_count = models.IntegerField("rows", default=0, editable=False)
+
+    state = models.CharField(max_length=16, choices=BatchState, default=BatchState.DRAFT, editable=False)
+    note = models.TextField(editable=False, help_text="Who paused or cancelled it, or why it paused itself.")
+    created_at = models.DateTimeField(editable=False, db_index=True)
+    finish_by = models.DateTimeField(null=True, editable=False)
+    finished_at = models.DateTimeField(null=True, editable=False, db_index=True)
+    served_at = models.DateTimeField(editable=False, help_text="When it last got a phone: batches take turns.")
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def get_absolute_url(self) -> str:
+        return reverse("batches:batch", args=[self.pk])
+
+    def start_clock(self, now: datetime) -> None:
+        self.state, self.note = BatchState.RUNNING, ""
+        self.finish_by, self.finished_at = now + timedelta(hours=self.finish_hours), None
+
+
+class Row(models.Model):
+    """One line of the sheet. It keeps its own results, since retention deletes its tasks."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="rows", db_index=False)
+    number = models.IntegerField(help_text="As the spreadsheet numbers it.")
+    cells = models.JSONField()
+    pinned_to = models.ForeignKey(Device, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    state = models.CharField(max_length=16, choices=RowState, db_default=RowState.QUEUED)
+    due_at = models.DateTimeField(null=True, help_text="While it is queued: when it may start.")
+    finished_at = models.DateTimeField(null=True)
+    error = models.TextField(db_default="")
+
+    latest = models.ForeignKey(
+        "Attempt", models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    started_at = models.DateTimeField(null=True, help_text="When a phone first started it.")
+    retries = models.IntegerField(db_default=0, help_text="Automatic ones, after it had started.")
+    timeout_s = models.IntegerField(null=True, help_text="The time allowed, once a timeout has doubled it.")
+    approved_by = models.JSONField(null=True, help_text="Names, over all its attempts.")
+    never_repeat = models.BooleanField(db_default=False, help_text="Someone approved a step, or took the phone over.")
+    approval_spent = models.BooleanField(db_default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "number"], name="one_row_a_number"),
+            models.CheckConstraint(
+                condition=Q(state=RowState.QUEUED, due_at__isnull=False, finished_at__isnull=True)
+                | Q(state=RowState.ACTIVE, due_at__isnull=True, finished_at__isnull=True)
+                | (
+                    ~Q(state__in=[RowState.QUEUED, RowState.ACTIVE]) & Q(due_at__isnull=True, finished_at__isnull=False)
+                ),
+                name="a_row_is_queued_active_or_finished",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["batch", "state", "number"], name="rows_by_state"),
+            models.Index(
+                fields=["batch", "due_at", "number"], condition=QUEUED & Q(pinned_to=None), name="rows_for_any_phone"
+            ),
+            models.Index(
+                fields=["batch", "pinned_to", "due_at", "number"],
+                condition=QUEUED & Q(pinned_to__isnull=False),
+                name="rows_for_one_phone",
+            ),
+        ]
+
+    @property
+    def may_have_acted(self) -> bool:
+        return self.started_at is not None
+
+
+class Attempt(models.Model):
+    """One try at a row: a session of its own, holding one chain of tasks."""
+
+    row = models.ForeignKey(Row, models.CASCADE, related_name="attempts", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="attempts", db_index=False)
+    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
+    number = models.IntegerField()
+    session_id = models.UUIDField()
+    chain_id = models.UUIDField()
+    task_id = models.UUIDField(help_text="The newest task of the chain that the monitor loop has seen.")
+    wait_until = models.DateTimeField(null=True, help_text="When to give up on that task's handoff.")
+
+    created_at = models.DateTimeField()
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    terminal = models.CharField(max_length=32, choices=Terminal, null=True)
+    message = models.TextField(help_text="The result's summary, or what went wrong.")
+    data = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["row", "number"], name="one_attempt_a_number"),
+            models.UniqueConstraint(fields=["row"], condition=UNSETTLED, name="one_open_attempt_a_row"),
+            models.UniqueConstraint(fields=["device"], condition=UNSETTLED, name="one_open_attempt_a_device"),
+        ]
+        indexes = [models.Index(fields=["batch", "ended_at"], name="attempts_by_end")]
+
+
+class Streak(models.Model):
+    """The rows of a batch that one phone has failed, one after another."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="streaks", db_index=False)
+    device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
+    row_numbers = models.JSONField(default=list)
+    benched = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "device"], name="one_streak_a_phone")]
