@@ -1,8 +1,16 @@
 """Queueing messages. Nothing here sends, so all of it is safe inside a transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 
+from django.conf import settings
+from django.utils.text import Truncator
+
+from tasks import links
+from tasks.models import Handoff
 from tasks.notifications.models import Delivery, Target, Topic
+
+EXCERPT_CHARS = 300
 
 
 def notify_pool(pool_id: int, topic: Topic, *, title: str, body: str, url: str, data: Mapping[str, object]) -> None:
@@ -11,3 +19,59 @@ def notify_pool(pool_id: int, topic: Topic, *, title: str, body: str, url: str, 
         Delivery(target_id=pk, topic=topic, title=title, body=body, url=url, data=dict(data))
         for pk in Target.objects.filter(pool=pool_id).values_list("pk", flat=True)
     )
+
+
+def queue_test(target: Target) -> Delivery:
+    return target.deliveries.create(
+        topic=Topic.TEST,
+        title="A test from Handrail",
+        body=f"Handoffs in the pool {excerpt(target.pool.name)} will be announced here.",
+        url=f"{settings.BASE_URL}/",
+    )
+
+
+def announce(target: Target, handoffs: Iterable[Handoff]) -> None:
+    # A rival that found the same handoffs loses to the unique constraint.
+    Delivery.objects.bulk_create((_notice(target, handoff) for handoff in handoffs), ignore_conflicts=True)
+
+
+def queue_reminder(notice: Delivery, at: datetime) -> None:
+    reminder = Delivery(
+        target_id=notice.target_id,
+        handoff_id=notice.handoff_id,
+        topic=Topic.HANDOFF_REMINDER,
+        title=f"Still waiting: {notice.title}",
+        body=notice.body,
+        url=notice.url,
+        data=notice.data,
+        next_attempt_at=at,
+    )
+    Delivery.objects.bulk_create([reminder], ignore_conflicts=True)
+
+
+def _notice(target: Target, handoff: Handoff) -> Delivery:
+    question, goal = excerpt(handoff.prompt), excerpt(handoff.task.prompt)
+    return Delivery(
+        target=target,
+        handoff=handoff,
+        topic=Topic.HANDOFF_OPENED,
+        title=f"{handoff.get_control_type_display()} on {excerpt(handoff.device.name)}",
+        body=f"Question: {question}\nGoal: {goal}",
+        url=links.handoff_url(handoff.pk),
+        data={
+            "task_id": str(handoff.pk),
+            "control_type": handoff.control_type,
+            "question": question,
+            "goal": goal,
+            "device_id": str(handoff.device_id),
+            "device": handoff.device.name,
+            "pool": target.pool.name,
+            "batch_id": handoff.task.batch_id and str(handoff.task.batch_id),
+            "opened_at": handoff.opened_at.isoformat(),
+        },
+    )
+
+
+def excerpt(text: str) -> str:
+    """Short, so that services do not cut off the link; on one line, so that it cannot pose as another line."""
+    return Truncator(" ".join(text.split())).chars(EXCERPT_CHARS)
