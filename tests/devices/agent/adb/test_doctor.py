@@ -1,5 +1,7 @@
 from devices.agent import doctor
 from devices.agent.commands.phone import main
+from devices.agent.phones import ModelChoice
+from tests.support.model_server import ModelServer, call, refuse
 from tests.support.scripted_server import ScriptedServer, soon
 
 
@@ -40,3 +42,12 @@ async def test_the_server_check_says_no_hello():
         server.refusals = [403, 404]
         assert "refused the device token" in (await doctor.check_server(server.url, "token")).detail
         assert "HTTP 404" in (await doctor.check_server(server.url, "token")).detail
+
+
+async def test_the_model_check_tells_a_bad_key():
+    with ModelServer(call("finish", {"success": True, "summary": "Hello"}), refuse(401)) as model:
+        choice = ModelChoice("stand-in", model.url)
+        assert (await doctor.check_model(choice)).ok
+        finding = await doctor.check_model(choice)
+    assert not finding.ok
+    assert "key" in finding.detail
