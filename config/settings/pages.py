@@ -1,5 +1,6 @@
 """The console and the admin: middleware, templates, styles and login."""
 
+from datetime import timedelta
 from pathlib import Path
 
 # A wheel carries the pages inside `config`; a checkout has them beside it.
@@ -9,6 +10,7 @@ _pages = _package if (_package / "templates").is_dir() else _package.parent
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "tasks.console.policy.content_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -29,7 +31,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "libraries": {"console": "tasks.console.tags"},
         },
     }
 ]
@@ -43,3 +46,15 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}"}
     for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
 ]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "console:login"
+LOGIN_REDIRECT_URL = "/"
+
+# By name and address together, so that a stranger cannot lock a reviewer out, nor one colleague a whole office.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True  # nothing would ever prune it
+AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"

@@ -1,0 +1,1 @@
+"""The review console: server-rendered pages over the lifecycle, kept current through a socket."""

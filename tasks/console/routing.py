@@ -1,3 +1,22 @@
-from django.urls import URLPattern
+from typing import Any
 
-socket_patterns: list[URLPattern] = []
+from channels.security.websocket import OriginValidator
+from channels.sessions import CookieMiddleware
+from django.conf import settings
+from django.urls import URLPattern, path
+
+from tasks.console import live
+from tasks.console.sockets import ReviewerSocket
+
+
+def _from_our_pages(consumer: type[ReviewerSocket]) -> Any:
+    # A browser sends its cookies with any site's socket, so the origin is what stands in for a CSRF token.
+    return OriginValidator(CookieMiddleware(consumer.as_asgi()), settings.TRUSTED_ORIGINS)
+
+
+socket_patterns: list[URLPattern] = [
+    path("live/", _from_our_pages(live.CountSocket)),
+    path("live/pools", _from_our_pages(live.PoolsSocket)),
+    path("live/tasks/<uuid:task_id>", _from_our_pages(live.TaskSocket)),
+    path("live/handoffs/<uuid:task_id>", _from_our_pages(live.HandoffSocket)),
+]

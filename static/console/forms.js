@@ -1,0 +1,33 @@
+// Small behaviours that a page asks for with an attribute, since no script may be inline.
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-filters] select")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+});
+
+// A form that got no proper reply says so, and keeps what was typed.
+for (const failure of ["htmx:sendError", "htmx:responseError"]) {
+  document.addEventListener(failure, ({ detail }) => {
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
+    notice.textContent =
+      detail.xhr.status === 403
+        ? "The server did not accept this form. Reload the page, and log in again if it asks."
+        : "The server did not confirm that. What you typed is still here: try again.";
+    detail.target.replaceChildren(notice);
+  });
+}
+
+document.addEventListener("htmx:afterSwap", ({ detail }) => detail.target.scrollIntoView({ block: "nearest" }));
+document.addEventListener("sent", ({ target }) => target.closest("form").reset());
+
+// Reloading the reply to a POST would post again, and make a second key, say.
+history.replaceState(null, "", location.href);

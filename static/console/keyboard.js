@@ -1,0 +1,32 @@
+// Single keys only ever move about. Answering takes two keys at once.
+
+const enabled = document.getElementById("shortcuts-on");
+enabled.checked = localStorage.getItem("shortcuts") !== "off";
+enabled.addEventListener("change", () => localStorage.setItem("shortcuts", enabled.checked ? "on" : "off"));
+
+function move(by, link) {
+  const items = [...document.querySelectorAll("[data-item]")].filter((item) => !item.closest("[inert]"));
+  if (!items.length) return document.querySelector(link)?.click();
+  const from = items.indexOf(document.activeElement);
+  items[from < 0 ? 0 : from + by]?.focus();
+}
+
+const shortcuts = {
+  j: () => move(1, "a[rel=next]"),
+  k: () => move(-1, "a[rel=prev]"),
+  o: () => (document.querySelector("[data-item]:focus") ?? document.querySelector("[data-item]"))?.click(),
+  q: () => (document.querySelector("a[data-queue]") ?? document.querySelector(".brand")).click(),
+  "?": () => document.getElementById("shortcuts").showModal(),
+};
+
+document.addEventListener("keydown", (event) => {
+  if (!enabled.checked || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey) {
+    // A held key must not answer the next question too.
+    if (event.key !== "Enter" || event.repeat || event.target.closest("a")) return;
+    event.preventDefault();
+    (event.target.closest("form") ?? document).querySelector("[data-submit]")?.click();
+  } else if (!event.altKey && !event.target.matches("input, textarea, select")) {
+    shortcuts[event.key]?.();
+  }
+});

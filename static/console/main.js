@@ -1,0 +1,3 @@
+import "./forms.js";
+import "./keyboard.js";
+import "./live.js";

@@ -1,0 +1,48 @@
+"""Who is asking: behind a page, and behind a socket."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from tasks.lifecycle import Actor, Code, Refusal
+
+View = Callable[..., HttpResponse]
+
+
+def for_reviewers(view: View) -> View:
+    """Needs a login and no permission. The view gets the actor after the request; what is out of reach is a 404."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not isinstance(request.user, User):
+            if "HX-Request" in request.headers:
+                return problems(request, "You are logged out. Log in again in another tab, then reload this page.")
+            return redirect_to_login(request.get_full_path())
+        try:
+            return view(request, Actor.for_user(request.user), **arguments)
+        except Refusal as refusal:
+            if refusal.code in (Code.TASK_NOT_FOUND, Code.DEVICE_NOT_FOUND):
+                raise Http404 from None
+            raise
+
+    return checked
+
+
+def problems(request: HttpRequest, *sentences: object) -> HttpResponse:
+    """The reply to a refused form. It goes beside the inputs, which keep what was typed and are never sent back."""
+    return render(request, "console/problems.html", {"problems": sentences})
+
+
+def actor_in_session(session_key: str | None) -> Actor | None:
+    """Read afresh, so a logout, a new password or a lost pool shows at the next call."""
+    request = HttpRequest()
+    request.session = SessionStore(session_key)
+    user = auth.get_user(request)
+    return Actor.for_user(user) if isinstance(user, User) else None

@@ -1,0 +1,51 @@
+"""A user's own password and keys."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.contrib.auth.views import PasswordChangeView
+from django.contrib.messages.views import SuccessMessageMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from devices.models import ApiKey
+from tasks.console.access import for_reviewers
+from tasks.lifecycle import Actor
+
+
+class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
+    template_name = "console/password.html"
+    success_url = "/"
+    success_message = "Your password is changed, and your other browsers are logged out."
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(label="What is it for?", max_length=100)
+
+
+@for_reviewers
+def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
+    assert isinstance(request.user, User)
+    form, secret = KeyForm(request.POST or None), None
+    if form.is_valid():
+        # Shown in this reply, since a redirect would have to store it on the way.
+        _, secret = ApiKey.issue(request.user, form.cleaned_data["name"])
+        form = KeyForm()
+    context = {
+        "form": form,
+        "secret": secret,
+        "keys": request.user.keys.filter(revoked_at=None).order_by("-created_at"),  # type: ignore[attr-defined]
+        "endpoint": f"{settings.BASE_URL}/v1/mcp",
+    }
+    return render(request, "console/keys.html", context)
+
+
+@require_POST
+@for_reviewers
+def revoke_key(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
+    key = get_object_or_404(ApiKey, pk=key_id, user=actor.user_id)
+    key.revoke()
+    messages.success(request, f"“{key}” is revoked.")
+    return redirect("console:keys")

@@ -1,0 +1,75 @@
+"""Reviewers in a real browser. Import the `visit` fixture into a test module or its conftest."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.cast import PASSWORD
+
+PATIENCE_MS = 30_000
+DESKTOP = {"width": 1280, "height": 800}
+NARROW = {"width": 375, "height": 740}
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Visits:
+    """`visit(server, name, path)` is a page logged in as that user, with cookies of its own."""
+
+    def __init__(self, browser):
+        self.browser, self.contexts, self.errors = browser, [], []
+
+    def __call__(self, server, name, path="/", **options):
+        page = self.anonymous(server, **options)
+        page.goto(f"/login/?next={path}")
+        log_in(page, name)
+        page.wait_for_url(lambda url: "/login/" not in url)
+        return page
+
+    def anonymous(self, server, **options):
+        context = self.browser.new_context(**{"base_url": server.url, "viewport": DESKTOP} | options)
+        self.contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", self._note)
+        context.on("weberror", lambda problem: self.errors.append(str(problem.error)))
+        return context.new_page()
+
+    def _note(self, message):
+        # Chromium reports CSP violations here. It also reports each 4xx and refused socket, which tests bring about.
+        provoked = message.text.startswith("WebSocket connection") or (
+            message.text.startswith("Failed to load resource")
+            and "/static/" not in message.location["url"]
+            and "status of 5" not in message.text
+        )
+        if message.type == "error" and not provoked:
+            self.errors.append(f"{message.text} ({message.location['url']})")
+
+
+@pytest.fixture
+def visit(browser):
+    """The test fails if any page logs an error or breaks its content security policy."""
+    visits = Visits(browser)
+    yield visits
+    for context in visits.contexts:
+        context.close()
+    assert visits.errors == []
+
+
+def log_in(page, name, password=PASSWORD):
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+
+
+def assert_accessible(page):
+    """axe finds nothing serious, and the page does not scroll sideways."""
+    # Its preloading fetches styles in ways that the policy forbids.
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [
+        (rule["id"], node["html"], node["failureSummary"])
+        for rule in found
+        for node in rule["nodes"]
+        if rule["impact"] in ("serious", "critical")
+    ]
+    assert serious == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -1,0 +1,1 @@
+from tests.support.pages import visit  # noqa: F401
