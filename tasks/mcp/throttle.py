@@ -1,5 +1,5 @@
-import time
 from collections import OrderedDict
+from time import monotonic
 
 MAX_REMEMBERED = 10_000
 
@@ -12,7 +12,7 @@ class Throttle:
         self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
     def admits(self, caller: str) -> bool:
-        now = time.monotonic()
+        now = monotonic()
         tokens, counted_at = self._buckets.pop(caller, (self._burst, now))
         tokens = min(self._burst, tokens + (now - counted_at) * self._per_second)
         admitted = tokens >= 1

@@ -1,0 +1,167 @@
+import logging
+
+import pytest
+from django.apps import apps
+from django.conf import settings as live_settings
+
+from tasks import advice, lifecycle
+from tasks.lifecycle import Answer
+from tasks.models import CloseReason, Continuation, Task
+from tests.support.cast import fresh, refused
+
+SECRET = "hunter-Zx81-secret"
+
+
+def everything_stored():
+    return repr([list(model.objects.values()) for model in apps.get_app_config("tasks").get_models()])
+
+
+def test_a_continuation_has_the_same_job_and_fresh_budgets(phone, caller, clock):
+    task = phone.running(caller, per_call_timeout_s=10, max_steps=1, fresh_start=True)
+    phone.step()
+    clock(9)
+    phone.ask("message_user", memo={"cart": 1})
+    successor = lifecycle.answer_handoff(caller, task.pk, Answer("The dark roast")).continuation_id
+    offered = phone.start()
+    assert (offered.prompt, offered.max_steps, offered.fresh_start) == (task.prompt, 1, False)
+    assert (offered.continues.memo, offered.continues.answer.text) == ({"cart": 1}, "The dark roast")
+    clock(9)
+    phone.step()
+    successor = lifecycle.read_task(caller, successor)
+    assert (successor.status, successor.session_id, successor.parent_id) == ("running", task.session_id, task.pk)
+    assert phone.task.continues is None
+    assert list(task.chain()) == [task, successor]
+
+
+def test_the_same_answer_returns_the_same_continuation_whatever_became_of_it(phone, caller):
+    task = phone.asking(caller, "need_login_details")
+    first = lifecycle.answer_handoff(caller, task.pk, Answer("here", fields={"a": "1", "b": "2"})).continuation_id
+    lifecycle.end_session(caller, task.session_id)
+    again = lifecycle.answer_handoff(caller, task.pk, Answer(" here\n", fields={"b": "2", "a": "1"}))
+    assert again.continuation_id == first
+    assert Task.objects.count() == 2
+
+
+@pytest.mark.parametrize("other", [Answer("no"), Answer("yes", approved=True), Answer("yes", fields={"a": "1"})])
+def test_another_answer_is_told_who_won(phone, caller, reviewer, other):
+    task = phone.asking(caller)
+    winner = lifecycle.answer_handoff(reviewer, task.pk, Answer("yes")).continuation_id
+    with refused("handoff_already_answered") as refusal:
+        lifecycle.answer_handoff(caller, task.pk, other)
+    assert refusal.value.extra == {"continuation_task_id": str(winner)}
+    assert refusal.value.message.startswith("reviewer ")
+
+
+def test_a_repeat_is_recognised_after_the_secret_key_is_rotated(phone, caller, settings):
+    task = phone.asking(caller, "captcha")
+    first = lifecycle.answer_handoff(caller, task.pk, Answer(SECRET)).continuation_id
+    settings.SECRET_KEY_FALLBACKS, settings.SECRET_KEY = [live_settings.SECRET_KEY], "a new key"
+    assert lifecycle.answer_handoff(caller, task.pk, Answer(SECRET)).continuation_id == first
+    assert phone.task.continues.answer.text == SECRET
+
+
+def test_an_answer_that_cannot_be_acted_on_leaves_the_question_open(phone, caller, clock):
+    task = phone.asking(caller)
+    side_task = phone.running(caller)
+    with refused("device_busy"):
+        lifecycle.answer_handoff(caller, task.pk, Answer("yes"))
+    assert fresh(side_task).status == "running"
+    phone.finish()
+    phone.disconnect()
+    clock(30)
+    with refused("device_offline"):
+        lifecycle.answer_handoff(caller, task.pk, Answer("yes"))
+    phone.connect()
+    assert lifecycle.answer_handoff(caller, task.pk, Answer("no")).asked.state == "answered"
+
+
+@pytest.mark.parametrize(
+    ("reason", "code"),
+    [
+        (CloseReason.DISMISSED, "handoff_closed"),
+        (CloseReason.SESSION_ENDED, "session_not_found_or_inactive"),
+        (CloseReason.SESSION_EXPIRED, "session_not_found_or_inactive"),
+    ],
+)
+def test_a_closed_question_is_no_refusal_and_takes_no_answer(phone, caller, clock, reason, code):
+    task = phone.asking(caller)
+    {
+        CloseReason.DISMISSED: lambda: lifecycle.close_handoff(caller, task.pk),
+        CloseReason.SESSION_ENDED: lambda: lifecycle.end_session(caller, task.session_id),
+        CloseReason.SESSION_EXPIRED: lambda: clock(24 * 3600),
+    }[reason]()
+    with refused(code):
+        lifecycle.answer_handoff(caller, task.pk, Answer(approved=True))
+    task = fresh(task)
+    assert (task.asked.state, task.asked.close_reason) == ("closed", reason)
+    assert not Continuation.objects.exists()
+    assert "no answer" in advice.next_action(task)
+
+
+@pytest.mark.parametrize(
+    ("text", "approved"),
+    [
+        ("Yes.", True),
+        (" GO  ahead! ", True),
+        ("yes, please", True),
+        ("はい。", True),
+        ("No", False),
+        ("don’t", False),
+        ("ok?", None),
+        ("yes no", None),
+        ("not ok", None),
+        ("yes, but the small bag", None),
+        ("yesterday", None),
+    ],
+)
+def test_only_a_plain_yes_approves(phone, caller, text, approved):
+    task = phone.asking(caller)
+    lifecycle.mark_shown([task])
+    lifecycle.send_message(caller, task.pk, Answer(text))
+    assert phone.task.continues.answer.approved is approved
+
+
+def test_a_yes_meant_as_steering_approves_nothing(phone, caller):
+    task = phone.asking(caller)
+    lifecycle.send_message(caller, task.pk, Answer("go ahead"))
+    assert phone.task.continues.answer.approved is None
+
+
+def test_a_pool_can_keep_answers_to_reviewers(phone, pool, caller, reviewer):
+    pool.reviewer_required = True
+    pool.save()
+    task = phone.asking(caller)
+    with refused("reviewer_required"):
+        lifecycle.send_message(caller, task.pk, Answer(approved=True))
+    assert lifecycle.answer_handoff(reviewer, task.pk, Answer(approved=True)).asked.state == "answered"
+
+
+@pytest.mark.parametrize(
+    ("control_type", "answer"),
+    [
+        ("need_login", Answer(SECRET)),
+        ("need_login_details", Answer(SECRET)),
+        ("captcha", Answer(SECRET)),
+        ("message_user", Answer(fields={"pin": SECRET})),
+    ],
+)
+@pytest.mark.parametrize("then", ["start", "cancel", "wait"])
+def test_secrets_reach_the_phone_alone_and_are_then_erased(phone, caller, clock, caplog, control_type, answer, then):
+    caplog.set_level(logging.DEBUG)
+    task = phone.asking(caller, control_type)
+    successor = lifecycle.answer_handoff(caller, task.pk, answer).continuation_id
+    assert SECRET in phone.task.model_dump_json()
+    assert SECRET not in everything_stored() + caplog.text + repr(answer) + repr(phone.task)
+    assert SECRET.encode() not in bytes(Continuation.objects.get().sealed)
+
+    {"start": phone.start, "cancel": lambda: lifecycle.cancel_task(caller, successor), "wait": lambda: clock(60)}[
+        then
+    ]()
+    assert lifecycle.read_task(caller, successor).status != "pending"
+    assert Continuation.objects.get().sealed is None
+
+
+def test_a_continuation_that_never_started_may_still_have_acted(phone, caller):
+    task = phone.asking(caller)
+    successor = lifecycle.answer_handoff(caller, task.pk, Answer(approved=True)).continuation_id
+    assert lifecycle.cancel_task(caller, successor).may_have_acted

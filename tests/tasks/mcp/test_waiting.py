@@ -1,0 +1,145 @@
+"""The parked monitor, on the endpoint itself, with no Celery worker and (unless a test wants it) no poll."""
+
+import asyncio
+import contextlib
+import json
+import threading
+
+import pytest
+from django.db import connection
+
+from devices.models import ApiKey
+from tasks import lifecycle
+from tasks.lifecycle import in_thread, threads, wakeups, watching
+from tasks.mcp import keepalive, server
+from tasks.mcp.endpoint import Endpoint
+from tests.support.clients import tool_call
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def key(user):
+    return ApiKey.issue(user)[1]
+
+
+@pytest.fixture
+def task(phone, caller):
+    return phone.running(caller)
+
+
+@contextlib.asynccontextmanager
+async def serving(monkeypatch, poll_every_s=3600):
+    monkeypatch.setattr(watching, "POLL_EVERY_S", poll_every_s)
+    endpoint = Endpoint()
+    async with watching.listening(), endpoint.running(), asyncio.timeout(60):
+        yield endpoint
+
+
+class Monitoring:
+    def __init__(self, endpoint, key, task, accept="*/*", **arguments):
+        headers = {"host": "localhost", "content-type": "application/json", "authorization": f"Bearer {key}"}
+        headers = [(name.encode(), value.encode()) for name, value in (headers | {"accept": accept}).items()]
+        body = json.dumps(tool_call("phone_task_monitor", {"task_id": str(task.pk), **arguments})).encode()
+        self.incoming, self.sent = asyncio.Queue(), []
+        self.incoming.put_nowait({"type": "http.request", "body": body})
+        scope = {"type": "http", "method": "POST", "path": "/v1/mcp", "headers": headers, "query_string": b""}
+        self.call = asyncio.create_task(endpoint(scope, self.incoming.get, self._send))
+
+    async def _send(self, message):
+        self.sent.append(message)
+
+    async def result(self):
+        await self.call
+        body = self.sent[-1]["body"].removeprefix(b"event: message\ndata: ")
+        return json.loads(body)["result"]["structuredContent"]
+
+
+async def until(condition):
+    while not condition():  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+
+
+def parked():
+    return sum(map(len, watching._device_watches.values()))
+
+
+async def test_parked_monitors_hold_no_thread_or_connection_and_wake_on_the_commit(monkeypatch, key, task, phone):
+    async with serving(monkeypatch) as endpoint:
+        threads_before = threading.active_count()
+        monitors = [Monitoring(endpoint, key, task) for _ in range(60)]
+        await until(lambda: parked() == 60)
+
+        # Only database threads ever connect. If all of them meet here, no monitor is holding one.
+        size = threads.executor._max_workers
+        meeting = threading.Barrier(size)
+        in_transaction = await asyncio.gather(
+            *(in_thread(lambda: (meeting.wait(20), connection.in_atomic_block)[1]) for _ in range(size))
+        )
+        assert not any(in_transaction)
+        assert threading.active_count() <= threads_before + size
+
+        await in_thread(phone.finish)
+        assert {(await monitor.result())["terminal"] for monitor in monitors} == {"ok"}
+
+
+async def test_the_poll_makes_up_for_a_lost_wake_up(monkeypatch, key, task, phone):
+    async with serving(monkeypatch, poll_every_s=0.05) as endpoint:
+        monitor = Monitoring(endpoint, key, task)
+        await until(parked)
+        monkeypatch.setattr(wakeups, "announce", lambda hint: None)
+        await in_thread(phone.finish)
+        assert (await monitor.result())["terminal"] == "ok"
+
+
+async def test_a_change_between_the_read_and_the_watch_is_not_missed(monkeypatch, task, phone):
+    async with serving(monkeypatch):
+        await in_thread(phone.finish)
+        with lifecycle.watch_device(task.device_id, task.device.version) as watch:
+            assert await watch.changed()
+
+
+async def test_a_monitor_wakes_at_a_deadline_that_began_after_it_parked(monkeypatch, key, phone, caller):
+    async with serving(monkeypatch) as endpoint:
+        task = await in_thread(phone.given, caller, per_call_timeout_s=1, queue_wait_timeout_s=300)
+        monitor = Monitoring(endpoint, key, task)
+        await until(parked)
+        await in_thread(phone.start)
+        assert (await monitor.result())["terminal"] == "timeout"
+
+
+async def test_running_out_of_time_is_no_error(monkeypatch, key, task):
+    async with serving(monkeypatch) as endpoint:
+        result = await Monitoring(endpoint, key, task, timeout_s=0.05).result()
+    assert (result["monitor_timed_out"], result["status"]) == (True, "running")
+
+
+async def test_hanging_up_frees_the_wait_and_leaves_the_task(monkeypatch, key, task, caller):
+    async with serving(monkeypatch) as endpoint:
+        monitor = Monitoring(endpoint, key, task)
+        await until(parked)
+        monitor.incoming.put_nowait({"type": "http.disconnect"})
+        await until(lambda: not parked())
+        assert (await in_thread(lifecycle.read_task, caller, task.pk)).status == "running"
+
+
+async def test_only_callers_that_name_streams_get_keep_alives(monkeypatch, key, task, phone):
+    monkeypatch.setattr(keepalive, "KEEPALIVE_EVERY_S", 0.02)
+    async with serving(monkeypatch) as endpoint:
+        plain = Monitoring(endpoint, key, task)
+        streamed = Monitoring(endpoint, key, task, accept="application/json, text/event-stream")
+        await until(lambda: parked() == 2 and len(streamed.sent) > 3)
+        assert (b"content-type", b"text/event-stream") in streamed.sent[0]["headers"]
+        assert plain.sent == []
+        await in_thread(phone.finish)
+        assert await streamed.result() == await plain.result()
+
+
+async def test_a_monitor_does_not_outlast_its_callers_access(monkeypatch, key, task, phone, user):
+    monkeypatch.setattr(server, "RECHECK_ACCESS_AFTER_S", 0)
+    async with serving(monkeypatch) as endpoint:
+        monitor = Monitoring(endpoint, key, task)
+        await until(parked)
+        await in_thread(user.pools.clear)
+        await in_thread(phone.finish, summary="Private")
+        assert (await monitor.result())["error"]["code"] == "task_not_found"
