@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from celery import shared_task
 from django.utils import timezone
@@ -10,6 +11,7 @@ from django.utils import timezone
 from tasks.lifecycle import sweeps
 from tasks.lifecycle.wakeups import TURN_JOB
 from tasks.models import Installation
+from tasks.notifications import jobs as notifications
 
 logger = logging.getLogger(__name__)
 
@@ -20,12 +22,13 @@ HEARTBEAT_EVERY = timedelta(seconds=5)
 @shared_task(name=TICK_JOB)  # type: ignore[untyped-decorator]
 def tick() -> None:
     """Every second, on a queue of its own: settle what time has made due."""
-    _run_all(_beat_heart, *sweeps.SWEEPS)
+    _run_all(_beat_heart, *sweeps.SWEEPS, notifications.tick)
 
 
 @shared_task(name=TURN_JOB)  # type: ignore[untyped-decorator]
 def turn(device_ids: list[str]) -> None:
     """Act on these devices: on each, a task has ended, a handoff has closed, or the phone has become free."""
+    _run_all(partial(notifications.turn, device_ids))
 
 
 def _run_all(*jobs: Callable[[], object]) -> None:

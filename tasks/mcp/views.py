@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from devices.models import Device
 from tasks import advice, links
-from tasks.models import Step, Task, Terminal
+from tasks.models import Handoff, Step, Task, Terminal
 
 
 class DeviceView(TypedDict):
@@ -43,6 +43,7 @@ class HandoffView(TypedDict):
     state: str
     url: str
     fields: list[dict[str, str]]
+    screenshot_url: str | None
 
 
 class StepView(TypedDict):
@@ -100,7 +101,6 @@ def device_view(device: Device, *, is_default: bool, active_task_id: UUID | None
 
 
 def task_view(task: Task) -> TaskView:
-    asked = task.asked
     return {
         "task_id": str(task.pk),
         "session_id": str(task.session_id),
@@ -113,12 +113,21 @@ def task_view(task: Task) -> TaskView:
         "waiting_for": advice.waiting_for(task),
         "result": {"summary": task.message, "data": task.data} if task.terminal == Terminal.OK else None,
         "error": _error_view(task),
-        "handoff": {"state": asked.state, "url": links.handoff_url(task.pk), "fields": asked.fields} if asked else None,
+        "handoff": _handoff_view(task.asked) if task.asked else None,
         "continuation_task_id": _optional_id(task.continuation_id),
         "parent_task_id": _optional_id(task.parent_id),
         "next_action": advice.next_action(task),
         "step_count": task.step_count,
         "tokens": task.tokens,
+    }
+
+
+def _handoff_view(handoff: Handoff) -> HandoffView:
+    return {
+        "state": handoff.state,
+        "url": links.handoff_url(handoff.pk),
+        "fields": handoff.fields,
+        "screenshot_url": links.screenshot_url(handoff.pk, "handoff") if handoff.has_screenshot else None,
     }
 
 

@@ -52,6 +52,7 @@ def test_every_tool_answers_with_one_object_that_fits_its_schema(team, aside):
         "state": "open",
         "url": f"{team.server.url}/handoffs/{task_id}/",
         "fields": [{"name": "pin", "label": "pin"}],
+        "screenshot_url": None,
     }
     successor = call("phone_task_message", task_id=task_id, fields={"pin": "4821"})["continuation_task_id"]
     assert call("phone_task_message", task_id=task_id, text="other")["error"]["continuation_task_id"] == successor
