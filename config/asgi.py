@@ -1,11 +1,11 @@
-"""Routes the MCP endpoint and the sockets ahead of Django, and runs what they need in the background."""
+"""Routes the MCP endpoint, monitoring and the sockets ahead of Django, and runs what they need in the background."""
 
 import asyncio
 import contextvars
 import os
 
 from django.core.asgi import get_asgi_application
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
@@ -13,6 +13,7 @@ django_application = get_asgi_application()
 from channels.routing import URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
+from config import health, metrics, proxies  # noqa: E402
 from devices.protocol import CONNECT_PATH  # noqa: E402
 from tasks.console.routing import socket_patterns  # noqa: E402
 from tasks.gateway.socket import phone_socket  # noqa: E402
@@ -27,6 +28,13 @@ async def _refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
 class Application:
     def __init__(self) -> None:
         self._mcp = endpoint.Endpoint()
+        # Monitoring calls a process by its own address, which Django would refuse as an unknown host.
+        self._ahead_of_django: dict[str, ASGIApp] = {
+            endpoint.PATH: self._mcp,
+            "/healthz": health.serving,
+            "/healthz/beat": health.ticking,
+            "/metrics": metrics.scrape,
+        }
         self._browser_sockets = URLRouter([*socket_patterns, re_path("", _refuse_socket)])  # type: ignore[arg-type]
         self._background: asyncio.Task[None] | None = None
         self._ready = asyncio.Event()
@@ -50,11 +58,12 @@ class Application:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self.start()
+        proxies.see_through(scope)
         if scope["type"] == "websocket":
             route = phone_socket if scope["path"] == CONNECT_PATH else self._browser_sockets
             await route(scope, receive, send)
-        elif scope["path"].removesuffix("/") == endpoint.PATH:
-            await self._mcp(scope, receive, send)
+        elif handler := self._ahead_of_django.get(scope["path"].removesuffix("/")):
+            await handler(scope, receive, send)
         else:
             await django_application(scope, receive, send)  # type: ignore[arg-type]
 

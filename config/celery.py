@@ -2,23 +2,26 @@ from celery import Celery
 
 TICK_QUEUE = "tick"
 JOBS_QUEUE = "jobs"
+NOTIFICATIONS_QUEUE = "notifications"
 
 
 def make_app() -> Celery:
-    app = Celery("handrail", include=["tasks.monitor"], set_as_current=False)
+    # Celery's Django fix-up would put the current folder first on the import path.
+    app = Celery("handrail", include=["tasks.monitor"], set_as_current=False, fixups=[])
     app.config_from_object("django.conf:settings", namespace="CELERY")
     app.conf.update(
         task_default_queue=JOBS_QUEUE,
-        task_routes={"handrail.tick": {"queue": TICK_QUEUE}},
+        task_routes={"handrail.tick": {"queue": TICK_QUEUE}, "handrail.notify": {"queue": NOTIFICATIONS_QUEUE}},
         task_ignore_result=True,
         # A tick that waited has been overtaken by a newer one.
         beat_schedule={"tick": {"task": "handrail.tick", "schedule": 1.0, "options": {"expires": 5}}},
-        beat_scheduler="celery.beat:Scheduler",
+        result_expires=None,  # or beat would schedule a clean-up of results
         worker_hijack_root_logger=False,
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=64,
         broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        worker_enable_prefetch_count_reduction=False,
     )
     return app
 

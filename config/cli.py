@@ -1,22 +1,99 @@
 """The `handrail` entry point."""
 
 import os
+import signal
 import sys
-from importlib import import_module
+from importlib import import_module, metadata
 
 # These run beside a phone or in a terminal, so they load no Django and touch no data folder.
 STANDALONE_COMMANDS = ("phone", "screen", "task", "relay")
+SERVING_COMMANDS = ("up", "web", "worker", "beat")
+
+HELP = """\
+usage: handrail COMMAND [options]
+
+Runs AI tasks on Android phones, and brings in a person for logins, confirmations and CAPTCHAs.
+To try it: handrail up --demo
+
+Serve
+  up            the whole server in one process
+  web           pages, MCP and sockets (needs PostgreSQL and Redis)
+  worker        background jobs (likewise)
+  beat          the clock behind deadlines and schedules (likewise)
+
+Phones and tasks
+  phone         carry out tasks on a real or simulated phone
+  relay         bring in the phones of a hosted service
+  task          run one task from this terminal
+  screen        show a uiautomator dump as the agent sees it
+  createbatch   run a prompt for each row of a file
+  exportbatch   print a batch's results as CSV
+
+Access
+  createuser    add a person
+  createkey     make a key for an MCP client
+  createdevice  register phones
+
+Upkeep
+  migrate       bring the database up to date
+  backup        write everything to one file
+  restore       read a backup into an empty SQLite or PostgreSQL database
+  adoptkey      carry on after losing the secret key
+
+`handrail COMMAND --help` shows its options. Django's commands work too: `handrail help --commands`.
+"""
 
 
 def main() -> None:
     command, *arguments = sys.argv[1:] or ["help"]
-    if command in STANDALONE_COMMANDS:
-        sys.exit(import_module(f"devices.agent.commands.{command}").main(arguments))
+    if command == "help" and arguments and not arguments[0].startswith("-"):
+        command, arguments = arguments[0], ["--help"]
+    if command in ("help", "--help", "-h") and arguments != ["--commands"]:
+        return print(HELP, end="")
+    if command in ("version", "--version"):
+        return print(metadata.version("handrail"))
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    if command in ("up", "web", "worker", "beat"):
-        sys.exit(import_module("config.serving").main(command, arguments))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if command in STANDALONE_COMMANDS:
+            sys.exit(import_module(f"devices.agent.commands.{command}").main(arguments))
+        _run_with_django(command, arguments)
+    except KeyboardInterrupt:
+        sys.exit(0 if command in SERVING_COMMANDS else 130)  # being stopped is how a server ends
 
-    from django.core.management import execute_from_command_line
 
-    execute_from_command_line(["handrail", command, *arguments])
+def _run_with_django(command: str, arguments: list[str]) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import OperationalError
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    try:
+        if command in SERVING_COMMANDS:
+            import_module("config.serving").main(command, arguments)
+        else:
+            _manage(command, arguments)
+    except ImproperlyConfigured as error:
+        sys.exit(f"handrail: {error}")
+    except OperationalError as error:
+        sys.exit(f"handrail: The database failed: {' '.join(str(error).split())}")
+
+
+def _manage(command: str, arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    django.setup()
+    from config import database
+
+    argv = ["handrail", command, *arguments]
+    app = get_commands().get(command, "")
+    if {"--help", "-h"} & set(arguments):
+        execute_from_command_line(argv)
+    elif command == "migrate":
+        with database.exclusively():
+            execute_from_command_line(argv)
+    else:
+        # The commands in `config` repair or fill a database, so they make their own checks.
+        if app.startswith(("devices", "tasks", "django.contrib.auth")):
+            database.prepare()
+        execute_from_command_line(argv)

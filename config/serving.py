@@ -1,42 +1,176 @@
-"""`handrail up`, `web`, `worker` and `beat`."""
+"""`handrail up`, `web`, `worker` and `beat`. Django is set up late, because the options decide its base URL."""
 
 import argparse
+import asyncio
+import contextlib
 import os
 import signal
+import socket
+import sys
+from typing import NoReturn
 
 import django
+import redis
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
-from config import datadir
+from config import addresses, datadir, environment
+
+DESCRIPTIONS = {
+    "up": "Migrates, then serves pages, MCP and sockets, and runs the worker and beat, in one process.",
+    "web": "Serves pages, MCP and sockets. Needs DATABASE_URL and REDIS_URL. Run as many as you like.",
+    "worker": "Runs background jobs. Needs DATABASE_URL and REDIS_URL. Run as many as you like.",
+    "beat": "Queues the tick that settles deadlines and schedules. Needs DATABASE_URL and REDIS_URL. Two are harmless.",
+}
 
 
-def main(command: str, argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog=f"handrail {command}")
+def main(command: str, argv: list[str]) -> NoReturn:
+    options = _parse(command, argv)
+    if command != "up":
+        _require_services(command)
+    with contextlib.ExitStack() as held:
+        if not environment.text("DATABASE_URL") and not held.enter_context(datadir.locked("serving", wait=False)):
+            raise ImproperlyConfigured(
+                f"Another `handrail up` is serving {datadir.data_dir()}. "
+                "Stop it, or give this one a folder of its own in HANDRAIL_DATA_DIR."
+            )
+        {"up": _up, "web": _web, "worker": _worker, "beat": _beat}[command](options)
+        _finish()
+
+
+def _parse(command: str, argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(f"handrail {command}", description=DESCRIPTIONS[command])
+    parser.set_defaults(lan=False)
     if command in ("up", "web"):
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000)
-    options = parser.parse_args(argv)
-    if command in ("up", "web"):
-        datadir.remember_address(os.environ.setdefault("HANDRAIL_BASE_URL", f"http://{options.host}:{options.port}"))
-    django.setup()
-
-    from django.core.management import call_command
-    from django.db import connection
-
-    from config import workers
-    from tasks.models import Installation
-
+        parser.add_argument("--host", help=f"the address to listen on (default: {addresses.LOOPBACK})")
+        parser.add_argument("--port", type=int, default=8000, help="(default: 8000)")
     if command == "up":
-        call_command("migrate", verbosity=0)
-    Installation.objects.get_or_create(pk=Installation.ID)
-    connection.close()
-    if command in ("up", "worker"):
-        workers.start_workers()
-    if command in ("up", "beat"):
-        workers.start_beat()
-    if command in ("worker", "beat"):
-        signal.pause()
-        return 0
+        parser.add_argument("--demo", action="store_true", help="add a login, simulated phones and work to review")
+        parser.add_argument("--lan", action="store_true", help="serve the local network, and show a QR code")
+        parser.add_argument("--phone", action="store_true", help="check, register and run the phone on the USB cable")
+        parser.add_argument("--serial", help="which phone, if several are connected")
+        parser.add_argument("--model", metavar="PROVIDER:NAME", help="the model that plans the default phone's steps")
+        parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
+        parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
+    options = parser.parse_args(argv)
+    if not 0 <= getattr(options, "port", 0) <= 65535:
+        parser.error("--port takes a number up to 65535")
+    if command == "up":
+        for option, needed in (("phone", "model"), ("serial", "phone"), ("model_url", "model"), ("vision", "model")):
+            if getattr(options, option) and not getattr(options, needed):
+                parser.error(f"--{option.replace('_', '-')} needs --{needed}")
+        if options.model and not (options.phone or options.demo):
+            parser.error("--model needs --phone or --demo")
+    return options
+
+
+def _up(options: argparse.Namespace) -> None:
+    if options.demo or options.phone:
+        os.environ.setdefault("HANDRAIL_LOG_LEVEL", "WARNING")  # or events would scroll the login away
+    listeners = _listen(options)
+    _set_up(upgrade=True)
+
+    from config import local_phones, webserver, welcome, workers
+
+    local_url = addresses.url_of(*listeners[-1].getsockname()[:2])
+    phones = local_phones.gather(options, local_url)
+    greeting = welcome.greeting(phones.default, options.lan)
+
+    async def once_serving() -> None:
+        print(greeting, flush=True)
+        await phones.serve()
+
+    datadir.remember_address(settings.BASE_URL)
+    workers.start_workers()
+    workers.start_beat()
+    webserver.serve(listeners, once_serving)
+
+
+def _web(options: argparse.Namespace) -> None:
+    listeners = _listen(options)
+    _set_up()
 
     from config import webserver
 
-    return 0 if webserver.serve(options.host, options.port, lambda: print("Serving", flush=True)) else 1
+    async def once_serving() -> None:
+        print(f"Serving {settings.BASE_URL}", flush=True)
+        await asyncio.Future()
+
+    datadir.remember_address(settings.BASE_URL)
+    webserver.serve(listeners, once_serving)
+
+
+def _worker(options: argparse.Namespace) -> None:
+    _set_up()
+    from config import workers
+
+    workers.start_workers()
+    _wait_for_signal("The worker is running.")
+
+
+def _beat(options: argparse.Namespace) -> None:
+    _set_up()
+    from config import workers
+
+    workers.start_beat()
+    _wait_for_signal("Beat is running.")
+
+
+def _require_services(command: str) -> None:
+    if missing := [name for name in ("DATABASE_URL", "REDIS_URL") if not environment.text(name)]:
+        raise ImproperlyConfigured(
+            f"`handrail {command}` needs PostgreSQL and Redis: set {' and '.join(missing)}. "
+            "`handrail up` needs neither."
+        )
+
+
+def _listen(options: argparse.Namespace) -> list[socket.socket]:
+    """Take the port, and make its address the base URL unless one is set."""
+    host, base_url = options.host or addresses.LOOPBACK, environment.text("HANDRAIL_BASE_URL")
+    if options.lan and base_url:
+        raise ImproperlyConfigured("--lan sets the base URL. Unset HANDRAIL_BASE_URL, or use --host instead.")
+    find_lan = options.lan and (not options.host or addresses.is_everywhere(host))
+    if find_lan:
+        host = addresses.lan_address()
+    elif addresses.is_everywhere(host) and not base_url:
+        raise ImproperlyConfigured(
+            f"With --host {host}, set HANDRAIL_BASE_URL to the address that people will open. "
+            "On a home or office network, `handrail up --lan` finds it."
+        )
+    listeners = [addresses.listen(host, options.port)]
+    port = listeners[0].getsockname()[1]
+    if find_lan:
+        listeners.append(addresses.listen(addresses.LOOPBACK, port))
+    os.environ["HANDRAIL_BASE_URL"] = base_url or addresses.url_of(host, port)
+    return listeners
+
+
+def _set_up(upgrade: bool = False) -> None:
+    django.setup()
+    from config import database
+
+    if settings.REDIS_URL:
+        try:
+            with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=5, socket_connect_timeout=5) as client:
+                client.ping()
+        except (redis.RedisError, TypeError, ValueError) as error:
+            raise ImproperlyConfigured(f"Redis cannot be reached ({error}). Check REDIS_URL.") from None
+    database.prepare(upgrade)
+
+
+def _wait_for_signal(greeting: str) -> None:
+    with contextlib.suppress(KeyboardInterrupt):
+        print(greeting, flush=True)
+        while True:
+            signal.pause()
+
+
+def _finish() -> NoReturn:
+    from config import database, workers
+
+    for impatient in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(impatient, signal.SIG_DFL)
+    workers.let_jobs_finish()
+    database.close()
+    sys.stdout.flush()
+    os._exit(0)  # an ordinary exit would wait for any thread that is stuck on a dead database or endpoint

@@ -1,10 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from config.health import healthz
-
 urlpatterns = [
-    path("healthz", healthz),
     path("v1/", include("tasks.urls")),
     path("admin/", admin.site.urls),
     path("", include("tasks.oauth.urls")),

@@ -1,51 +1,90 @@
 """Daphne, set up for phones."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+import logging
+import resource
+import socket
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from daphne.server import Server  # first: it installs Twisted's asyncio reactor
+from django.conf import settings
+from django.urls import get_resolver
 from twisted.internet import defer, reactor
 
+from config.addresses import BACKLOG
 from config.asgi import application
+from config.bodies import CappedFactory
 from devices import protocol
 
-BACKLOG = 4096  # a fleet reconnects all at once
+logger = logging.getLogger(__name__)
+
+STOP_S = 5
 
 
 class WebServer(Server):  # type: ignore[misc]
-    def kill_all_applications(self) -> object:
-        # Daphne's own fails on a connection that is between requests.
-        running = [app for details in self.connections.values() if (app := details.get("application_instance"))]
+    def __init__(self, sockets: list[socket.socket], once_serving: Callable[[], Awaitable[None]]) -> None:
+        super().__init__(
+            application,
+            endpoints=sockets,
+            ready_callable=self._adopt_sockets,
+            ping_interval=protocol.PING_INTERVAL_S,
+            ping_timeout=protocol.SILENCE_LIMIT_S - protocol.PING_INTERVAL_S,
+            websocket_timeout=-1,
+            websocket_handshake_timeout=protocol.SILENCE_LIMIT_S,
+            websocket_max_message_size=protocol.MAX_FRAME_BYTES,
+            websocket_max_frame_size=protocol.MAX_FRAME_BYTES,
+            request_buffer_size=256 * 1024,
+            server_name="handrail",
+        )
+        self.endpoints: list[str] = []  # Daphne insists on being given some, but ours are already listening
+        self._sockets, self._once_serving = sockets, once_serving
 
+    def _adopt_sockets(self) -> None:
+        for listener in self._sockets:
+            listener.setblocking(False)
+            reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))  # type: ignore[attr-defined]
+            listener.listen(BACKLOG)  # Twisted has just lowered it to 50
+            listener.close()  # Twisted has its own copy
+        self._beside = asyncio.get_event_loop().create_task(self._run_beside())
+
+    async def _run_beside(self) -> None:
+        await application.start()
+        try:
+            await self._once_serving()
+        except Exception:
+            logger.exception("The work beside the server failed. The server goes on.")
+
+    def kill_all_applications(self) -> object:
         async def stop() -> None:
-            for app in running:
-                app.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await _cancel([self._beside])  # first, so that phones of this process leave before their sockets close
+            # Daphne's own version of this fails on a connection that is between requests.
+            await _cancel([app for each in self.connections.values() if (app := each.get("application_instance"))])
             await application.stop()
 
         return defer.Deferred.fromFuture(asyncio.ensure_future(stop()))
 
 
-def serve(host: str, port: int, on_listening: Callable[[], None]) -> bool:
-    """Serve until Ctrl-C or SIGTERM. False if the address could not be had."""
+def serve(sockets: list[socket.socket], once_serving: Callable[[], Awaitable[None]]) -> None:
+    """Serve until Ctrl-C or SIGTERM, which also cancels `once_serving`."""
+    if settings.BASE_URL.startswith("https:") and not settings.TRUSTED_PROXIES:
+        logger.warning("Logins are throttled as if all came from the proxy. Name it in HANDRAIL_TRUSTED_PROXIES.")
+    _allow_many_sockets()
+    get_resolver().url_patterns  # noqa: B018 - imports the views now, not during the first request
+    WebServer(sockets, once_serving).run()
 
-    async def start() -> None:
-        await application.start()
-        on_listening()
 
-    interface = host.replace(":", r"\:")
-    server = WebServer(
-        application,
-        endpoints=[f"tcp:port={port}:interface={interface}:backlog={BACKLOG}"],
-        ping_interval=protocol.PING_INTERVAL_S,
-        ping_timeout=protocol.SILENCE_LIMIT_S - protocol.PING_INTERVAL_S,
-        websocket_timeout=-1,
-        websocket_handshake_timeout=protocol.SILENCE_LIMIT_S,
-        websocket_max_message_size=protocol.MAX_FRAME_BYTES,
-        websocket_max_frame_size=protocol.MAX_FRAME_BYTES,
-        request_buffer_size=256 * 1024,
-        server_name="handrail",
-    )
-    reactor.callWhenRunning(lambda: asyncio.ensure_future(start()))  # type: ignore[attr-defined]
-    server.run()
-    return bool(server.listening_addresses)
+async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.wait(tasks, timeout=STOP_S)
+
+
+def _allow_many_sockets() -> None:
+    """Each phone and each parked monitor is an open file, and the usual soft limit is 1,024."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        # macOS calls its hard limit infinite, and refuses to go that far.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24_576 if hard == resource.RLIM_INFINITY else hard, hard))

@@ -1,30 +1,94 @@
 """Celery's workers and beat, as threads of the process that wants them."""
 
+import logging
 import socket
 import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from celery.beat import EmbeddedService
+from celery import beat, signals
+from celery.worker import consumer, state
+from django.db import close_old_connections
 
-from config.celery import JOBS_QUEUE, TICK_QUEUE, make_app
+from config.celery import JOBS_QUEUE, NOTIFICATIONS_QUEUE, TICK_QUEUE, app, make_app
 
-# The tick has threads of its own, so that slow jobs cannot hold up a deadline.
-THREADS = {TICK_QUEUE: 1, JOBS_QUEUE: 4}
+logger = logging.getLogger(__name__)
+
+# Each queue has threads of its own, so that a slow job or a dead endpoint cannot hold up a deadline.
+THREADS = {TICK_QUEUE: 1, JOBS_QUEUE: 4, NOTIFICATIONS_QUEUE: 4}
+RETRY_S = 1
+FINISH_S = 5
+
+
+class Consumer(consumer.Consumer):  # type: ignore[misc]
+    def ensure_connected(self, conn: Any) -> Any:
+        """Celery's own waits longer after each failure, up to 30 s, and deadlines would wait with it."""
+
+        def complain(error: Exception, wait_s: float) -> None:
+            logger.warning("The worker cannot reach Redis, and keeps trying: %s", error)
+
+        self.first_connection_attempt = False
+        return conn.ensure_connection(complain, interval_start=RETRY_S, interval_step=0, interval_max=RETRY_S)
+
+
+class Scheduler(beat.Scheduler):  # type: ignore[misc]
+    """Keeps nothing on disk, and drops a tick that it cannot send: the next is due in a second."""
+
+    producer = None
+
+    def apply_entry(self, entry: Any, producer: None = None) -> None:
+        try:
+            self.app.send_task(entry.task, retry=False, **entry.options)
+        except Exception as error:
+            logger.warning("Beat cannot reach Redis, and keeps trying: %s", error)
 
 
 def start_workers() -> None:
-    for queue, threads in THREADS.items():
-        worker = make_app().WorkController(
-            hostname=f"{queue}@{socket.gethostname()}",
-            queues=[queue],
-            pool_cls="threads",
-            concurrency=threads,
-            use_eventloop=False,
-            without_gossip=True,
-            without_heartbeat=True,
-            without_mingle=True,
-        )
-        threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
+    app.loader.import_default_modules()  # here, so that a job that cannot be imported stops start-up
+    signals.task_postrun.connect(_release_connection)
+    for queue in THREADS:
+        _keep_running(f"worker-{queue}", partial(_work, queue))
 
 
 def start_beat() -> None:
-    EmbeddedService(make_app(), thread=True).start()
+    _keep_running("beat", lambda: beat.Service(make_app(), scheduler_cls=Scheduler).start())
+
+
+def let_jobs_finish() -> None:
+    """Briefly. A job that is cut short is safe to repeat, and a later tick does."""
+    give_up_at = time.monotonic() + FINISH_S
+    while state.active_requests and time.monotonic() < give_up_at:
+        time.sleep(0.02)
+
+
+def _work(queue: str) -> None:
+    make_app().WorkController(
+        hostname=f"{queue}@{socket.gethostname()}",
+        queues=[queue],
+        pool_cls="threads",
+        consumer_cls=Consumer,
+        concurrency=THREADS[queue],
+        use_eventloop=False,  # a process has one Celery event loop, and several workers
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
+
+
+def _release_connection(**details: object) -> None:
+    close_old_connections()
+
+
+def _keep_running(name: str, run: Callable[[], None]) -> None:
+    def supervise() -> None:
+        while True:
+            try:
+                run()
+                logger.error("The %s thread stopped, and starts again.", name)
+            except (Exception, SystemExit):
+                logger.exception("The %s thread failed, and starts again.", name)
+            time.sleep(RETRY_S)
+
+    threading.Thread(target=supervise, name=name, daemon=True).start()

@@ -1,24 +1,38 @@
 """The database, Redis and files: the only settings in which the two sizes differ."""
 
 import hashlib
+from importlib.util import find_spec
 from typing import Any
 
-from config.settings.core import DATA_DIR, env
+import environ
+from django.core.exceptions import ImproperlyConfigured
 
-DATABASE_URL = env.str("DATABASE_URL", "")
-REDIS_URL = env.str("REDIS_URL", "")
+from config import datadir, environment
+from config.settings.core import DATA_DIR
+
+DATABASE_URL = environment.text("DATABASE_URL")
+REDIS_URL = environment.text("REDIS_URL")
+environment.url("DATABASE_URL", "postgres://user:password@host:5432/handrail", "postgres", "postgresql")
+environment.url("REDIS_URL", "redis://host:6379/0", "redis", "rediss")
 
 DATABASE_THREADS = 4
 
 _database: dict[str, Any]
 if DATABASE_URL:
-    _database = env.db_url_config(DATABASE_URL)
+    _database = environ.Env.db_url_config(DATABASE_URL)
+    if not _database.get("NAME"):
+        raise ImproperlyConfigured("DATABASE_URL names no database. End it with one, as in …:5432/handrail.")
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        # The pool doubles its wait between attempts. Giving up early makes it start afresh for the next caller.
+        "pool": {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 2},
+        **_database.get("OPTIONS", {}),
+    }
 else:
     _database = {
         "ENGINE": "config.sqlite",
-        "NAME": DATA_DIR / "handrail.sqlite3",
+        "NAME": datadir.private_file("handrail.sqlite3"),
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
@@ -39,10 +53,18 @@ if REDIS_URL:
         "CONFIG": {"hosts": [REDIS_URL], "prefix": _prefix},
     }
 
-CELERY_BROKER_URL = REDIS_URL or "memory://"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"global_keyprefix": f"{_prefix}:"} if REDIS_URL else {"polling_interval": 0.05}
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.05}
+if REDIS_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "global_keyprefix": f"{_prefix}:",
+        "ack_emulation": False,  # the tick finds the work of a lost job long before Redis would hand it out again
+        "socket_connect_timeout": 5,
+        "socket_timeout": 5,
+        "socket_keepalive": True,
+    }
 
-STORAGES = {
+STORAGES: dict[str, Any] = {
     "default": {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
         "OPTIONS": {
@@ -54,3 +76,10 @@ STORAGES = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _bucket := environment.url("HANDRAIL_SCREENSHOTS_URL", "s3://bucket/folder", "s3"):
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("HANDRAIL_SCREENSHOTS_URL needs the `s3` extra: pip install '.[s3]' in a clone.")
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": _bucket.netloc, "location": _bucket.path.strip("/")},
+    }

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+ARGS ?= --demo
+BIN := .venv/bin
+
+.PHONY: run test install lint bench chaos pins
+
+run: install
+	@exec $(BIN)/handrail up $(ARGS)
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+
+install: .venv/installed
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/uv pip install --quiet --python .venv --constraint requirements.txt --editable '.[bench]'
+	$(BIN)/python -m bench.speed $(OPTIONS)
+
+chaos: install
+	$(BIN)/python -m bench.chaos $(OPTIONS)
+
+# After a change to the dependencies in pyproject.toml. OPTIONS=--upgrade moves every pin.
+pins: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
+		--custom-compile-command 'make pins' --output-file requirements.txt $(OPTIONS) pyproject.toml
+
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint requirements.txt --editable '.[agent,dev]'
+	@touch $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Handrail needs Python 3.11 or later: make PYTHON=python3.13")'
+	@echo 'Installing into .venv. This takes a minute, once.'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt uv

@@ -1,0 +1,186 @@
+"""A throw-away PostgreSQL and Redis on free loopback ports, for tests, benchmarks and fault runs.
+
+`python -m bench.services COMMAND...` runs a command with DATABASE_URL and REDIS_URL set to a fresh pair.
+"""
+
+import contextlib
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+import redis
+
+PATIENCE_S = 60
+
+
+class Service(ABC):
+    """Runs for the length of a `with`. It keeps its port, and PostgreSQL its data, across restarts."""
+
+    url: str
+    STOP: signal.Signals
+    KILL: signal.Signals
+
+    def __init__(self) -> None:
+        self.port = free_port()
+        self.password = secrets.token_hex(12)  # loopback is open to every user of the machine
+        self.process: subprocess.Popen[bytes] | None = None
+        self._account: dict[str, Any] = {}
+
+    def __enter__(self) -> Self:
+        self.folder = Path(tempfile.mkdtemp(prefix=f"handrail-{type(self).__name__.lower()}-"))
+        try:
+            self._set_up()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def start(self) -> None:
+        """Returns once it answers."""
+        with (self.folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(
+                self._command(), stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, **self._account
+            )
+        give_up_at = time.monotonic() + PATIENCE_S
+        while not self._answers():
+            if self.process.poll() is not None or time.monotonic() > give_up_at:
+                raise RuntimeError(f"{type(self).__name__} did not start:\n{(self.folder / 'log').read_text()}")
+            time.sleep(0.05)
+
+    def stop(self) -> None:
+        self._end(self.STOP)
+
+    def kill(self) -> None:
+        """As a crash would: with no chance to save anything."""
+        self._end(self.KILL)
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def _end(self, how: signal.Signals) -> None:
+        if self.process is not None:
+            self.process.send_signal(how)
+            self.process.send_signal(signal.SIGCONT)  # it may have been frozen
+            self.process.wait(PATIENCE_S)
+            self.process = None
+
+    @abstractmethod
+    def _set_up(self) -> None: ...
+
+    @abstractmethod
+    def _command(self) -> list[str]: ...
+
+    @abstractmethod
+    def _answers(self) -> bool: ...
+
+
+class Postgres(Service):
+    """Durable, as in production, unless told otherwise: `Postgres(fsync="off")`."""
+
+    STOP = signal.SIGINT  # "fast": does not wait for clients
+    KILL = signal.SIGQUIT  # "immediate": recovers from its log; SIGKILL would also strand its children
+
+    def __init__(self, **settings: object) -> None:
+        super().__init__()
+        self.url = self._url_of("postgres")
+        self._settings = {"max_connections": 300, **settings}
+        if os.geteuid() == 0:  # it refuses to run as root
+            self._account = {"user": "nobody", "extra_groups": []}
+
+    def create_database(self, name: str) -> str:
+        """Returns its URL."""
+        with psycopg.connect(self.url, autocommit=True) as session:
+            session.execute(f'CREATE DATABASE "{name}"')
+        return self._url_of(name)
+
+    def _url_of(self, database: str) -> str:
+        return f"postgres://postgres:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def _set_up(self) -> None:
+        if self._account:
+            shutil.chown(self.folder, self._account["user"])
+        (self.folder / "password").write_text(self.password)
+        if self._account:
+            shutil.chown(self.folder / "password", self._account["user"])
+        options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
+        initdb = [_program("initdb"), *options, "--no-sync", "data"]
+        subprocess.run(initdb, cwd=self.folder, stdout=subprocess.DEVNULL, check=True, **self._account)
+
+    def _command(self) -> list[str]:
+        settings = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": "", **self._settings}
+        return [_program("postgres"), "-D", "data", *(f"--{name}={value}" for name, value in settings.items())]
+
+    def _answers(self) -> bool:
+        with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url):
+            return True
+        return False
+
+
+class Redis(Service):
+    """It saves nothing, so a restart also wipes it."""
+
+    STOP = signal.SIGTERM
+    KILL = signal.SIGKILL
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.url = f"redis://:{self.password}@127.0.0.1:{self.port}/0"
+
+    def wipe(self) -> None:
+        with redis.Redis.from_url(self.url) as client:
+            client.flushall()
+
+    def _set_up(self) -> None:
+        settings = f'port {self.port}\nbind 127.0.0.1\nsave ""\nrequirepass {self.password}\n'
+        (self.folder / "redis.conf").write_text(settings)
+
+    def _command(self) -> list[str]:
+        return [_program("redis-server"), "redis.conf"]
+
+    def _answers(self) -> bool:
+        with contextlib.suppress(redis.ConnectionError), redis.Redis.from_url(self.url) as client:
+            return bool(client.ping())
+        return False
+
+
+@contextlib.contextmanager
+def both(**postgres_settings: object) -> Iterator[dict[str, str]]:
+    """The environment for Handrail at the services size."""
+    with Postgres(**postgres_settings) as postgres, Redis() as broker:
+        yield {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": broker.url}
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _program(name: str) -> str:
+    # Debian keeps PostgreSQL's server programs off the PATH.
+    found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
+    if found is None:
+        raise FileNotFoundError(f"{name} is not installed. On Debian: apt-get install postgresql redis-server")
+    return str(found)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with both() as environment:
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | environment))

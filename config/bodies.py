@@ -1,0 +1,71 @@
+"""A cap on request bodies. Daphne stores a whole body before the application sees any of it, so the cap is here."""
+
+import json
+from typing import Any
+
+from daphne.http_protocol import HTTPFactory, WebRequest
+
+from devices import protocol
+from tasks.mcp import endpoint
+
+MAX_UPLOAD_BYTES = 21 * 1024 * 1024  # a batch's 20 MB of rows, and the form around them
+MAX_FORM_BYTES = 512 * 1024  # the longest prompt, percent-encoded, twice over
+UPLOAD_PATHS = ("/batches/", "/schedules/")
+
+# Closing on a client that is still sending resets the connection, and it may never read the answer.
+LINGER_S = 1
+
+
+def limit_for(path: str) -> int:
+    if path.removesuffix("/") == endpoint.PATH:
+        return endpoint.MAX_BODY_BYTES
+    if path.startswith("/v1/devices/") and path.endswith("/mcp-result"):
+        return protocol.MAX_RESULT_BYTES
+    return MAX_UPLOAD_BYTES if path.startswith(UPLOAD_PATHS) else MAX_FORM_BYTES
+
+
+class CappedRequest(WebRequest):  # type: ignore[misc]
+    _limit = _received = 0
+    _refused = False
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, parsePOSTFormSubmission=False)  # Django parses forms, off the event loop
+
+    def gotLength(self, length: int | None) -> None:
+        self._limit = limit_for(self.channel._path.partition(b"?")[0].decode("latin-1"))
+        if length is not None and length > self._limit:
+            self._refuse()
+        else:
+            super().gotLength(length)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self._refused:
+            return
+        self._received += len(data)
+        if self._received > self._limit:
+            self._refuse()
+        else:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, *request_line: bytes) -> None:
+        if not self._refused:
+            super().requestReceived(*request_line)
+
+    def _refuse(self) -> None:
+        self._refused = True
+        self.requestHeaders.removeHeader(b"expect")  # or Twisted would invite the body with "100 Continue"
+        self.channel.dataReceived = lambda data: None
+        message = f"The request is too large: this address takes {self._limit:,} bytes at most."
+        body = json.dumps({"error": {"code": "too_large", "message": message}}).encode()
+        self.transport.write(
+            b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\n"
+            b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+        )
+        self.channel.callLater(LINGER_S, self.transport.abortConnection)
+
+
+class CappedFactory(HTTPFactory):  # type: ignore[misc]
+    def buildProtocol(self, addr: object) -> Any:
+        channel = super().buildProtocol(addr)
+        channel.requestFactory = CappedRequest
+        return channel

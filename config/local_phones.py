@@ -1,0 +1,102 @@
+"""The phones that `handrail up` runs itself: the one on the cable, and the demo's. They connect like any other."""
+
+import argparse
+import asyncio
+import itertools
+import logging
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
+from django.utils.crypto import salted_hmac
+
+from config import datadir, demo
+from devices import credentials
+from devices.agent import doctor
+from devices.agent.link import Stopped
+from devices.agent.phones import Fleet, ModelChoice, Phone, SetupError, phone_on_cable
+from devices.models import Device, Pool
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class LocalPhones:
+    server_url: str
+    fleets: list[Fleet] = field(default_factory=list)
+    default: Device | None = None
+    simulated: list[Device] = field(default_factory=list)
+
+    def add_demo(self, model: ModelChoice | None) -> None:
+        for name in demo.PHONE_NAMES:
+            device, token = _register(name, name, demo.POOL)
+            self.fleets.append(Fleet(self.server_url, [Phone(token, simulated=True)], model))
+            self.simulated.append(device)
+            model = None  # the batch follows scripts, and costs nothing
+        self.default = self.simulated[0]
+
+    def add_cable(self, serial: str | None, model: ModelChoice) -> None:
+        serial, name = asyncio.run(_examine(serial, model))
+        self.default, token = _register(f"cable {serial}", name[:100], "default")
+        self.fleets.append(Fleet(self.server_url, [Phone(token, serial=serial)], model))
+
+    async def serve(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            for fleet in self.fleets:
+                group.create_task(_serve(fleet))
+            if self.simulated:
+                group.create_task(demo.stage(*self.simulated))
+
+
+def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
+    phones = LocalPhones(server_url)
+    model = ModelChoice(options.model, options.model_url, options.vision) if options.model else None
+    try:
+        if options.demo:
+            phones.add_demo(None if options.phone else model)
+        if options.phone and model:
+            phones.add_cable(options.serial, model)
+    except SetupError as error:
+        raise ImproperlyConfigured(str(error)) from None
+    if phones.fleets:  # they post results to the address served, which need not be the base URL's
+        settings.ALLOWED_HOSTS.append(split_domain_port(urlsplit(server_url).netloc)[0])
+    return phones
+
+
+async def _examine(serial: str | None, model: ModelChoice) -> tuple[str, str]:
+    """The phone's serial number and model, once the doctor has passed it."""
+    async for finding in doctor.check_phone(serial):
+        _require(finding)
+    _require(await doctor.check_model(model))
+    phone = await phone_on_cable(serial)
+    await phone.close()
+    return phone.serial, phone.model
+
+
+def _require(finding: doctor.Finding) -> None:
+    if not finding.ok:
+        raise SetupError(f"The {finding.check} check failed. {finding.detail}")
+    print(finding, flush=True)
+
+
+def _register(role: str, name: str, pool: str) -> tuple[Device, str]:
+    """The same device on every run, until it is retired or given another token. Its token is derived, not stored."""
+    key = datadir.generated_key(datadir.PHONES_KEY)
+    for generation in itertools.count():
+        token = credentials.TOKEN_PREFIX + salted_hmac(role, str(generation), key, algorithm="sha256").hexdigest()
+        device, _ = Device.objects.get_or_create(
+            token_hash=credentials.digest(token),
+            defaults={"name": name, "pool": lambda: Pool.objects.get_or_create(name=pool)[0]},
+        )
+        if device.retired_at is None:
+            break
+    return device, token
+
+
+async def _serve(fleet: Fleet) -> None:
+    try:
+        await fleet.serve()
+    except (SetupError, Stopped) as reason:
+        logger.error("A phone has stopped, until the server is next started: %s", reason)
