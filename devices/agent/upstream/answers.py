@@ -1,0 +1,26 @@
+"""A person's answer, as the arguments of `phone_task_message`."""
+
+from devices.agent.upstream.replies import Json
+from devices.agent.upstream.views import FREE_ANSWER
+from devices.protocol import Answer, ControlType
+
+NOT_APPROVED = "This is not an approval. The person wrote: "
+
+
+def as_arguments(answer: Answer, control_type: ControlType, *, text_only: bool) -> Json:
+    text, fields = (answer.text or "").strip(), dict(answer.fields)
+    if control_type == "message_user" and list(fields) == [FREE_ANSWER.name] and text_only:
+        text = "\n".join(filter(None, [text, fields.pop(FREE_ANSWER.name)]))
+    if control_type == "needs_confirmation" and answer.approved is None:
+        # The server would judge the bare text afresh, and could find a yes where nobody gave one.
+        text = NOT_APPROVED + text
+    if not text_only:
+        return {"text": text or None, "approved": answer.approved, "fields": fields or None}
+
+    lines = [text, *(f"{name}: {value}" for name, value in fields.items())]
+    is_secret = control_type not in ("needs_confirmation", "message_user")
+    if answer.approved is False:
+        lines.insert(0, "no")
+    elif answer.approved and not (is_secret and any(lines)):  # or it would be typed with the password
+        lines.insert(0, "done" if is_secret else "yes")
+    return {"text": "\n".join(dict.fromkeys(filter(None, lines)))}

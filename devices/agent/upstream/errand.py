@@ -1,0 +1,118 @@
+"""One prompt on a server: its task, and the continuations that answers create."""
+
+import asyncio
+import time
+import uuid
+from contextlib import suppress
+
+from devices.agent.upstream.answers import as_arguments
+from devices.agent.upstream.client import Upstream
+from devices.agent.upstream.errors import NoReply, Refusal, UpstreamError
+from devices.agent.upstream.replies import Json
+from devices.agent.upstream.views import DeviceView, Session, StepView, TaskPage, TaskView
+from devices.protocol import Answer, ControlType
+
+TURN_S = 1  # the monitor does not return for a step, so a short wait is what keeps steps live
+SESSION_TTL_S = 7 * 24 * 60 * 60
+
+
+class Errand:
+    """It has a session to itself. So a task whose id was lost can be found there, or stopped with it."""
+
+    def __init__(self, upstream: Upstream, session_id: str | None = None, task_id: str | None = None) -> None:
+        self.upstream = upstream
+        self.session_id = session_id
+        self.task_id = task_id
+        self._steps_seen = 0
+        self._numbered = False
+        self._last = TaskView()
+
+    async def start(self, prompt: str, device_id: str | None, *, displace: bool, **limits: object) -> None:
+        upstream = self.upstream
+        if self.session_id is None:
+            ttl = upstream.if_taken("phone_session_start", ttl_s=SESSION_TTL_S)
+            opened = await upstream.call("phone_session_start", device_id=device_id, **ttl)
+            self.session_id = Session.read(opened).session_id
+        if not displace and not upstream.takes("phone_run_task", "displace"):
+            device = DeviceView.read(await upstream.call("phone_device_status", device_id=device_id))
+            if device.active_task_id:
+                raise Refusal("device_busy", f"Another task ({device.active_task_id}) is live on the phone.")
+        extras = upstream.if_taken("phone_run_task", displace=displace, idempotency_key=str(uuid.uuid4()), **limits)
+        await self._create("phone_run_task", "task_id", {"prompt": prompt, "device_id": device_id, **extras})
+
+    async def answer(self, answer: Answer, control_type: ControlType) -> None:
+        text_only = not self.upstream.takes("phone_task_message", "approved")
+        arguments = as_arguments(answer, control_type, text_only=text_only)
+        await self._create("phone_task_message", "continuation_task_id", {"task_id": self.task_id, **arguments})
+
+    def move_to(self, task_id: str) -> None:
+        self.task_id, self._steps_seen, self._last = task_id, 0, TaskView()
+
+    async def watch(self) -> TaskView:
+        """One turn of the monitor loop. The view holds only the steps that no earlier turn gave."""
+        began = time.monotonic()
+        since = self._steps_seen if self._numbered else None
+        view = await self._about_task("phone_task_monitor", timeout_s=TURN_S, include_steps=True, since_step=since)
+        if (view.status, view.terminal) == (self._last.status, self._last.terminal):
+            # The monitor returns at once for a task that is paused or awaits an answer.
+            await asyncio.sleep(began + TURN_S - time.monotonic())
+        self._last = view
+        view.steps = self._unseen(view.steps)
+        return view
+
+    def _unseen(self, steps: list[StepView]) -> list[StepView]:
+        """Steps are asked for whole unless they carry their numbers, since a server may ignore `since_step`."""
+        if steps and all(step.step_number for step in steps):
+            self._numbered = True
+            unseen = [step for step in steps if (step.step_number or 0) > self._steps_seen]
+            self._steps_seen = max(self._steps_seen, *(step.step_number or 0 for step in steps))
+        else:
+            unseen = steps[self._steps_seen :]
+            self._steps_seen += len(unseen)
+        return unseen
+
+    async def pause(self) -> None:
+        await self._steer("phone_task_pause")
+
+    async def resume(self, instruction: str | None = None) -> bool:
+        """False if the task had already ended, and so never got the instruction."""
+        return await self._steer("phone_task_resume", instruction=instruction)
+
+    async def stop(self, reason: str) -> None:
+        """Cancel the task if it is live. Then end the session, which closes a question asked meanwhile."""
+        if self.task_id and not self._last.completed:
+            with suppress(Refusal):
+                await self._steer("phone_task_cancel", reason=reason)
+        if self.session_id:
+            with suppress(Refusal):
+                await self.upstream.call("phone_session_end", session_id=self.session_id)
+
+    async def _steer(self, tool: str, **arguments: object) -> bool:
+        try:
+            return not (await self._about_task(tool, **arguments)).completed
+        except Refusal:
+            if (await self._about_task("phone_task_status")).completed:
+                return False
+            raise
+
+    async def _about_task(self, tool: str, **arguments: object) -> TaskView:
+        ids = {"task_id": self.task_id, "session_id": self.session_id}
+        return TaskView.read(await self.upstream.call(tool, repeatable=True, **ids, **arguments))
+
+    async def _create(self, tool: str, id_key: str, arguments: Json) -> None:
+        """Make a call that creates a task. Only a server that recognises a repeat is ever sent one."""
+        repeatable = self.upstream.takes("phone_run_task", "idempotency_key")
+        known = set() if repeatable or self.task_id is None else await self._task_ids()
+        reply: Json = {}
+        with suppress(NoReply):
+            reply = await self.upstream.call(tool, repeatable=repeatable, session_id=self.session_id, **arguments)
+        if task_id := reply.get(id_key):
+            return self.move_to(str(task_id))
+        with suppress(UpstreamError):
+            if not repeatable and len(new := await self._task_ids() - known) == 1:
+                return self.move_to(new.pop())
+        raise NoReply(f"The server did not confirm {tool}, and it is not safe to send again.")
+
+    async def _task_ids(self) -> set[str]:
+        page = TaskPage.read(await self.upstream.call("phone_task_list", session_id=self.session_id))
+        return {task.task_id for task in page.tasks if task.session_id in (None, self.session_id)}

@@ -1,0 +1,62 @@
+import pytest
+
+from devices.agent.upstream import Refusal, TaskView, Upstream, UpstreamError
+from devices.agent.upstream.answers import as_arguments
+from devices.protocol import Answer
+from tests.support.stand_in import KEY, No, StandIn
+
+
+@pytest.mark.parametrize("replies", ["json", "sse"])
+@pytest.mark.parametrize("refusals", ["rpc", "isError"])
+async def test_results_and_refusals_read_the_same_in_every_form(replies, refusals):
+    with StandIn(replies, refusals) as service:
+        async with Upstream(service.url, KEY) as upstream:
+            assert await upstream.call("phone_get_state") == {"battery": 64}
+            service.mishaps["phone_get_state"] = No("device_offline: it is off")
+            with pytest.raises(Refusal, match="it is off", check=lambda refusal: refusal.code == "device_offline"):
+                await upstream.call("phone_get_state")
+
+
+async def test_a_redirect_is_not_followed():
+    with StandIn() as service:
+        service.mishaps["list_devices"] = 307
+        async with Upstream(service.url, KEY) as upstream:
+            with pytest.raises(UpstreamError, match="HTTP 307"):
+                await upstream.call("list_devices")
+
+
+@pytest.mark.parametrize(
+    "url", ["", "phones.example", "ftp://phones.example", "https://me:key@phones.example", "http://["]
+)
+def test_a_bad_address_is_refused(url):
+    with pytest.raises(ValueError, match="must look like"):
+        Upstream(url, KEY)
+
+
+@pytest.mark.parametrize(
+    ("result", "summary", "data"),
+    [
+        ("Done", "Done", None),
+        ({"summary": "Done", "data": [1]}, "Done", [1]),
+        ({"summary": "Done", "price": 9}, "Done", {"price": 9}),
+        ({"price": 9}, "", {"price": 9}),
+    ],
+)
+def test_nothing_in_a_result_is_lost(result, summary, data):
+    assert TaskView.read({"result": result}).result.model_dump() == {"summary": summary, "data": data}
+
+
+@pytest.mark.parametrize(
+    ("control_type", "answer", "text"),
+    [
+        ("needs_confirmation", Answer(approved=True), "yes"),
+        ("needs_confirmation", Answer(approved=False, text="ok"), "no\nok"),
+        ("needs_confirmation", Answer(text="ok"), "This is not an approval. The person wrote: ok"),
+        ("need_login", Answer(approved=True), "done"),
+        ("need_login_details", Answer(approved=True, text="hunter2"), "hunter2"),
+        ("need_login_details", Answer(fields={"user": "me", "pin": "12"}), "user: me\npin: 12"),
+        ("message_user", Answer(text="The blue one"), "The blue one"),
+    ],
+)
+def test_an_answer_keeps_its_meaning_as_text_alone(control_type, answer, text):
+    assert as_arguments(answer, control_type, text_only=True) == {"text": text}
