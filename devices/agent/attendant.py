@@ -1,0 +1,104 @@
+"""Follows an errand from a terminal: shows its steps, and gets its questions answered."""
+
+import sys
+from typing import Literal
+
+from devices.agent import terminal
+from devices.agent.racing import unless
+from devices.agent.terminal import show
+from devices.agent.upstream import Errand, Refusal, StepView, TaskView
+
+OnQuestion = Literal["ask", "wait", "exit"]
+
+WAITING_FOR = {
+    "device_busy": "Waiting: someone is using the phone.",
+    "device_paused": "Waiting: the phone is paused.",
+    "device_offline": "Waiting: the phone is offline.",
+}
+STILL_OPEN = ("device_busy", "device_offline", "invalid_argument")
+
+
+class Attendant:
+    def __init__(self, errand: Errand, on_question: OnQuestion) -> None:
+        self.steps: list[StepView] = []
+        self._errand = errand
+        self._on_question = on_question
+        self._notice: str | None = None
+
+    async def follow(self) -> TaskView:
+        """The view of the last task in the chain."""
+        while True:
+            view = await self.turn()
+            if view.completed and not (view.asks and await self._get_answer(view)):
+                return view
+
+    async def turn(self) -> TaskView:
+        view = await self._errand.watch()
+        for step in view.steps:
+            self.steps.append(step)
+            show(f"{len(self.steps):3}  {' '.join(step.summary.split())}")
+        notice = "Paused, until someone resumes it." if view.paused else WAITING_FOR.get(view.waiting_for or "")
+        if notice and notice != self._notice:
+            show(notice)
+        self._notice = notice
+        return view
+
+    async def _get_answer(self, view: TaskView) -> bool:
+        """Whether the errand has moved on to a continuation."""
+        link = view.handoff and view.handoff.url
+        if self._on_question == "ask" and not _settled(view):
+            show("\nThe phone needs you." + (f" You can also answer at {link}" if link else ""))
+            if await self._ask_here(view):
+                return True
+        else:
+            show(f"\nThe phone needs a person: {view.question.prompt}")
+            if not _settled(view):
+                if self._on_question == "exit" or not link:
+                    return False
+                show(f"Waiting for an answer at {link}")
+        if continuation := (await self._until_settled()).continuation_task_id:
+            show("Answered elsewhere.")
+            self._errand.move_to(continuation)
+            return True
+        show("The question was closed with no answer.")
+        return False
+
+    async def _ask_here(self, view: TaskView) -> bool:
+        """False if the question is, or has to be, settled elsewhere."""
+        question = view.question
+        while True:
+            _discard_typed_input()
+            if not (answer := await unless(self._until_settled(), terminal.ask(question))):
+                return False
+            if answer.text == "stop":
+                raise EOFError  # as Ctrl-C does
+            try:
+                await self._errand.answer(answer, question.control_type)
+            except Refusal as refusal:
+                if refusal.code == "reviewer_required":
+                    show("Only a reviewer in the console may answer this. Waiting for one.")
+                    return False
+                show(f"Your answer was not used. {refusal}")
+                if refusal.code in STILL_OPEN:
+                    continue
+                if view.handoff is None:  # this server does not say when a question closes
+                    raise
+                return False
+            return True
+
+    async def _until_settled(self) -> TaskView:
+        while not _settled(view := await self._errand.watch()):
+            pass
+        return view
+
+
+def _settled(view: TaskView) -> bool:
+    return bool(view.continuation_task_id or (view.handoff and view.handoff.state == "closed"))
+
+
+def _discard_typed_input() -> None:
+    """A "yes" typed before the question appeared must not answer it."""
+    if sys.platform != "win32":
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
