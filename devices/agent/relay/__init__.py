@@ -1,0 +1,1 @@
+"""Makes the phones of another server appear as devices here."""
