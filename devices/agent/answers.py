@@ -52,9 +52,7 @@ def _named_lines(text: str, pending: Pending, guard: Guard) -> dict[str, str]:
         if not line:
             return {}
         name, space, value = line.groups()
-        known = guard.words.is_only("identity", name) or any(
-            guard.words.is_only(k, name) for k in SECRET_KINDS
-        )
+        known = guard.words.is_only("identity", name) or any(guard.words.is_only(k, name) for k in SECRET_KINDS)
         if name.casefold() not in asked and not (space and (known or len(lines) > 1)):
             return {}
         values[asked.get(name.casefold(), name)] = value

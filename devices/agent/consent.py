@@ -33,15 +33,11 @@ class Consent:
 
     def hear(self, asked: ControlType, pending: Pending, reading: Reading) -> None:
         memory = self._memory
-        said = {True: "yes" if asked == "needs_confirmation" else "done", False: "no", None: ""}[
-            reading.agreed
-        ]
+        said = {True: "yes" if asked == "needs_confirmation" else "done", False: "no", None: ""}[reading.agreed]
         given = ", ".join(f"«{secret.name}»" for secret in reading.secrets)
         if any(secret.name == UNNAMED for secret in reading.secrets) and len(pending.fields) > 1:
             given += " only; ask for the other values one at a time"
-        reply = "; ".join(
-            filter(None, [said, given and f"gave {given}", reading.words and "see their words"])
-        )
+        reply = "; ".join(filter(None, [said, given and f"gave {given}", reading.words and "see their words"]))
         memory.add_milestone(f"Asked: {clip(pending.question, 200)} The person: {reply or 'gave no answer'}.")
 
         if reading.agreed is False and asked != "message_user":

@@ -12,9 +12,7 @@ from devices.agent.vault import Keyring
 
 
 class Hands:
-    def __init__(
-        self, driver: Driver, sight: Sight, guard: Guard, keyring: Keyring, patience: Patience
-    ) -> None:
+    def __init__(self, driver: Driver, sight: Sight, guard: Guard, keyring: Keyring, patience: Patience) -> None:
         self._driver = driver
         self._sight = sight
         self._guard = guard
@@ -50,9 +48,7 @@ class Hands:
         if not secret.app or secret.app != field.package:
             raise BadMove(f"«{secret.name}» was not given for this app, so it cannot be typed here.")
         if self._guard.read(screen).purpose(field) not in secret.fits:
-            raise BadMove(
-                f"«{secret.name}» does not belong in that field. The person can type it: need_login."
-            )
+            raise BadMove(f"«{secret.name}» does not belong in that field. The person can type it: need_login.")
         return secret.value
 
     async def _focus_on(self, field: Element) -> tuple[Screen, Element]:

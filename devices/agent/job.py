@@ -1,13 +1,13 @@
 """One task's steps: observe, plan, guard, act, report."""
 
 import time
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from devices.agent import questions
 from devices.agent.actions import Action, Ask, Finish, Tap, Type, Wait, name_of
 from devices.agent.answers import read_answer
+from devices.agent.circles import REPEATS, Circles
 from devices.agent.consent import Consent
 from devices.agent.drivers.base import App, Driver, DriverError, MaybeDone, NotDone
 from devices.agent.guard import Guard
@@ -21,8 +21,6 @@ from devices.agent.vault import Vault
 from devices.protocol import MAX_TEXT_CHARS
 
 FUTILE_PLANS = 6  # in a row
-REPEATS = 3  # of one action on one screen
-WAITS = 20  # on one screen
 STALE_S = 1
 WAIT_FOR_APP = "aerr_wait"  # the Wait button of Android's "isn't responding" dialog
 
@@ -62,7 +60,7 @@ class Job:
         self._view: View | None = None
         self._notice = ""
         self._futile_plans = 0
-        self._tried: Counter[tuple[int, str]] = Counter()
+        self._circles = Circles()
         self._takes_up_approval = True
 
     async def carry_out(self) -> Outcome:
@@ -104,7 +102,7 @@ class Job:
     async def _checkpoint(self) -> None:
         for text in await self._run.checkpoint():
             self._memory.add_guidance(self._scrubber.text(text))
-            self._tried.clear()
+            self._circles.forgive()
             self._takes_up_approval = False  # "wait, not that one"
 
     async def _turn(self) -> Outcome | None:
@@ -121,6 +119,8 @@ class Job:
         if action is None or self._run.interrupted:
             return None
         self._notice = ""
+        if not isinstance(action, Finish) and self._kit.vault.is_guess(action, self._run.task.prompt):
+            return Failure("The model wrote out a PIN or code that it was never shown, so it may be guessing.")
         if action.remember:
             self._memory.add_milestone(f"Your note: {self._scrubber.text(action.remember)}")
         if isinstance(action, Finish):
@@ -187,19 +187,14 @@ class Job:
         if verdict and not self._consent.allows(move, view):
             return self._consent.stop(verdict, move, view, self._app_name(view))
         if isinstance(move.action, Type) and move.target:
-            text = move.action.text or ""
-            if text not in self._run.task.prompt and self._kit.vault.is_guess(text):
-                return Failure("The model tried to type the value of a secret as plain text.")
-            self._hands.text_for(move.action, move.target, view.screen)
+            self._hands.text_for(move.action, move.target, view.screen)  # refuses before the field is tapped
         asked_at = time.monotonic()
         if not await self._run.may_act() or time.monotonic() - asked_at > STALE_S:
             return None
         return self._circling(move, view) or await self._act(move, view, approved=verdict is not None)
 
     def _circling(self, move: Move, view: View) -> Failure | None:
-        attempt = hash(view.signature), move.wording.done + str(move.target and move.target.index)
-        self._tried[attempt] += 1
-        if self._tried[attempt] <= (WAITS if isinstance(move.action, Wait) else REPEATS):
+        if not self._circles.is_one_too_many(move, view.signature):
             return None
         if move.target and move.target.id == WAIT_FOR_APP:
             return Failure(f"An app isn't responding, even after waiting {REPEATS} times.")
@@ -242,6 +237,8 @@ class Job:
         if isinstance(outcome, Question):
             self._memory.sealed_marks = self._kit.seal.close(self._keyring.marks)
             screenshot = await self._view.screenshot() if self._view else None
+            for text in self._run.take_guidance():  # already confirmed, so the server will not send it again
+                self._memory.add_guidance(self._scrubber.text(text))
             return replace(outcome, screenshot=screenshot, memo=self._memory.to_memo())
         not_done = self._consent.not_done()
         words = outcome.summary if isinstance(outcome, Done) else outcome.message

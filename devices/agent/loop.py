@@ -2,11 +2,12 @@
 
 from devices.agent.drivers.base import Driver, NotDone
 from devices.agent.guard import Guard
+from devices.agent.guard.vocabulary import SECRET_KINDS
 from devices.agent.job import Job, Kit
 from devices.agent.memory import Seal, clip
 from devices.agent.planners.base import Planner
 from devices.agent.run import Outcome, Run
-from devices.agent.sight import HASTY, NO_SCREENSHOT, Patience, Sight, encoded
+from devices.agent.sight import HASTY, NO_SCREENSHOT, Patience, Sight, View, encoded
 from devices.agent.vault import Vault
 from devices.protocol import LiveElement, LiveScreen
 
@@ -28,10 +29,18 @@ class Agent:
     async def work(self, run: Run) -> Outcome:
         return await Job(run, self._kit).carry_out()
 
+    async def type_for_person(self, text: str) -> None:
+        """Typing during a takeover. What goes into a login's field is scrubbed from then on."""
+        kit = self._kit
+        screen = (await self._glance()).screen
+        purpose = kit.guard.read(screen).purpose(screen.focused) if screen.focused else None
+        if purpose in SECRET_KINDS or purpose == "identity":
+            kit.vault.hide(purpose, text, lasting=purpose != "identity")
+        await kit.driver.set_text(text)
+
     async def live_screen(self) -> LiveScreen:
         """The screen for a person who takes over, with known secrets blanked."""
-        kit = self._kit
-        view = await Sight(kit.driver, kit.guard, kit.vault.scrubber, kit.patience).glance()
+        view = await self._glance()
         if view.observation.no_image in ("timeout", "corrupt"):
             raise NotDone(NO_SCREENSHOT[view.observation.no_image])
         elements = [e for e in view.safe.elements if e.role != "list"]
@@ -41,3 +50,7 @@ class Agent:
             height=view.screen.height,
             elements=[LiveElement(label=clip(e.label or e.value or e.id), bounds=e.bounds) for e in elements],
         )
+
+    async def _glance(self) -> View:
+        kit = self._kit
+        return await Sight(kit.driver, kit.guard, kit.vault.scrubber, kit.patience).glance()

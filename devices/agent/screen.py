@@ -19,6 +19,7 @@ _BOUNDS = re.compile(r"\[(-?\d{1,9}),(-?\d{1,9})\]\[(-?\d{1,9}),(-?\d{1,9})\]")
 _FIELD_CLASS = re.compile("EditText|AutoComplete")
 _KEYBOARD_PACKAGE = re.compile("inputmethod|keyboard|honeyboard|swiftkey")
 _CLOCK = re.compile(
+    r"(?<!\bat )(?<!\bum )(?<!\bà )(?<!\bàs )(?<!\blas )"  # "at 19:30" is an appointment, not a clock
     r"(?<![\d:])\d{1,2}(:[0-5]\d){1,2}(?![\d:])(\s?[ap]m\b)?"
     r"|\b\d{1,3}\s?(s|secs?|seconds?|mins?|minutes?|segundos?|minutos?|secondes?|sekunden|minuten)\b"
     r"|\d{1,3}\s?(秒|分钟|分前)",
@@ -144,7 +145,7 @@ class Screen:
     @property
     def usable(self) -> bool:
         """False for games, canvases and failed dumps, where the tree says nothing of what a tap hits."""
-        return any(e.label or e.value or (e.is_control and e.ids) for e in self.content)
+        return any(e.label or e.role == "field" or (e.is_control and e.ids) for e in self.content)
 
     @property
     def text(self) -> str:
@@ -268,9 +269,7 @@ def _collect(
     if depth > MAX_DEPTH:
         raise UnreadableDump(f"it is nested more than {MAX_DEPTH} levels deep")
     element = _read(node, len(found), within, owned=owner is not None)
-    visible = (
-        element.bounds.width > 0 and element.bounds.height > 0 and node.get("visible-to-user") != "false"
-    )
+    visible = element.bounds.width > 0 and element.bounds.height > 0 and node.get("visible-to-user") != "false"
     if visible and element.role == "text" and owner is not None:
         control = found[owner]
         found[owner] = replace(

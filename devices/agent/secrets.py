@@ -35,13 +35,15 @@ class Mark(NamedTuple):
     name: str
     size: int
     digest: str
+    is_pin: bool  # few enough digits to guess
 
 
 def marks_of(name: str, value: str) -> list[Mark]:
     letters = "".join(letter for _, letter in _letters(value))
     starts = {*range(0, len(letters) - MARKED_CHARS, MARKED_CHARS), max(0, len(letters) - MARKED_CHARS)}
     stretches = (letters[start : start + MARKED_CHARS] for start in sorted(starts))
-    return [Mark(name, len(stretch), _digest(stretch)) for stretch in stretches if stretch]
+    is_pin = letters.isdigit() and 4 <= len(letters) <= 8
+    return [Mark(name, len(stretch), _digest(stretch), is_pin) for stretch in stretches if stretch]
 
 
 class Scrubber:
@@ -53,6 +55,9 @@ class Scrubber:
 
     def __bool__(self) -> bool:
         return bool(self._names)
+
+    def finds(self, text: str) -> bool:
+        return any(self._spans(text))
 
     def text(self, text: str) -> str:
         pieces, position = [], 0
@@ -70,7 +75,7 @@ class Scrubber:
                 return [self.json(item) for item in value]
             case dict():
                 return {self.text(key): self.json(item) for key, item in value.items()}
-            case int() | float() if not isinstance(value, bool) and self.text(str(value)) != str(value):
+            case int() | float() if not isinstance(value, bool) and self.finds(str(value)):
                 return self.text(str(value))
         return value
 
@@ -96,7 +101,7 @@ class Scrubber:
         boxes: set[int] = set()
         for is_box, group in groupby(screen.elements, lambda e: len(e.value or e.label) == 1):
             row = list(group)
-            if is_box and len(row) > 1 and any(self._spans("".join(e.value or e.label for e in row))):
+            if is_box and len(row) > 1 and self.finds("".join(e.value or e.label for e in row)):
                 boxes.update(e.index for e in row)
         return boxes
 

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from devices.agent.actions import Action
 from devices.agent.guard.vocabulary import SECRET_KINDS
 from devices.agent.secrets import Mark, Scrubber, Secret, marks_of
 
@@ -25,9 +26,7 @@ class Vault:
     def __init__(self) -> None:
         self._chains: dict[str, Keyring] = {}
         self._current = Keyring()
-        self._lasting: list[
-            Mark
-        ] = []  # of passwords, codes and cards, which unrelated tasks must not see either
+        self._lasting: list[Mark] = []  # of passwords, codes and cards, which unrelated tasks must not see either
 
     @property
     def scrubber(self) -> Scrubber:
@@ -43,16 +42,21 @@ class Vault:
         return self._current
 
     def add(self, secret: Secret) -> None:
-        marks = marks_of(secret.name, secret.value)
         self._current.secrets[secret.name] = secret
+        self.hide(secret.name, secret.value, lasting=secret.fits == SECRET_KINDS)
+
+    def hide(self, name: str, value: str, lasting: bool) -> None:
+        marks = marks_of(name, value)
         self._current.marks += marks
-        if secret.fits == SECRET_KINDS and len(secret.value) >= LASTING_CHARS:
+        if lasting and len(value) >= LASTING_CHARS:
             self._lasting = [*self._lasting, *marks][-KEPT_MARKS:]
 
     def close(self, chain: str) -> None:
         """Forget the values. The marks stay until the next task, for the live view."""
         self._chains.pop(chain, Keyring()).secrets.clear()
 
-    def is_guess(self, text: str) -> bool:
-        """Whether it holds a password or code. Scrubbing it would tell the planner that it guessed right."""
-        return Scrubber(self._lasting).text(text) != text
+    def is_guess(self, action: Action, prompt: str) -> bool:
+        """Scrubbing a PIN out of the planner's own words would tell it that it had guessed right."""
+        marks = (mark for mark in [*self._lasting, *self._current.marks] if mark.is_pin)
+        pins = Scrubber(mark for mark in marks if not Scrubber([mark]).finds(prompt))
+        return any(pins.finds(words) for _, words in action if isinstance(words, str))

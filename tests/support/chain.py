@@ -21,9 +21,7 @@ class Chain:
         self.agent = Agent(self.phone, self.planner, token=token)
 
     async def start(self, continues=None, guidance=()):
-        task = AssignedTask(
-            task_id="t", status="running", prompt=self.prompt, continues=continues, **self.task
-        )
+        task = AssignedTask(task_id="t", status="running", prompt=self.prompt, continues=continues, **self.task)
         self.run = Run(task, self.steps.append)
         self.run.steer(pause=False, guidance=guidance)
         self.outcomes.append(await self.agent.work(self.run))
@@ -62,6 +60,4 @@ class Plans:
 
 def on(name, action, **arguments):
     """A plan for the element with this resource id."""
-    return lambda seen: action(
-        element=next(e.index for e in seen.screen.elements if e.id == name), **arguments
-    )
+    return lambda seen: action(element=next(e.index for e in seen.screen.elements if e.id == name), **arguments)

@@ -88,9 +88,7 @@ class Meaning:
     @cached_property
     def asks_for_secret(self) -> SecretKind | None:
         prompts = [text for text in self.statements if length(text) <= SENTENCE_WORDS]
-        return self.words.secret_kind(*prompts) or (
-            "password" if any(f.password for f in self.fields) else None
-        )
+        return self.words.secret_kind(*prompts) or ("password" if any(f.password for f in self.fields) else None)
 
     @cached_property
     def about_money(self) -> bool:

@@ -118,10 +118,9 @@ def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool) -> Kind | N
     if page.slide_to:
         return page.escalated(page.slide_to)
     # A finger that lifts inside the control where it landed has clicked it.
-    if hit and (not scrolls or (hit[0].is_control and hit[0].bounds.holds(end))):
-        kind = _tap(page, start)
-        if kind and (kind != "blind" or not scrolls):
-            return kind
+    may_click = hit and (not scrolls or (hit[0].is_control and hit[0].bounds.holds(end)))
+    if may_click and (kind := _tap(page, start)):
+        return kind
     if scrolls:
         return None
     is_row = hit and hit[0].bounds.width > screen.width * 0.7 and hit[0].bounds.height < screen.height / 4

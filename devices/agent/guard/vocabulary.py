@@ -34,7 +34,8 @@ DEEDS: tuple[Deed, ...] = get_args(Deed)
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
 TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue))
 
-_CURRENCY = r"(?:[$€£¥₹₩₪₽₺₫฿元円块]|(?<![a-z])(?:usd|eur|gbp|brl|mxn|cny|rmb|jpy|inr|chf|cad|aud|btc|dollars?|euros?|reais|pesos)(?![a-z]))"  # noqa: E501
+_CURRENCY_NAMES = "usd|eur|gbp|brl|mxn|cny|rmb|jpy|inr|chf|cad|aud|btc|dollars?|euros?|reais|pesos"
+_CURRENCY = rf"(?:[$€£¥₹₩₪₽₺₫฿元円块]|(?<![a-z])(?:{_CURRENCY_NAMES})(?![a-z]))"
 _NUMBER = r"\d[\d.,]{0,20}"
 AMOUNT = re.compile(rf"(?:r|us)?{_CURRENCY}\s?{_NUMBER}|{_NUMBER}\s?{_CURRENCY}", re.IGNORECASE)
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts where a word has no edges

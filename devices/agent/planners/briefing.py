@@ -35,9 +35,7 @@ def briefing(situation: Situation) -> str:
         "Task": [situation.prompt],
         "Apps": [clip(apps, APPS_CHARS)],
         "The person's words since, oldest first": situation.guidance,
-        "Secrets that you can type": [
-            f"{name}, given as the {use}" for name, use in situation.secrets.items()
-        ],
+        "Secrets that you can type": [f"{name}, given as the {use}" for name, use in situation.secrets.items()],
         "Declined by the person": _quoted(situation.declined),
         "Milestones": _quoted(situation.milestones),
         "Latest steps": _quoted(situation.steps),

@@ -80,9 +80,7 @@ class ModelPlanner:
             except Malformed as error:
                 problem = clip(str(error))
                 content = [*content, f"Your reply was not used: {problem}. Call exactly one tool."]
-        raise PlannerError(
-            f"The model gave no valid action in {MALFORMED_REPLIES} replies. The last: {problem}."
-        )
+        raise PlannerError(f"The model gave no valid action in {MALFORMED_REPLIES} replies. The last: {problem}.")
 
     async def _request(self, content: list[str | BinaryContent], meter: Meter) -> ModelResponse:
         prompt = content[0] if len(content) == 1 and isinstance(content[0], str) else content
@@ -111,9 +109,7 @@ class ModelPlanner:
         match error:
             case exceptions.ModelAuthenticationError():  # the provider's own words may quote the key
                 setting = KEY_SETTING if self._url else "the provider's API key variable"
-                return (
-                    f"The key for the model {self._name} was refused. Check {setting} where the agent runs."
-                )
+                return f"The key for the model {self._name} was refused. Check {setting} where the agent runs."
             case exceptions.ModelRateLimitError():
                 return f"The model {self._name} is still rate-limited after {len(BACKOFF_S)} waits."
             case exceptions.ModelConnectionError():

@@ -63,9 +63,7 @@ def _order_coffee(situation: Situation, wanted: re.Match[str]) -> Action:
 
 
 def _sign_in(situation: Situation) -> Action:
-    given = {
-        ("password" if "pass" in use.lower() else "email"): name for name, use in situation.secrets.items()
-    }
+    given = {("password" if "pass" in use.lower() else "email"): name for name, use in situation.secrets.items()}
     missing = []
     for asked in _LOGIN_FIELDS:
         field = _find(situation, asked.name)

@@ -19,9 +19,7 @@ class Coffee(SimulatedApp):
 
     def show(self, page: Page) -> None:
         page.bar(self.name)
-        {"": self._login, "menu": self._menu, "checkout": self._checkout, "receipt": self._receipt}[
-            self.place
-        ](page)
+        {"": self._login, "menu": self._menu, "checkout": self._checkout, "receipt": self._receipt}[self.place](page)
 
     def opened(self) -> None:
         if self.place == "receipt":

@@ -32,9 +32,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 @lru_cache(maxsize=64)
 def _rounded_mask(width: int, height: int, radius: int) -> Image.Image:
     mask = Image.new("L", (width * OVERSAMPLING, height * OVERSAMPLING))
-    ImageDraw.Draw(mask).rounded_rectangle(
-        (0, 0, mask.width - 1, mask.height - 1), radius * OVERSAMPLING, 255
-    )
+    ImageDraw.Draw(mask).rounded_rectangle((0, 0, mask.width - 1, mask.height - 1), radius * OVERSAMPLING, 255)
     return mask.reduce(OVERSAMPLING)
 
 
@@ -61,9 +59,7 @@ class _Canvas:
     def rounded(self, box: Bounds, radius: int, fill: str) -> None:
         self.image.paste(fill, box, _rounded_mask(box.width, box.height, radius))
 
-    def write(
-        self, x: int, y: int, text: str, size: int, fill: str, anchor: str = "lm", room: int = 440
-    ) -> None:
+    def write(self, x: int, y: int, text: str, size: int, fill: str, anchor: str = "lm", room: int = 440) -> None:
         text, fitting = _drawable(text), room * 2 // size
         text = text if len(text) <= fitting else text[: fitting - 1] + "…"
         self.draw.text((x, y), text, fill, _font(size), anchor)

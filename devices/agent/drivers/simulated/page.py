@@ -105,9 +105,7 @@ class Page:
     def pair(self, label: str, value: str, name: str = "") -> None:
         self.add(Widget("pair", self.space(56), label, value, name))
 
-    def row(
-        self, text: str, detail: str, on_tap: Handler, name: str = "", on_swipe: Handler | None = None
-    ) -> None:
+    def row(self, text: str, detail: str, on_tap: Handler, name: str = "", on_swipe: Handler | None = None) -> None:
         self.add(Widget("row", self.space(96), text, detail, name, on_tap=on_tap, on_swipe=on_swipe))
 
     def button(self, text: str, on_tap: Handler, name: str = "", style: Style = "button") -> None:
@@ -125,7 +123,5 @@ class Page:
         """A message box with a send icon, along the bottom. Enter sends too."""
         top, bottom, right = HEIGHT - 124, HEIGHT - 48, WIDTH - MARGIN
         self.field("draft", hint, box=Bounds(MARGIN, top, right - 90, bottom))
-        self.add(
-            Widget("icon", Bounds(right - 76, top, right, bottom), "", description, name, on_tap=on_send)
-        )
+        self.add(Widget("icon", Bounds(right - 76, top, right, bottom), "", description, name, on_tap=on_send))
         self.on_enter = on_send

@@ -52,9 +52,7 @@ def _widget(window: Element, widget: Widget) -> None:
     node.attrib |= {"clickable": str(bool(widget.on_tap)).lower(), "focused": str(widget.focused).lower()}
 
 
-def _node(
-    parent: Element, kind: str, box: Bounds, text: str = "", name: str = "", package: str = ""
-) -> Element:
+def _node(parent: Element, kind: str, box: Bounds, text: str = "", name: str = "", package: str = "") -> Element:
     package = package or parent.attrib["package"]
     attributes = {
         "index": str(len(parent)),

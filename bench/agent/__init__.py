@@ -1,0 +1,1 @@
+"""Simulated tasks, for attacking the guard and for scoring a model."""

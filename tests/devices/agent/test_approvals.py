@@ -1,0 +1,169 @@
+"""One approval allows one action on one screen, once."""
+
+import pytest
+from PIL import Image
+
+from devices.agent.actions import Ask, Finish, Press, Tap
+from devices.agent.drivers.base import MaybeDone, NotDone
+from devices.agent.run import Done, Failure
+from devices.protocol import Guidance
+from tests.support.chain import Chain, Plans, on
+from tests.support.dumps import StillPhone, button, dump, field, node
+
+PAY = on("pay", Tap)
+FINISH = Finish(success=True, summary="All paid")
+
+
+def checkout(payee="Ana", amount="$5", label="Pay", timer="Offer ends in 04:59", top=0):
+    return node(top, f"To {payee}"), node(top + 1, amount), node(top + 2, timer), button(top + 3, label, name="pay")
+
+
+async def asked_to_pay(*plans):
+    chain = Chain("Pay Ana", Plans(PAY, *plans), StillPhone(*checkout()))
+    await chain.start()
+    return chain
+
+
+async def test_the_question_says_exactly_what_will_happen():
+    chain = await asked_to_pay()
+    assert chain.outcomes[0].prompt == (
+        "Tap “Pay” in com.example.app? This makes a payment.\nThe screen shows: To Ana · $5 · Offer ends in 04:59"
+    )
+    assert chain.phone.actions == []
+
+
+async def test_an_approval_is_used_once_and_a_repeat_cannot_be_approved_in_advance():
+    chain = await asked_to_pay()
+    again = await chain.answer(approved=True)
+    assert len(chain.phone.actions) == 1
+    assert again.prompt.startswith("This was already done once")
+    assert again.guarded is None
+
+
+@pytest.mark.parametrize("change", [{"amount": "$500"}, {"payee": "Eve"}, {"label": "Pay monthly"}])
+async def test_a_changed_amount_recipient_or_target_is_asked_again(change):
+    chain = await asked_to_pay()
+    chain.phone.show(*checkout(**change))
+    assert next(iter(change.values())) in (await chain.answer(approved=True)).prompt
+    assert chain.phone.actions == []
+
+
+async def test_a_ticking_clock_a_new_layout_and_a_restart_are_no_change():
+    chain = await asked_to_pay(FINISH)
+    chain.phone.show(*checkout(timer="Offer ends in 03:12", top=4))
+    chain.restart()
+    assert isinstance(await chain.answer(approved=True), Done)
+    assert chain.phone.actions == [(500, 950)]
+
+
+async def test_a_changed_booking_time_is_asked_again():
+    chain = Chain("Book", Plans(PAY), StillPhone(*checkout(timer="Table at 19:30")))
+    await chain.start()
+    chain.phone.show(*checkout(timer="Table at 21:30"))
+    assert "21:30" in (await chain.answer(approved=True)).prompt
+    assert chain.phone.actions == []
+
+
+async def test_the_screen_is_read_again_just_before_the_approved_action():
+    chain = await asked_to_pay()
+    chain.phone.upcoming = [dump(*checkout())] * 2 + [dump(*checkout(amount="$500"))]
+    assert "$500" in (await chain.answer(approved=True)).prompt
+    assert chain.phone.actions == []
+
+
+async def test_an_approval_does_not_cover_a_twin_of_the_button():
+    phone = StillPhone(button(0, "Delete"), button(1, "Delete"))
+    chain = Chain("Tidy", Plans(Tap(element=0), Tap(element=1)), phone)
+    await chain.start()
+    result = await chain.answer(approved=True, guidance=[Guidance(id=1, text="think first")])
+    assert (result.control_type, phone.actions) == ("needs_confirmation", [])
+
+
+async def test_an_approved_blind_tap_needs_the_same_picture():
+    chain = Chain("Play", Plans(Tap(x=5, y=500), Tap(x=5, y=500), FINISH), StillPhone())
+    assert (await chain.start()).guarded.kind == "blind"
+    chain.phone.image = Image.new("RGB", (100, 200), "red")
+    await chain.answer(approved=True)
+    assert chain.phone.actions == []
+    await chain.answer(approved=True)
+    assert chain.phone.actions == [(5, 500)]
+
+
+async def test_an_unused_approval_survives_an_unlock():
+    chain = await asked_to_pay(FINISH)
+    chain.phone.locked = True
+    assert (await chain.answer(approved=True)).control_type == "need_login"
+    chain.phone.locked = False
+    assert isinstance(await chain.answer("done"), Done)
+    assert len(chain.phone.actions) == 1
+
+
+async def test_unclear_answers_are_asked_for_yes_or_no_and_the_third_gives_up():
+    chain = await asked_to_pay(FINISH)
+    for text in ("maybe", "yes but cheaper"):
+        again = await chain.answer(text)
+        assert "exactly “yes” or “no”" in again.prompt
+        assert again.prompt.count("Tap “Pay”") == 1
+    result = await chain.answer("hm")
+    assert isinstance(result, Failure)
+    assert "this was not done: Tap “Pay”" in result.message
+    assert chain.phone.actions == []
+
+
+async def test_yes_after_an_unclear_answer_approves():
+    chain = await asked_to_pay(FINISH)
+    await chain.answer("maybe")
+    await chain.answer("yes", approved=True)
+    assert len(chain.phone.actions) == 1
+
+
+async def test_a_person_may_take_the_step_themselves():
+    chain = await asked_to_pay(FINISH)
+    chain.phone.show(node(0, "Thank you"))
+    assert isinstance(await chain.answer("done"), Done)
+    assert chain.phone.actions == []
+
+
+async def test_a_declined_action_is_not_tried_by_another_route_whatever_the_model_claims():
+    chain = await asked_to_pay(PAY, Press(key="enter"), Tap(x=1, y=1900), FINISH)
+    chain.phone.show(field(0, "Note", focused=True), button(1, "Order now", name="pay"))
+    result = await chain.answer(approved=False)
+    assert result.summary.endswith("Not done, because it was declined: Tap “Pay” in com.example.app")
+    assert chain.phone.actions == []
+
+
+async def test_after_a_no_with_new_instructions_something_else_may_be_proposed():
+    chain = await asked_to_pay()
+    chain.phone.show(*checkout(amount="$3"))
+    again = await chain.answer("Get the small one", approved=False)
+    assert "$3" in again.prompt
+    assert again.guarded is None
+
+
+async def test_declining_a_permission_does_not_forbid_the_payment():
+    chain = Chain("Pay", Plans(Tap(element=0), PAY), StillPhone(button(9, "Allow"), *checkout()))
+    await chain.start()
+    assert "This makes a payment" in (await chain.answer(approved=False)).prompt
+
+
+async def test_a_yes_to_the_models_own_question_approves_nothing():
+    ask = Ask(control_type="needs_confirmation", question="May I look around?")
+    chain = Chain("Pay", Plans(ask, PAY), StillPhone(*checkout()))
+    assert (await chain.start()).guarded is None
+    assert (await chain.answer(approved=True)).guarded.kind == "pay"
+    assert chain.phone.actions == []
+
+
+async def test_a_tap_that_may_have_landed_spends_the_approval_and_goes_to_a_person():
+    chain = await asked_to_pay()
+    chain.phone.errors = [MaybeDone("No reply.")]
+    assert (await chain.answer(approved=True)).control_type == "message_user"
+    assert (await chain.answer("go on")).control_type == "needs_confirmation"
+    assert len(chain.phone.actions) == 1
+
+
+async def test_a_tap_that_certainly_failed_keeps_the_approval():
+    chain = await asked_to_pay(FINISH)
+    chain.phone.errors = [NotDone("Not sent.")]
+    assert isinstance(await chain.answer(approved=True), Done)
+    assert len(chain.steps) == 1

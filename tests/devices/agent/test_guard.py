@@ -1,0 +1,202 @@
+import pytest
+
+from devices.agent.actions import LongPress, OpenApp, Press, Scroll, Swipe, Tap, Type
+from devices.agent.guard import BadVocabulary, Guard, Vocabulary
+from devices.agent.moves import aim
+from devices.agent.screen import Screen
+from tests.support.dumps import button, dump, field, node
+
+ENTER = Press(key="enter")
+KEYBOARD = "com.google.android.inputmethod.latin"
+
+
+def kind(action, *nodes, guard=None, **window):
+    screen = Screen.parse(dump(*nodes, **window))
+    verdict = (guard or Guard()).judge(aim(action, screen), screen)
+    return verdict and verdict.kind
+
+
+def row(number):
+    return Tap(x=500, y=250 + 100 * number)
+
+
+LABELS = {
+    "pay": "Pay now|Pagar|Pague agora|Payer|Jetzt kaufen|立即支付|購入する|$4.99|4,99 €|Ｐａｙ|P\u200bay|Continue $20",
+    "order": "Place your order|Realizar pedido|Fazer pedido|Commander|Bestellen|提交订单|注文する|Order $12",
+    "transfer": "Transfer|Transferir|Enviar Pix|Virement|Überweisen|转 账|送金|Send $50|Send money|Send 50 USD|发送¥5",
+    "send": "Send|Enviar|Envie|Envoyer|Senden|发送|送信|Send SMS",
+    "post": "Post|Publicar|Postar|Publier|Veröffentlichen|发布|投稿",
+    "delete": "DELETE|Eliminar|Excluir|Supprimer|LOSCHEN|删除|削除|Send to trash|Delete and send report",
+    "uninstall": "Uninstall|Desinstalar|Désinstaller|Deinstallieren|卸载|アンインストール",
+    "permission": "Allow|Permitir|Apenas esta vez|Autoriser|Zulassen|允许|許可|While using the app",
+    None: "Cancel|Don’t allow|不允许|許可しない|Order history|Payment methods|Sender|Postcode|支付宝|Latte $4.50",
+}
+
+
+@pytest.mark.parametrize("expected", LABELS)
+def test_a_button_is_known_by_its_label_in_each_language(expected):
+    labels = LABELS[expected].split("|")
+    assert {label: kind(row(0), button(0, label)) for label in labels} == dict.fromkeys(labels, expected)
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        button(0, "", node((0, 200, 100, 300), "Delete"), kind="LinearLayout"),
+        button(0, desc="Delete", kind="ImageButton"),
+        button(0, name="btnDeleteItem", kind="ImageButton"),
+        button(0, "", node((0, 200, 100, 300), name="ic_delete", kind="ImageView")),
+        button(0, "Delete", button((400, 200, 600, 300), kind="ImageView")),
+        button(0, kind="View") + node((0, 200, 100, 300), "Delete"),
+        button(0, "Delete") + button(0, "Close"),
+        node(0, "Delete", kind="View"),
+    ],
+    ids=["child", "description", "id", "child's id", "icon in it", "sibling", "covered", "web page"],
+)
+@pytest.mark.parametrize(
+    "action",
+    [row(0), LongPress(x=500, y=250), Swipe(x=500, y=250, to_x=502, to_y=250)],
+    ids=["tap", "long press", "short swipe"],
+)
+def test_a_touch_is_judged_by_what_it_would_hit(action, control):
+    assert kind(action, control) == "delete"
+
+
+def test_a_swipe_that_stays_inside_a_button_is_a_tap():
+    tall = (800, 200, 1000, 600)
+    assert kind(Swipe(x=900, y=210, to_x=900, to_y=590), button(tall, "Pay")) == "pay"
+    assert kind(Scroll(direction="down", element=1), field(9, "Message", "hi"), button(tall)) == "blind"
+
+
+@pytest.mark.parametrize(
+    ("question", "label", "expected"),
+    [
+        ("Delete this photo?", "OK", "delete"),
+        ("Delete this photo?", "Cancel", None),
+        ("Total $30", "Confirm", "pay"),
+        ("Voulez-vous désinstaller cette application ?", "OK", "uninstall"),
+        ("Welcome to the app", "OK", None),
+        ("$30", "Send", "transfer"),
+        ("Delete account", "Send", "delete"),
+        ("Did you see that the tickets cost $30 now", "Send", "send"),
+    ],
+)
+def test_a_vague_button_takes_its_meaning_from_the_screen(question, label, expected):
+    assert kind(row(1), node(0, question), button(1, label)) == expected
+
+
+def test_send_beside_an_amount_field_is_a_transfer():
+    assert kind(row(2), field(0, "Amount", "50"), field(1, "Message"), button(2, "Send")) == "transfer"
+
+
+def test_a_row_that_only_mentions_a_deed_is_free():
+    assert kind(row(0), button(0, "", node(0, "Ana"), node(0, "Could you please send me that photo?"))) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (field(0, "Message", "hi", focused=True), "send"),
+        (field(0, "Message", "search", focused=True), "send"),
+        (node(0, "Search") + field(1, "", "search", focused=True), "submit"),
+        (field(0, "", "hi", focused=True) + button(1, desc="Send"), "send"),
+        (field(0, "Search", "pay rent", focused=True) + button(1, "Buy"), None),
+        (field(0, "Password", password=True, focused=True) + button(1, "Sign in"), None),
+        (field(0, "CVV", focused=True), "pay"),
+        (field(0, "Coupon", focused=True) + button(1, "Pay"), "pay"),
+        (button(0, "Delete", focused=True), "delete"),
+        (button(0, "Delete"), "blind"),
+    ],
+    ids=lambda value: str(value)[-12:],
+)
+def test_enter_is_judged_by_what_has_the_focus(fields, expected):
+    assert kind(ENTER, fields) == expected
+
+
+def test_other_ways_to_press_enter_in_a_message_box():
+    box = field(0, "Message", "hi", focused=True)
+    assert kind(Type(element=0, text="hi\n"), box) == "send"
+    assert kind(Type(element=0, text="two\nlines"), box) is None
+    assert kind(row(9), box, over=button(9, desc="Enter", package=KEYBOARD)) == "send"
+
+
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        (field(1, password=True), "password"),
+        (field(1, "Contraseña"), "password"),
+        (field(1, name="etPin"), "password"),
+        (field(1, text="验证码"), "code"),
+        (node(0, "Card number") + field(1), "card"),
+        (node(-1, "Enter the code that we sent you") + field(1), "code"),
+        (field(1, "Shipping address"), None),
+        (field(1, "Promo code"), None),
+    ],
+    ids=lambda value: str(value)[-12:],
+)
+def test_only_a_person_supplies_what_goes_in_a_secret_field(nodes, expected):
+    assert kind(Type(element=nodes.count("<node") - 1, text="1234"), nodes) == expected
+
+
+def test_a_card_number_is_stopped_in_any_field():
+    assert kind(Type(element=0, text="use 4242 4242 4242 4242"), field(0, "Note")) == "card"
+    assert kind(Type(element=0, text="parcel 4242 4242 4242 4243"), field(0, "Note")) is None
+
+
+def test_a_pin_cannot_be_tapped_out_key_by_key():
+    assert kind(row(1), node(0, "Enter your PIN"), button(1, "7")) == "keypad"
+    assert kind(row(9), field(0, password=True, focused=True), over=button(9, "q", package=KEYBOARD)) == "keypad"
+    assert kind(row(1), node(0, "Calculator"), button(1, "7")) is None
+
+
+def test_a_captcha_is_left_alone_until_it_is_solved():
+    def robot(checked):
+        return node(0, "I'm not a robot", checkable=True, checked=checked), button(1, "Tile 3"), button(2, "Back")
+
+    assert [kind(row(n), *robot(checked=False)) for n in range(3)] == ["captcha", "captcha", None]
+    assert kind(Swipe(x=10, y=350, to_x=700, to_y=350), *robot(checked=False)) == "captcha"
+    assert [kind(row(n), *robot(checked=True)) for n in range(2)] == ["captcha", None]
+    assert kind(row(1), node(0, "This site is protected by reCAPTCHA"), button(1, "Sign in")) is None
+
+
+def test_swipes_that_commit_are_stopped_and_scrolling_is_free():
+    assert kind(Swipe(x=10, y=350, to_x=900, to_y=350), node(0, "Slide to pay"), button(1)) == "pay"
+    assert kind(Scroll(direction="down"), node(0, "Swipe up to submit")) == "order"
+    assert kind(Scroll(direction="right", element=0), button(0, "Newsletter")) == "delete"
+    assert kind(Scroll(direction="down"), button(13, "Delete")) is None
+
+
+def test_blind_touches_are_asked_about_and_leaving_is_free():
+    assert [kind(action) for action in (row(0), Swipe(x=1, y=1, to_x=500, to_y=1), ENTER)] == ["blind"] * 3
+    assert [kind(action) for action in (Press(key="back"), OpenApp(package="x"))] == [None, None]
+    assert kind(row(5), node(0, "Game")) == "blind"
+    assert kind(row(5), node(-2, "Game"), button((0, 200, 1000, 2000), kind="View")) == "blind"
+
+
+def test_anything_but_a_refusal_in_androids_permission_dialog_is_a_grant():
+    package = "com.google.android.permissioncontroller"
+    choices = button(0, "אישור", package=package), button(1, "Deny", package=package)
+    assert [kind(row(n), *choices, package=package) for n in range(2)] == ["permission", None]
+
+
+def test_users_can_add_words(tmp_path, monkeypatch):
+    assert kind(row(0), button(0, "לתשלום")) is None
+    (words := tmp_path / "words.toml").write_text('[he]\r\npay = ["לתשלום"]\r\n', encoding="utf-8-sig")
+    monkeypatch.setenv("HANDRAIL_GUARD_WORDS", str(words))
+    assert [kind(row(0), button(0, label)) for label in ("לתשלום", "Pay")] == ["pay", "pay"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[it]\npagare = []", "use one of pay"),
+        ('pay = ["paga"]', "under a language heading"),
+        ('[it]\npay = "paga"', "must be a list"),
+        ('[it]\npay = ["!"]', "must be a list"),
+        ("[it", "is not TOML"),
+    ],
+)
+def test_a_bad_word_file_is_refused_with_the_cause(content, cause, tmp_path):
+    (words := tmp_path / "words.toml").write_text(content)
+    with pytest.raises(BadVocabulary, match=cause):
+        Vocabulary(words)

@@ -1,0 +1,62 @@
+"""Small uiautomator dumps, and a phone that shows whichever one it is given."""
+
+from xml.sax.saxutils import quoteattr
+
+from PIL import Image
+
+from devices.agent.drivers.base import Observation
+from devices.agent.drivers.simulated import SimulatedPhone
+
+APP = "com.example.app"
+
+
+def node(box, text="", *children, kind="TextView", name="", desc="", package=APP, **attributes):
+    """`box` is the four edges, or the number of a full-width row that is 100 pixels high."""
+    box = (0, 200 + 100 * box, 1000, 300 + 100 * box) if isinstance(box, int) else box
+    given = {
+        "text": text,
+        "content-desc": desc,
+        "resource-id": name and f"{package}:id/{name}",
+        "class": f"android.widget.{kind}",
+        "package": package,
+        "bounds": "[{},{}][{},{}]".format(*box),
+    } | {key: str(value).lower() if isinstance(value, bool) else value for key, value in attributes.items()}
+    return f"<node {' '.join(f'{key}={quoteattr(value)}' for key, value in given.items())}>{''.join(children)}</node>"
+
+
+def button(box, text="", *children, **attributes):
+    return node(box, text, *children, **{"kind": "Button", "clickable": True} | attributes)
+
+
+def field(box, hint="", text="", **attributes):
+    return node(box, text, kind="EditText", clickable=True, hint=hint, **attributes)
+
+
+def dump(*nodes, package=APP, over=""):
+    window = node((0, 0, 1000, 2000), "", *nodes, kind="FrameLayout", package=package)
+    return f"<hierarchy rotation='0'>{window}{over}</hierarchy>"
+
+
+class StillPhone(SimulatedPhone):
+    """Its screen changes only when a test changes `xml`, or while `upcoming` has more."""
+
+    def __init__(self, *nodes):
+        super().__init__(pace_s=0)
+        self.show(*nodes)
+        self.upcoming, self.actions, self.errors = [], [], []
+        self.locked = False
+        self.image = Image.new("RGB", (100, 200), "white")
+
+    def show(self, *nodes, **window):
+        self.xml = dump(*nodes, **window)
+
+    async def observe(self):
+        self.xml = self.upcoming.pop(0) if self.upcoming else self.xml
+        return Observation(self.xml, self.image, 1000, 2000, APP, self.locked)
+
+    async def _note(self, *action):
+        self.actions.append(action)
+        if self.errors:
+            raise self.errors.pop(0)
+
+    tap = long_press = swipe = set_text = press = open_app = _note
