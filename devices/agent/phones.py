@@ -54,7 +54,7 @@ def _agent_extra(purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise SetupError(
-            f"{purpose} needs the `agent` extra ({error.name} is missing): pip install 'handrail[agent]'"
+            f"{purpose} needs the `agent` extra ({error.name} is missing). In a clone: pip install '.[agent]'"
         ) from None
 
 

@@ -52,7 +52,7 @@ async def test_a_missing_extra_is_named():
         agent = await bare_agent("--server", server.url, "--simulated", "--model", "openai:any")
         _, log = await soon(agent.communicate())
     assert agent.returncode == 1
-    assert b"handrail[agent]" in log
+    assert b".[agent]" in log
 
 
 async def test_one_revoked_phone_does_not_stop_the_others():
