@@ -72,7 +72,7 @@ class DrivenHandset:
     async def _input(self, given: protocol.Input) -> None:
         match given:
             case protocol.TextInput():
-                await self.driver.set_text(given.text)
+                await self._agent.type_for_person(given.text)
             case protocol.KeyInput():
                 await self.driver.press(given.key)
             case protocol.TapInput():

@@ -50,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         "handrail phone",
         description="Carries out tasks from a Handrail server on a phone, and local ones from this terminal.",
         epilog=f"The device's token is read from {TOKEN_VARIABLE}, and a model's key from its provider's "
-        "usual variable, such as ANTHROPIC_API_KEY.",
+        "usual variable, such as ANTHROPIC_API_KEY, or with --model-url from HANDRAIL_MODEL_KEY.",
         allow_abbrev=False,  # or `--token SECRET` would be taken for a file's name, and printed
     )
     parser.add_argument("action", nargs="?", choices=["doctor"], help="check the set-up, and run nothing")

@@ -173,3 +173,13 @@ async def test_an_unplugged_phone_is_offline_until_it_is_back(handset, driver, a
         assert (await server.accept())["kind"] == "adb"
         serving.cancel()
         await asyncio.wait([serving])
+
+
+async def test_a_password_that_a_reviewer_types_is_hidden_wherever_it_shows(handset, android):
+    android.field["password"] = "true"
+    await ask(handset, "input", kind="text", text="hunter2")
+    assert android.field["text"] == "hunter2"
+    android.widgets.append(widget("TextView", "You typed hunter2", 300))
+    screen = str(await ask(handset, "screenshot"))
+    assert "You typed" in screen
+    assert "hunter2" not in screen
