@@ -1,13 +1,16 @@
 """What every admin page shares: rows scoped to the user's pools, and actions that call the lifecycle."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.models import User
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 
 from devices.models import Pool, pools_of
 from tasks.lifecycle import Actor, Refusal
@@ -38,6 +41,9 @@ class RoleAdmin(ModelAdmin):
     staff_may: ClassVar[set[str]] = set()
     superusers_may_also: ClassVar[set[str]] = set()
 
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+
     def may(self, request: HttpRequest, verb: str) -> bool:
         user = request.user
         if not (user.is_active and user.is_staff):
@@ -63,7 +69,7 @@ class RoleAdmin(ModelAdmin):
         return self.may(request, "operate")
 
     def apply(
-        self, request: HttpRequest, rows: Iterable[Row], change: Callable[[Actor, Row], object], done: str
+        self, request: HttpRequest, rows: QuerySet[Row], change: Callable[[Actor, Row], object], done: str
     ) -> None:
         """Make a change to each row, and report it as in "Paused 2 devices". A refusal spares the other rows."""
         actor, count = actor_of(request), 0
@@ -76,8 +82,49 @@ class RoleAdmin(ModelAdmin):
                 self.log_change(request, row, f"{done}.")
                 count += 1
         if count:
-            noun = self.opts.verbose_name if count == 1 else self.opts.verbose_name_plural
-            messages.success(request, f"{done} {count} {noun}.")
+            messages.success(request, f"{done} {self.counted(count)}.")
+        elif not rows:
+            messages.warning(request, "That applies to none of the chosen rows.")
+
+    def offers(self, action: str, row: Any) -> bool:
+        """Whether the row's own page has a button for the action."""
+        return True
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if row := context["original"]:
+            context["row_actions"] = [
+                (name, label)
+                for name, label in self.get_action_choices(request, [])
+                if name != "delete_selected" and self.offers(name, row)
+            ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        response = super().response_action(request, queryset)
+        to_the_list = isinstance(response, HttpResponseRedirect) and response.url == request.get_full_path()
+        if to_the_list and "from_row" in request.POST:
+            return redirect(self.url_name("change"), request.POST[ACTION_CHECKBOX_NAME])
+        return response
+
+    def url_name(self, view: str) -> str:
+        return f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}"
+
+    def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+        shared = self.admin_site.each_context(request)
+        return TemplateResponse(request, template, {**shared, "opts": self.opts, "title": title, **context})
+
+    def ask_first(self, request: HttpRequest, rows: QuerySet[Any], verb: str, warning: str) -> HttpResponse | None:
+        """A page that asks whether to go on with the action, or None once the user has said yes (or chose nothing)."""
+        if "confirmed" in request.POST or not (count := rows.count()):
+            return None
+        title = f"{verb} {self.counted(count)}?"
+        sent = [(name, values) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"]
+        return self.page(
+            request, "admin/confirm.html", title, warning=warning, rows=rows[:20], more=count - 20, sent=sent
+        )
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.opts.verbose_name if count == 1 else self.opts.verbose_name_plural}"
 
 
 class PoolScopedAdmin(RoleAdmin):

@@ -1,7 +1,7 @@
 """Queueing messages. Nothing here sends, so all of it is safe inside a transaction."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.utils.text import Truncator
@@ -11,6 +11,9 @@ from tasks.models import Handoff
 from tasks.notifications.models import Delivery, Target, Topic
 
 EXCERPT_CHARS = 300
+
+# A batch that was approved in advance answers its own handoffs within seconds, which should wake nobody.
+HOLD_FOR_BATCH = timedelta(seconds=10)
 
 
 def notify_pool(pool_id: int, topic: Topic, *, title: str, body: str, url: str, data: Mapping[str, object]) -> None:
@@ -58,6 +61,7 @@ def _notice(target: Target, handoff: Handoff) -> Delivery:
         title=f"{handoff.get_control_type_display()} on {excerpt(handoff.device.name)}",
         body=f"Question: {question}\nGoal: {goal}",
         url=links.handoff_url(handoff.pk),
+        next_attempt_at=handoff.opened_at + (HOLD_FOR_BATCH if handoff.task.batch_id else timedelta()),
         data={
             "task_id": str(handoff.pk),
             "control_type": handoff.control_type,

@@ -63,7 +63,7 @@ class Delivery(models.Model):
         DROPPED = "dropped", "No longer needed"
 
     id = models.UUIDField(primary_key=True, default=new_id)
-    target = models.ForeignKey(Target, models.CASCADE, related_name="deliveries")
+    target = models.ForeignKey(Target, models.CASCADE, related_name="deliveries", db_index=False)
     topic = models.CharField(max_length=32, choices=Topic)
     handoff = models.ForeignKey(Handoff, models.CASCADE, null=True, related_name="deliveries", db_index=False)
     title = models.TextField()
@@ -92,6 +92,7 @@ class Delivery(models.Model):
             models.Index(
                 fields=["target", "next_attempt_at"], condition=Q(next_attempt_at__isnull=False), name="deliveries_due"
             ),
+            models.Index(fields=["target", "-last_attempt_at"], name="deliveries_by_last_attempt"),
             models.Index(fields=["created_at"], condition=Q(handoff__isnull=True), name="deliveries_to_delete"),
         ]
 

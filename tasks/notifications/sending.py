@@ -39,8 +39,8 @@ def send_due(target_id: int) -> None:
 
 
 def retry(deliveries: QuerySet[Delivery]) -> int:
-    """Try at once, with a fresh run of attempts. Returns how many were not already sent or dropped."""
-    unsent = deliveries.filter(state__in=[State.WAITING, State.GAVE_UP])
+    """Try at once, with a fresh run of attempts. Returns how many had failed and are still unsent."""
+    unsent = deliveries.filter(state__in=[State.WAITING, State.GAVE_UP]).exclude(error="")
     return unsent.update(state=State.WAITING, attempts=0, next_attempt_at=timezone.now())
 
 

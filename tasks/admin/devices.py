@@ -1,0 +1,130 @@
+"""Devices. Once one exists, every write to it is a lifecycle call."""
+
+import shlex
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import Prefetch, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.html import format_html
+
+from devices.models import Device
+from tasks import lifecycle
+from tasks.admin import cells
+from tasks.admin.base import PoolFilter, PoolScopedAdmin, actor_of
+from tasks.admin.reveal import Copyable, RevealingAdmin
+from tasks.lifecycle import Actor
+from tasks.models import Event, Task
+from tasks.models.task import LIVE
+
+
+class StatusFilter(admin.SimpleListFilter):
+    title = parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name.capitalize()) for name in ("online", "offline", "paused", "retired")]
+
+    def choices(self, changelist: Any) -> Any:
+        everything, *others = super().choices(changelist)
+        return [{**everything, "display": "In service"}, *others]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Device]) -> QuerySet[Device]:
+        devices = queryset.filter(retired_at__isnull=self.value() != "retired")
+        if self.value() in ("online", "offline"):
+            return devices.filter(process_id__isnull=self.value() == "offline")
+        return devices.filter(paused=True) if self.value() == "paused" else devices
+
+
+def phone_command(token: str, *options: str) -> str:
+    return f"HANDRAIL_DEVICE_TOKEN={token} {shlex.join(['handrail', 'phone', '--server', settings.BASE_URL, *options])}"
+
+
+def instructions(device: Device, token: str) -> list[Copyable]:
+    return [
+        Copyable(f"Token of {device}", token),
+        Copyable("Run this beside the phone, naming your model", phone_command(token, "--model", "PROVIDER:NAME")),
+        Copyable("Or try it with a simulated phone", phone_command(token, "--simulated")),
+    ]
+
+
+@admin.register(Device)
+class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
+    staff_may = {"view", "add", "change", "operate"}
+    list_display = ["name", "status", "current_task", "last_seen", "pool", "phone"]
+    list_filter = [StatusFilter, PoolFilter]
+    list_select_related = ["pool"]
+    search_fields = ["name", "model"]
+    ordering = ["name"]
+    actions = ["pause", "resume", "rotate_token", "retire"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Device]:
+        live = Prefetch("tasks", Task.objects.filter(LIVE), to_attr="live_tasks")
+        return super().get_queryset(request).prefetch_related(live)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["status", "current_task", "last_seen", "phone", "id", "activity"] if obj else []
+
+    def create(self, user: User, values: dict[str, Any]) -> tuple[Device, list[Copyable]]:
+        device, token = Device.register(values["name"], values["pool"])
+        return device, instructions(device, token)
+
+    def save_model(self, request: HttpRequest, obj: Device, form: Any, change: bool) -> None:
+        try:
+            lifecycle.edit_device(actor_of(request), obj.pk, obj.name, obj.pool)
+        except lifecycle.Refusal as refusal:  # it has just left the user's pools
+            raise Http404(refusal.message) from None
+
+    def status(self, device: Device) -> str:
+        if device.retired_at:
+            return cells.badge("Retired", "quiet")
+        presence = cells.badge("Online", "good") if device.online else cells.badge("Offline", "bad")
+        if device.paused or (device.online and device.busy):
+            return format_html("{} {}", presence, cells.badge("Paused" if device.paused else "In local use", "warn"))
+        return presence
+
+    def current_task(self, device: Any) -> str | None:
+        return next(map(cells.link_to, device.live_tasks), None)
+
+    def last_seen(self, device: Device) -> str:
+        return "now" if device.online else cells.when(device.offline_since) or "never"
+
+    def phone(self, device: Device) -> str:
+        return f"{device.model} ({device.get_kind_display().lower()})" if device.kind else device.model or "-"
+
+    def activity(self, device: Device) -> str:
+        tasks, events = cells.list_url(Task, device=device.pk), cells.list_url(Event, device=device.pk)
+        return format_html("{} · {}", cells.link(tasks, "Tasks"), cells.link(events, "Events"))
+
+    def offers(self, action: str, row: Device) -> bool:
+        return row.retired_at is None and action != ("pause" if row.paused else "resume")
+
+    @admin.action(permissions=["operate"])
+    def pause(self, request: HttpRequest, devices: QuerySet[Device]) -> None:
+        self.apply(request, devices, lambda actor, device: lifecycle.pause_device(actor, device.pk), "Paused")
+
+    @admin.action(permissions=["operate"])
+    def resume(self, request: HttpRequest, devices: QuerySet[Device]) -> None:
+        self.apply(request, devices, lambda actor, device: lifecycle.resume_device(actor, device.pk), "Resumed")
+
+    @admin.action(permissions=["operate"])
+    def rotate_token(self, request: HttpRequest, devices: QuerySet[Device]) -> HttpResponse | None:
+        warning = "The old token stops working at once. The phone stays offline until it is started with the new one."
+        if question := self.ask_first(request, devices, "Rotate the token of", warning):
+            return question
+        shown: list[Copyable] = []
+
+        def rotate(actor: Actor, device: Device) -> None:
+            shown.extend(instructions(device, lifecycle.rotate_token(actor, device.pk)))
+
+        self.apply(request, devices, rotate, "Rotated the token of")
+        return self.reveal(request, "New token", shown) if shown else None
+
+    @admin.action(permissions=["operate"])
+    def retire(self, request: HttpRequest, devices: QuerySet[Device]) -> HttpResponse | None:
+        warning = "This cannot be undone. Its token stops working, and its tasks and handoffs end. Its history stays."
+        if question := self.ask_first(request, devices, "Retire", warning):
+            return question
+        self.apply(request, devices, lambda actor, device: lifecycle.retire_device(actor, device.pk), "Retired")
+        return None

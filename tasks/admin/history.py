@@ -1,0 +1,127 @@
+"""Tasks and events. Their rows are read-only; actions call the lifecycle."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+
+from devices.ids import parse_id
+from tasks import lifecycle, links
+from tasks.admin import cells
+from tasks.admin.base import PoolFilter
+from tasks.admin.long_lists import LongListAdmin
+from tasks.models import Event, Handoff, Status, Task, Terminal
+from tasks.models.handoff import OPEN
+from tasks.models.task import LIVE
+
+WAITING = Q(pk__in=Handoff.objects.filter(OPEN).values("pk"))
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[Any]:
+        return [("live", "Live"), ("waiting", "Waiting for a person"), *Terminal.choices]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Task]) -> QuerySet[Task]:
+        if (state := self.value()) is None:
+            return queryset
+        # As subqueries, the first two start from a small partial index instead of walking all history.
+        live = Q(pk__in=Task.objects.filter(LIVE).values("pk"))
+        return queryset.filter({"live": live, "waiting": WAITING}.get(state, Q(terminal=state)))
+
+
+@admin.register(Task)
+class TaskAdmin(LongListAdmin):
+    pool_path = "device__pool"
+    list_display = ["goal", "state", "device", "step_count", "created"]
+    list_filter = [StateFilter, PoolFilter]
+    list_select_related = ()
+    ordering = ["-created_at"]
+    search_fields = ["id"]
+    search_help_text = "Paste the id of a task, session or device. The console searches by words."
+    actions = ["pause", "resume", "cancel", "dismiss_handoff"]
+    fieldsets = [
+        (None, {"fields": ["prompt", "state", "question", "message", "device", "see_also"]}),
+        ("Run", {"fields": ["created_at", "started_at", "finished_at", "step_count", "tokens", "parent", "id"]}),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
+        return super().get_queryset(request).prefetch_related("device", "handoff")
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        if not search_term:
+            return queryset, False
+        pk = parse_id(search_term.strip())
+        return queryset.filter(Q(pk=pk) | Q(session=pk) | Q(device=pk)) if pk else queryset.none(), False
+
+    def goal(self, task: Task) -> str:
+        return str(task)
+
+    def created(self, task: Task) -> str | None:
+        return cells.when(task.created_at)
+
+    def state(self, task: Task) -> str:
+        if task.live:
+            pausing = task.pause_requested and task.status != Status.PAUSED
+            return cells.badge("Pausing" if pausing else task.get_status_display(), "warn")
+        if task.asked and task.asked.is_open:
+            return cells.badge("Waiting for a person", "warn")
+        if task.asked:
+            return cells.badge(f"Handoff {task.asked.state}", "quiet")
+        return cells.badge(task.get_terminal_display(), "good" if task.terminal == Terminal.OK else "bad")
+
+    def question(self, task: Task) -> str:
+        return task.asked.prompt if task.asked else "-"
+
+    def see_also(self, task: Task) -> str:
+        timeline = cells.link(links.task_url(task.pk), "Timeline in the console")
+        return format_html("{} · {}", timeline, cells.link(cells.list_url(Event, task=task.pk), "Events"))
+
+    def offers(self, action: str, row: Task) -> bool:
+        if action == "dismiss_handoff":
+            return row.asked is not None and row.asked.is_open
+        return row.live and action != ("pause" if row.pause_requested else "resume")
+
+    @admin.action(permissions=["operate"])
+    def pause(self, request: HttpRequest, tasks: QuerySet[Task]) -> None:
+        self.apply(request, tasks.filter(LIVE), lambda actor, task: lifecycle.pause_task(actor, task.pk), "Paused")
+
+    @admin.action(permissions=["operate"])
+    def resume(self, request: HttpRequest, tasks: QuerySet[Task]) -> None:
+        self.apply(request, tasks.filter(LIVE), lambda actor, task: lifecycle.resume_task(actor, task.pk), "Resumed")
+
+    @admin.action(permissions=["operate"])
+    def cancel(self, request: HttpRequest, tasks: QuerySet[Task]) -> HttpResponse | None:
+        tasks = tasks.filter(LIVE)
+        if question := self.ask_first(request, tasks, "Cancel", "What the phone has already done stays done."):
+            return question
+        self.apply(request, tasks, lambda actor, task: lifecycle.cancel_task(actor, task.pk), "Cancelled")
+        return None
+
+    @admin.action(permissions=["operate"])
+    def dismiss_handoff(self, request: HttpRequest, tasks: QuerySet[Task]) -> HttpResponse | None:
+        tasks = tasks.filter(WAITING)
+        if question := self.ask_first(request, tasks, "Dismiss", "The question closes with no answer."):
+            return question
+        self.apply(request, tasks, lambda actor, task: lifecycle.close_handoff(actor, task.pk), "Dismissed")
+        return None
+
+
+@admin.register(Event)
+class EventAdmin(LongListAdmin):
+    pool_path = "device__pool"
+    list_display = ["kind", "at", "device", "task", "by"]
+    list_filter = [PoolFilter, "kind", "actor_kind"]
+    list_select_related = ()
+    ordering = ["-pk"]
+    fields = ["kind", "at", "device", "task", "by", "detail"]
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
+        return super().get_queryset(request).prefetch_related("device", "task")
+
+    def by(self, event: Event) -> str:
+        return f"{event.actor_name} ({event.actor_kind})"

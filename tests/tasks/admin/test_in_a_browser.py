@@ -1,0 +1,71 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+from standardwebhooks import Webhook
+
+from tests.support.clients import SocketPhone
+from tests.support.endpoints import Endpoint
+from tests.support.pages import DESKTOP, NARROW, assert_accessible, visit  # noqa: F401
+from tests.support.server import eventually
+
+
+def operator(team, **flags):
+    name = f"{team.name}-operator"
+    team.add_user(name, is_staff=True, **flags)
+    return name
+
+
+@pytest.mark.parametrize(("viewport", "theme"), [(DESKTOP, "light"), (NARROW, "dark")])
+def test_staff_add_a_phone_run_it_and_retire_it(visit, server, team, viewport, theme):  # noqa: F811
+    page = visit(server, operator(team), "/admin/", viewport=viewport, color_scheme=theme)
+    expect(page.locator("#content a").first).to_contain_text("Review queue")
+    assert_accessible(page)
+
+    page.locator(".model-device").get_by_role("link", name="Add").click()
+    page.get_by_label("Name").fill("Till <b>1</b>")
+    page.get_by_label("Pool:").select_option(label=team.name)
+    assert_accessible(page)
+    page.get_by_role("button", name="Save").click()
+    token = page.locator("pre").first.inner_text()
+    assert_accessible(page)
+
+    page.reload()
+    assert token not in page.content()
+    phone = SocketPhone(server.url, re.search(r"device/(.*)/change", page.url)[1], token).connect()
+    team.callback(phone.hang_up)
+    phone.start(team.call.start(phone.id))
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Devices").click()
+    expect(page.locator("#result_list tbody tr")).to_contain_text(re.compile("Till <b>1</b>.*Online.*Buy coffee"))
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Till <b>1</b>").click()
+    page.get_by_role("button", name="Retire").click()
+    page.get_by_role("button", name="Yes, go ahead").click()
+    expect(page.locator(".field-status")).to_contain_text("Retired")
+    assert_accessible(page)
+
+
+def test_a_webhook_is_added_tested_and_told_of_a_handoff(visit, server, team):  # noqa: F811
+    with Endpoint() as endpoint:
+        page = visit(server, operator(team, is_superuser=True), "/admin/notifications/target/add/")
+        page.get_by_label("Name").fill("Desk")
+        page.get_by_label("Pool:").select_option(label=team.name)
+        page.get_by_label("Signed webhook").check()
+        page.get_by_label("URL").fill(endpoint.url)
+        assert_accessible(page)
+        page.get_by_role("button", name="Save").click()
+        receiver = Webhook(page.locator("pre").inner_text())
+        page.get_by_role("link", name="Done").click()
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.locator(".field-status")).to_contain_text("Sent")
+
+        phone = team.phone()
+        phone.start(team.call.start(phone.id))
+        phone.ask()
+        eventually(lambda: len(endpoint.received) == 2)
+    test, notice = (receiver.verify(request.body, request.headers) for request in endpoint.received)
+    assert (test["type"], notice["type"]) == ("test", "handoff.opened")
+    stranger = visit.anonymous(server)
+    stranger.goto(notice["data"]["url"])
+    expect(stranger.get_by_role("button", name="Log in")).to_be_visible()

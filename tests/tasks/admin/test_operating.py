@@ -1,0 +1,206 @@
+import re
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from devices import credentials
+from devices.models import ApiKey, Device, Pool
+from tasks.admin import long_lists
+from tasks.models import Task
+from tasks.notifications.messages import queue_test
+from tasks.notifications.models import Delivery, Target
+from tests.support.cast import PASSWORD, Phone, fresh
+from tests.support.targets import make_target
+
+
+def shown_once(operator, response):
+    """The secret on the page, having checked that nothing else carries it."""
+    secret = re.search(r"<pre>(.*?)</pre>", response.text)[1]
+    assert "no-store" in response["Cache-Control"]
+    session = SessionStore(operator.session.session_key)
+    elsewhere = [response.headers, response.cookies, dict(session.items()), list(LogEntry.objects.values())]
+    assert secret not in str(elsewhere) + operator.read("")
+    return secret
+
+
+def test_adding_a_device_shows_its_token_once_with_the_command(staff, pool, settings):
+    response = staff.post("/admin/devices/device/add/", {"name": "Pixel", "pool": pool.pk})
+    token, device = shown_once(staff, response), pool.devices.get()
+    assert Device.id_for_token(token) == device.pk
+    assert f"HANDRAIL_DEVICE_TOKEN={token} handrail phone --server {settings.BASE_URL}" in response.text
+    assert token not in staff.read(f"devices/device/{device.pk}/change/")
+
+
+def test_an_edit_goes_through_the_lifecycle_and_writes_only_what_changed(staff, phone, pool):
+    with CaptureQueriesContext(connection) as queries:
+        staff.post(f"/admin/devices/device/{phone.id}/change/", {"name": "Till", "pool": pool.pk})
+    [update] = [query["sql"] for query in queries if query["sql"].startswith('UPDATE "devices_device"')]
+    assert "process_id" not in update
+    assert phone.device.events.get(kind="device_edited").actor_name == "operator"
+    assert Device.objects.get().name == "Till"
+
+
+def test_the_list_shows_status_and_the_current_task(staff, phone, caller, pool):
+    phone.running(caller, "Order oat milk")
+    Phone(pool, "Spare")
+    page = staff.read("devices/device/")
+    assert all(text in page for text in (">Online</span>", ">Offline</span>", "Order oat milk", ">never<"))
+    assert "Spare" not in staff.read("devices/device/?status=online")
+
+
+def test_pause_and_resume_a_device(staff, phone):
+    response = staff.act("devices/device", "pause", phone.device, from_row=1)
+    assert response.url == f"/admin/devices/device/{phone.id}/change/"
+    assert Device.objects.get().paused
+    staff.act("devices/device", "resume", phone.device)
+    assert not Device.objects.get().paused
+
+
+def test_rotating_replaces_the_token(staff, phone):
+    token = shown_once(staff, staff.act("devices/device", "rotate_token", phone.device))
+    assert (Device.id_for_token(token), Device.id_for_token(phone.token)) == (phone.id, None)
+
+
+def test_retiring_asks_first_and_keeps_the_history(staff, phone, caller):
+    task = phone.running(caller)
+    asked = staff.post("/admin/devices/device/", {"action": "retire", "_selected_action": phone.id})
+    assert "Retire 1 device?" in asked.text
+    assert fresh(task).live
+    staff.act("devices/device", "retire", phone.device)
+    assert fresh(task).terminal == "stopped_by_user"
+    assert str(phone.id) not in staff.read("devices/device/")
+    assert str(phone.id) in staff.read("devices/device/?status=retired")
+    assert str(task.pk) in staff.read(f"tasks/task/?device={phone.id}")
+
+
+def test_not_even_a_superuser_edits_or_deletes_history(root, phone, caller):
+    task = phone.running(caller)
+    task_page, event_page = f"tasks/task/{task.pk}", f"tasks/event/{task.events.first().pk}"
+    for page in (
+        f"{task_page}/change",
+        f"{task_page}/delete",
+        f"{event_page}/change",
+        f"devices/device/{phone.id}/delete",
+    ):
+        assert root.post(f"/admin/{page}/", {"post": "yes"}).status_code == 403
+
+
+def test_task_actions_call_the_lifecycle(staff, phone, caller):
+    asking, task = phone.asking(caller), phone.running(caller)
+    for action in ("pause", "resume", "cancel", "dismiss_handoff"):
+        staff.act("tasks/task", action, task, asking)
+    mine = task.events.filter(actor_name="operator").order_by("pk").values_list("kind", flat=True)
+    assert list(mine) == ["pause_requested", "resumed", "completed"]
+    assert fresh(asking).asked.close_reason == "dismissed"
+    staff.act("tasks/task", "cancel", task)
+    assert "applies to none" in staff.read("")
+
+
+def test_tasks_are_found_by_state_and_id(staff, phone, caller):
+    asking, live = phone.asking(caller), phone.running(caller)
+    for query, expected in [("state=live", [live]), ("state=waiting", [asking]), (f"q={live.pk}", [live]), ("q=x", [])]:
+        assert list(staff.get(f"/admin/tasks/task/?{query}").context["cl"].result_list) == expected
+
+
+def test_a_long_list_counts_only_its_newest_rows(staff, phone, caller, monkeypatch):
+    monkeypatch.setattr(long_lists, "MAX_LISTED", 2)
+    for _ in range(3):
+        phone.given(caller)
+    assert Task.objects.count() == 3
+    assert "The newest 2. Filter" in staff.read("tasks/task/")
+
+
+def test_a_key_is_shown_once(root, user):
+    secret = shown_once(root, root.post("/admin/devices/apikey/add/", {"user": user.pk, "name": "CI"}))
+    assert ApiKey.objects.get(key_hash=credentials.digest(secret)).user == user
+
+
+def test_one_form_makes_a_working_operator(root, pool):
+    form = {"username": "new", "password1": PASSWORD, "password2": PASSWORD, "pools": pool.pk, "is_staff": "on"}
+    root.post("/admin/auth/user/add/", form)
+    new = User.objects.get(username="new")
+    assert (new.is_staff, new.check_password(PASSWORD), list(new.pools.all())) == (True, True, [pool])
+    root.post(f"/admin/auth/user/{new.pk}/change/", {"username": "new", "is_active": "on"})
+    assert not new.pools.exists()
+
+
+def test_a_superuser_cannot_lock_themselves_out(root):
+    assert root.post(f"/admin/auth/user/{root.user.pk}/change/", {"username": "root"}).status_code == 302
+    assert User.objects.filter(is_superuser=True, is_staff=True, is_active=True).exists()
+
+
+def test_a_pool_is_deleted_with_its_targets_unless_it_has_devices(root, pool, phone):
+    empty = Pool.objects.create(name="empty")
+    queue_test(make_target(empty, "http://127.0.0.1:1/"))
+    for doomed in (pool, empty):
+        root.post(f"/admin/devices/pool/{doomed.pk}/delete/", {"post": "yes"})
+    assert Pool.objects.get() == pool
+
+
+def add_target(root, pool, kind, url):
+    return root.post(
+        "/admin/notifications/target/add/", {"name": "Desk", "pool": pool.pk, "kind": kind, "address": url}
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "url"), [("webhook", "http://u:s3cret@127.0.0.1:1/s3cret"), ("apprise", "json://127.0.0.1:1/s3cret")]
+)
+def test_a_targets_url_is_sealed_and_never_shown(root, staff, pool, kind, url):
+    add_target(root, pool, kind, url)
+    target = Target.objects.get()
+    assert target.url == url
+    assert b"s3cret" not in bytes(target.sealed_url)
+    for page in ("", f"{target.pk}/change/", f"{target.pk}/history/"):
+        assert "s3cret" not in root.read(f"notifications/target/{page}") + staff.read(f"notifications/target/{page}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "url"),
+    [
+        ("webhook", "ftp://127.0.0.1/"),
+        ("webhook", "http://"),
+        ("webhook", "http://127.0.0.1:x/"),
+        ("apprise", "nonsense"),
+        ("apprise", "slack://"),
+        ("", "json://127.0.0.1"),
+    ],
+)
+def test_a_url_that_cannot_work_is_refused(root, pool, kind, url):
+    assert "errorlist" in add_target(root, pool, kind, url).text
+    assert not Target.objects.exists()
+
+
+def test_a_webhooks_secret_is_shown_once_and_can_be_rotated(root, pool):
+    first = shown_once(root, add_target(root, pool, "webhook", "http://127.0.0.1:1/"))
+    assert Target.objects.get().secret == first
+    second = shown_once(root, root.act("notifications/target", "rotate_secret", Target.objects.get()))
+    assert Target.objects.get().secret == second != first
+
+
+def test_editing_a_target_keeps_its_url_unless_one_is_given(root, pool):
+    target = make_target(pool, "http://127.0.0.1:1/old")
+    for given, kept in [("", "http://127.0.0.1:1/old"), ("http://127.0.0.1:1/new", "http://127.0.0.1:1/new")]:
+        root.post(f"/admin/notifications/target/{target.pk}/change/", {"name": "Renamed", "address": given})
+        assert (Target.objects.get().name, Target.objects.get().url) == ("Renamed", kept)
+
+
+def test_a_delivery_that_gave_up_shows_and_can_be_retried(staff, pool):
+    delivery = queue_test(make_target(pool, "http://127.0.0.1:1/"))
+    Delivery.objects.update(state="gave_up", next_attempt_at=None, last_attempt_at=timezone.now(), error="It said 500.")
+    queue_test(delivery.target)
+    assert "Failing" in staff.read("notifications/target/")
+    assert "It said 500." in staff.read("notifications/delivery/?state__exact=gave_up")
+    staff.act("notifications/delivery", "retry_now", delivery)
+    assert Delivery.objects.get(pk=delivery.pk).state == "waiting"
+
+
+def test_a_target_is_deleted_with_its_deliveries(root, pool):
+    target = queue_test(make_target(pool, "http://127.0.0.1:1/")).target
+    root.post(f"/admin/notifications/target/{target.pk}/delete/", {"post": "yes"})
+    assert not Delivery.objects.exists()
