@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
@@ -53,11 +54,11 @@ class PoolsField(forms.Form):
     )
 
 
-class UserAddForm(PoolsField, auth_admin.UserAdmin.add_form):  # type: ignore[name-defined,misc]
+class UserAddForm(PoolsField, auth_forms.UserCreationForm):  # type: ignore[type-arg]
     pass
 
 
-class UserChangeForm(PoolsField, auth_admin.UserAdmin.form):  # type: ignore[name-defined,misc]
+class UserChangeForm(PoolsField, auth_forms.UserChangeForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["pools"] = self.instance.pools.all()

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from axes.models import AccessAttempt
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -29,7 +30,7 @@ def login(request: HttpRequest, extra_context: Any = None) -> HttpResponse:
     """There is one login page, the console's. A reviewer who strays here goes to the queue."""
     if not request.user.is_authenticated:
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
-    return redirect("admin:index" if admin.site.has_permission(request) else "console:queue")
+    return redirect("admin:index" if admin.site.has_permission(request) else settings.LOGIN_REDIRECT_URL)
 
 
 admin.site.login = login  # type: ignore[method-assign]
@@ -40,6 +41,7 @@ class FailedLoginAdmin(RoleAdmin):
     """Deleting a row lifts its lock-out."""
 
     superusers_may_also = {"view", "delete"}
-    list_display = fields = ["username", "ip_address", "failures_since_start", "attempt_time"]
+    list_display = ["username", "ip_address", "failures_since_start", "attempt_time"]
+    fields = [*list_display]
     ordering = ["-attempt_time"]
     search_fields = ["username"]

@@ -41,7 +41,7 @@ def describe(url: str) -> str | None:
 def post(url: str, delivery: Delivery) -> str:
     """Returns what went wrong, or ""."""
     from apprise import Apprise, NotifyFormat
-    from apprise.conversion import convert_between
+    from apprise.conversion import text_to_markdown
 
     if (service := load(url)) is None:
         return "Apprise cannot use the URL. Enter it again."
@@ -50,7 +50,7 @@ def post(url: str, delivery: Delivery) -> str:
     takes_markdown = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
     if takes_markdown or str(service.service_name) in RENDER_TEXT_AS_MARKDOWN:
         # Escaped here, because Apprise would either escape nothing or break the link too.
-        title, text = "", convert_between(NotifyFormat.TEXT, NotifyFormat.MARKDOWN, f"{title}\n{text}")
+        title, text = "", text_to_markdown(f"{title}\n{text}")  # type: ignore[no-untyped-call]
         body_format = NotifyFormat.MARKDOWN if takes_markdown else NotifyFormat.TEXT
     with Apprise(service).notify(f"{text}\n{delivery.url}", title, body_format=body_format) as result:
         if result:
