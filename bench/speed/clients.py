@@ -1,0 +1,77 @@
+"""A caller and a phone that cost as little as they can, since they share the machine with the server."""
+
+import asyncio
+import json
+from typing import Any, Self
+
+from websockets.asyncio.client import connect
+
+from devices.protocol import CONNECT_PATH
+
+Json = dict[str, Any]
+
+
+class Caller:
+    """One kept-alive HTTP connection to /v1/mcp, speaking the protocol version of today's hosts."""
+
+    def __init__(self, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self._head = (
+            f"POST /v1/mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {key}\r\n"
+            "Content-Type: application/json\r\nAccept: application/json\r\nMCP-Protocol-Version: 2025-11-25\r\n"
+        ).encode()
+
+    @classmethod
+    async def open(cls, port: int, key: str) -> Self:
+        return cls(key, *await asyncio.open_connection("127.0.0.1", port))
+
+    def close(self) -> None:
+        self._writer.close()
+
+    async def __call__(self, tool: str, **arguments: object) -> Json:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        body = json.dumps(call).encode()
+        self._writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+        head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
+        length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
+        reply = json.loads(await self._reader.readexactly(length))
+        if "result" not in reply or reply["result"].get("isError"):
+            raise RuntimeError(f"{tool} failed: {reply}")
+        result: Json = reply["result"]["structuredContent"]
+        return result
+
+
+class Phone:
+    def __init__(self, device: Json) -> None:
+        self.id, self._token = device["device_id"], device["token"]
+        self.task: Json | None = None
+
+    async def connect(self, port: int) -> Self:
+        self.socket = await connect(
+            f"ws://127.0.0.1:{port}{CONNECT_PATH}",
+            additional_headers={"Authorization": f"Bearer {self._token}"},
+            proxy=None,
+            compression=None,
+            open_timeout=60,
+            ping_interval=10,
+            ping_timeout=None,
+        )
+        await self.socket.send(json.dumps({"type": "hello", "protocol": 1, "model": "Benchmark"}))
+        await self._read()
+        return self
+
+    async def offered(self) -> Json:
+        while self.task is None or self.task["status"] != "pending":
+            await self._read()
+        return self.task
+
+    async def report(self, kind: str, **fields: object) -> None:
+        """Returns once the report is stored."""
+        assert self.task is not None
+        task_id, seq = self.task["task_id"], self.task["last_seq"] + 1
+        await self.socket.send(json.dumps({"type": "report", "task_id": task_id, "seq": seq, "kind": kind, **fields}))
+        while self.task and self.task["task_id"] == task_id and self.task["last_seq"] < seq:
+            await self._read()
+
+    async def _read(self) -> None:
+        self.task = json.loads(await self.socket.recv())["task"]

@@ -1,0 +1,56 @@
+"""Handoff cycles on Handrail, DBOS and bare PostgreSQL, taking turns on one PostgreSQL server."""
+
+import asyncio
+import statistics
+from collections import defaultdict
+
+from bench.processes import Site
+from bench.services import Postgres, Redis
+from bench.speed import accounts, on_dbos, on_postgres, ours
+from bench.speed.measures import Pace
+
+IN_FLIGHT = 32
+
+
+def run(seconds: float, rounds: int) -> None:
+    busy: defaultdict[str, list[Pace]] = defaultdict(list)
+    alone: defaultdict[str, list[Pace]] = defaultdict(list)
+    with Postgres() as postgres, Redis() as redis:
+        peers = {"bare PostgreSQL": on_postgres.pace, "DBOS": on_dbos.pace}
+        peers_url = postgres.create_database("peers")
+        with Site({"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": redis.url}) as site:
+            devices, keys = accounts.set_up(site, devices=IN_FLIGHT, keys=IN_FLIGHT)
+            for _ in range(rounds):
+                for name, pace in peers.items():
+                    busy[name].append(asyncio.run(pace(peers_url, IN_FLIGHT, seconds)))
+                    alone[name].append(asyncio.run(pace(peers_url, 1, seconds / 3)))
+                for name, start in (("Handrail, one `up`", _one_process), ("Handrail, two `web`", _two_webs)):
+                    ports = start(site)
+                    busy[name].append(asyncio.run(ours.pace(ports, devices, keys, seconds)))
+                    # With two processes, the lone caller and its phone are on different ones.
+                    alone[name].append(asyncio.run(ours.pace(ports, devices[:1], keys, seconds / 3, apart=True)))
+                    site.stop()
+    _print(busy, alone)
+
+
+def _one_process(site: Site) -> list[int]:
+    return [site.serve("up").port]
+
+
+def _two_webs(site: Site) -> list[int]:
+    site.spawn("worker")
+    site.spawn("beat")
+    return [site.serve("web").port, site.serve("web").port]
+
+
+def _print(busy: dict[str, list[Pace]], alone: dict[str, list[Pace]]) -> None:
+    rates = {name: [pace.cycles_per_s for pace in paces] for name, paces in busy.items()}
+    resumes = {name: [pace.resume_ms for pace in paces] for name, paces in alone.items()}
+    print(f"| | Cycles a second, {IN_FLIGHT} in flight | × DBOS | Answer to resume, p50 ms | × DBOS |\n|---|---|---|---|---|")
+    for name in busy:
+        cells = [name]
+        for figures in (rates, resumes):
+            middle = statistics.median(figures[name])
+            cells.append(f"{middle:.1f} ({min(figures[name]):.1f} to {max(figures[name]):.1f})")
+            cells.append(f"{middle / statistics.median(figures['DBOS']):.2f}")
+        print(f"| {' | '.join(cells)} |")

@@ -1,0 +1,54 @@
+"""The handoff cycle on Handrail, through /v1/mcp and the phone socket."""
+
+import asyncio
+import time
+from functools import partial
+
+from bench.speed.clients import Caller, Json, Phone
+from bench.speed.measures import Pace, measure
+
+
+async def pace(ports: list[int], devices: list[Json], keys: list[str], seconds: float, *, apart: bool = False) -> Pace:
+    """One lane a device. With two web processes, half of the callers meet their phone's process."""
+    callers = [await Caller.open(ports[lane % len(ports)], key) for lane, key in enumerate(keys[: len(devices)])]
+    phones = [await Phone(device).connect(ports[(lane // 2 + apart) % len(ports)]) for lane, device in enumerate(devices)]
+    try:
+        return await measure([partial(cycle, *lane) for lane in zip(callers, phones, strict=True)], seconds)
+    finally:
+        for caller, phone in zip(callers, phones, strict=True):
+            caller.close()
+            await phone.socket.close()
+
+
+async def cycle(caller: Caller, phone: Phone) -> float:
+    answered_at, resumed_at = await asyncio.gather(_call(caller, phone.id), _work(phone))
+    return resumed_at - answered_at
+
+
+async def _call(caller: Caller, device_id: str) -> float:
+    task = await caller("phone_run_task", device_id=device_id, prompt="Order more coffee")
+    task = await caller("phone_task_monitor", task_id=task["task_id"])
+    assert task["terminal"] == "needs_user_control", task
+    answered_at = time.monotonic()
+    sent = await caller("phone_task_message", task_id=task["task_id"], text="yes")
+    task = await caller("phone_task_monitor", task_id=sent["continuation_task_id"])
+    assert task["terminal"] == "ok", task
+    return answered_at
+
+
+async def _work(phone: Phone) -> float:
+    await phone.offered()
+    await _take_steps(phone, 3)
+    await phone.report("finished", terminal="needs_user_control", control_type="needs_confirmation", prompt="Pay?")
+    continuation = await phone.offered()
+    resumed_at = time.monotonic()
+    assert continuation["continues"]["answer"]["approved"] is True
+    await _take_steps(phone, 2)
+    await phone.report("finished", terminal="ok", summary="Ordered")
+    return resumed_at
+
+
+async def _take_steps(phone: Phone, count: int) -> None:
+    await phone.report("started", runner="bench")
+    for _ in range(count):
+        await phone.report("step", summary="Tapped the next button", action="tap")
