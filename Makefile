@@ -1,6 +1,8 @@
 PYTHON ?= python3
 ARGS ?= --demo
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) --constraint requirements.txt --editable
 
 .PHONY: run test install lint bench chaos pins
 
@@ -8,9 +10,9 @@ run: install
 	@exec $(BIN)/handrail up $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
 
-install: .venv/installed
+install: $(VENV)/installed
 
 lint: install
 	$(BIN)/ruff check
@@ -18,7 +20,7 @@ lint: install
 	$(BIN)/mypy
 
 bench: install
-	$(BIN)/uv pip install --quiet --python .venv --constraint requirements.txt --editable '.[bench]'
+	$(INSTALL) '.[bench]'
 	$(BIN)/python -m bench.speed $(OPTIONS)
 
 chaos: install
@@ -29,12 +31,12 @@ pins: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
 		--custom-compile-command 'make pins' --output-file requirements.txt $(OPTIONS) pyproject.toml
 
-.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint requirements.txt --editable '.[agent,dev]'
+$(VENV)/installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) '.[agent,dev]'
 	@touch $@
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Handrail needs Python 3.11 or later: make PYTHON=python3.13")'
-	@echo 'Installing into .venv. This takes a minute, once.'
-	$(PYTHON) -m venv .venv
+	@echo 'Installing into $(VENV). This takes a minute, once.'
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt uv

@@ -1,8 +1,10 @@
 from django.contrib import admin
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 urlpatterns = [
     path("v1/", include("tasks.urls")),
+    path("admin/login/", RedirectView.as_view(pattern_name="console:login", query_string=True)),  # one login page
     path("admin/", admin.site.urls),
     path("", include("tasks.oauth.urls")),
     path("", include("tasks.batches.urls")),

@@ -2,6 +2,7 @@
 
 import hashlib
 from importlib.util import find_spec
+from operator import methodcaller
 from typing import Any
 
 import environ
@@ -22,11 +23,17 @@ if DATABASE_URL:
     _database = environ.Env.db_url_config(DATABASE_URL)
     if not _database.get("NAME"):
         raise ImproperlyConfigured("DATABASE_URL names no database. End it with one, as in …:5432/handrail.")
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database["ENGINE"] = "config.postgres"
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        # The pool doubles its wait between attempts. Giving up early makes it start afresh for the next caller.
-        "pool": {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 2},
+        "pool": {
+            "min_size": 1,
+            "max_size": 20,
+            "timeout": 10,
+            # The pool doubles its wait between attempts to connect, so have it give up early and start afresh.
+            "reconnect_timeout": 1,
+            "reconnect_failed": methodcaller("check"),
+        },
         **_database.get("OPTIONS", {}),
     }
 else:

@@ -1,0 +1,15 @@
+# The server, without the agent's libraries. Not yet built by a container engine: see docs/operations.md.
+FROM python:3.13-slim
+
+ENV HANDRAIL_DATA_DIR=/data PYTHONUNBUFFERED=1
+RUN useradd --system --uid 10001 handrail && install --directory --owner handrail --mode 700 /data
+
+COPY . /source
+RUN pip install --no-cache-dir --constraint /source/requirements.txt '/source[s3]'
+
+USER handrail
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+ENTRYPOINT ["handrail"]
+CMD ["up", "--host", "0.0.0.0"]

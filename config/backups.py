@@ -1,0 +1,116 @@
+"""A backup: one zip file of rows, stored files and generated keys, the same for SQLite and PostgreSQL."""
+
+import contextlib
+import io
+import json
+import shutil
+from collections.abc import Iterator
+from datetime import datetime, time
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from django.apps import apps
+from django.contrib.auth.models import Permission, User
+from django.contrib.contenttypes.models import ContentType
+from django.core import serializers
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+from django.core.management.color import no_style
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+
+from config import datadir, environment, secret_key
+from devices.models import Pool
+from tasks.models import Installation, Lease
+
+MIGRATIONS, ROWS, FILES = "migrations.json", "rows.jsonl", "files/"
+
+
+class ExactEncoder(DjangoJSONEncoder):
+    """Django's own rounds times to the millisecond, and history is ordered by them."""
+
+    def default(self, o: Any) -> Any:
+        return o.isoformat() if isinstance(o, datetime | time) else super().default(o)
+
+
+def write(file: IO[bytes]) -> None:
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        with _snapshot():
+            archive.writestr(MIGRATIONS, json.dumps(_migrations()))
+            rows = chain.from_iterable(model._base_manager.order_by("pk").iterator() for model in apps.get_models())
+            with io.TextIOWrapper(archive.open(ROWS, "w", force_zip64=True), "utf-8") as lines:
+                serializers.serialize("jsonl", rows, stream=lines, cls=ExactEncoder)
+        # Files go second, so that each row's file has been written by now.
+        for name in _stored_files():
+            with contextlib.suppress(FileNotFoundError), default_storage.open(name) as stored:  # retention goes on
+                archive.writestr(FILES + name, stored.read(), ZIP_STORED)
+        for name in _generated_keys():
+            if (path := datadir.data_dir() / name).exists():
+                archive.writestr(name, path.read_bytes())
+
+
+def restore(archive: ZipFile) -> None:
+    """Call it in a transaction."""
+    if json.loads(archive.read(MIGRATIONS)) != _migrations():
+        raise CommandError("The backup is from another version of Handrail. Restore it with that one, then upgrade.")
+    if User.objects.exists() or Pool.objects.exists():
+        raise CommandError("This database is in use. Restore into a new HANDRAIL_DATA_DIR or an empty database.")
+    if damaged := archive.testzip():
+        raise CommandError(f"The backup is damaged, at {damaged!r}.")
+    _restore_rows(archive)
+    keys = [name for name in _generated_keys() if name in archive.namelist()]
+    if datadir.SECRET_KEY not in keys:
+        secret_key.check()
+    for name in archive.namelist():
+        if name.startswith(FILES):
+            default_storage.save(name.removeprefix(FILES), ContentFile(archive.read(name)))
+    for name in keys:
+        with archive.open(name) as saved, datadir.private_file(name).open("wb") as key:
+            shutil.copyfileobj(saved, key)
+
+
+def _restore_rows(archive: ZipFile) -> None:
+    for made_by_setup in (Permission, ContentType, Installation, Lease):
+        made_by_setup._base_manager.all().delete()
+    with io.TextIOWrapper(archive.open(ROWS), "utf-8") as lines:
+        for row in serializers.deserialize("jsonl", lines):
+            row.save(force_insert=True)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models()):
+            cursor.execute(statement)
+
+
+@contextlib.contextmanager
+def _snapshot() -> Iterator[None]:
+    """Read one moment's rows, holding up no writer. On SQLite, `atomic` would take the write lock."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+        else:
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+
+
+def _migrations() -> list[str]:
+    return sorted(f"{app}.{name}" for app, name in MigrationRecorder(connection).applied_migrations())
+
+
+def _generated_keys() -> list[str]:
+    return [datadir.PHONES_KEY, *([] if environment.text("HANDRAIL_SECRET_KEY") else [datadir.SECRET_KEY])]
+
+
+def _stored_files(folder: str = "") -> Iterator[str]:
+    with contextlib.suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (str(PurePosixPath(folder, name)) for name in files)
+        for name in folders:
+            yield from _stored_files(str(PurePosixPath(folder, name)))

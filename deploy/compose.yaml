@@ -1,0 +1,82 @@
+# Handrail for a team, on one host. Not yet run by a container engine: see docs/operations.md.
+name: handrail
+
+x-handrail: &handrail
+  build: ..
+  init: true
+  restart: unless-stopped
+  environment:
+    DATABASE_URL: postgres://handrail:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/handrail
+    REDIS_URL: redis://redis/0
+    HANDRAIL_BASE_URL: https://${HANDRAIL_DOMAIN:?set it in deploy/.env}
+    HANDRAIL_SECRET_KEY: ${HANDRAIL_SECRET_KEY:?set it in deploy/.env}
+    HANDRAIL_OLD_SECRET_KEYS: ${HANDRAIL_OLD_SECRET_KEYS:-}
+    HANDRAIL_METRICS_KEY: ${HANDRAIL_METRICS_KEY:-}
+    HANDRAIL_TRUSTED_PROXIES: 172.30.57.0/24 # the network below; only the proxy publishes a port
+  volumes: [data:/data]
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+services:
+  migrate:
+    <<: *handrail
+    command: migrate
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  web:
+    <<: *handrail
+    command: web --host 0.0.0.0
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 30s
+
+  worker:
+    <<: *handrail
+    command: worker
+
+  beat:
+    <<: *handrail
+    command: beat
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: handrail
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username handrail
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: [redis-server, --save, ""] # it carries only hints
+    healthcheck:
+      test: redis-cli ping
+      interval: 2s
+
+  proxy:
+    image: caddy:2
+    restart: unless-stopped
+    environment:
+      HANDRAIL_DOMAIN: ${HANDRAIL_DOMAIN}
+    ports: ["80:80", "443:443"]
+    volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro, certificates:/data]
+    depends_on: [web]
+
+networks:
+  default:
+    ipam:
+      config: [{ subnet: 172.30.57.0/24 }]
+
+volumes:
+  certificates:
+  data:
+  postgres:
