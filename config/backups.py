@@ -3,7 +3,6 @@
 import contextlib
 import io
 import json
-import shutil
 from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import chain
@@ -69,8 +68,7 @@ def restore(archive: ZipFile) -> None:
         if name.startswith(FILES):
             default_storage.save(name.removeprefix(FILES), ContentFile(archive.read(name)))
     for name in keys:
-        with archive.open(name) as saved, datadir.private_file(name).open("wb") as key:
-            shutil.copyfileobj(saved, key)
+        datadir.replace_key(name, archive.read(name))
 
 
 def _restore_rows(archive: ZipFile) -> None:

@@ -47,6 +47,14 @@ def generated_key(name: str) -> str:
     return key
 
 
+def replace_key(name: str, key: bytes) -> None:
+    """A different key is set aside, since another database may still be sealed under it."""
+    path = private_file(name)
+    if path.read_bytes() not in (key, b""):
+        path.rename(path.with_suffix(f".replaced-{secrets.token_hex(4)}"))
+    private_file(name).write_bytes(key)
+
+
 @contextlib.contextmanager
 def locked(name: str, wait: bool = True) -> Iterator[bool]:
     """Whether this process has the lock. It is freed however the process ends."""

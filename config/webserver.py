@@ -44,7 +44,7 @@ class WebServer(Server):  # type: ignore[misc]
     def _adopt_sockets(self) -> None:
         for listener in self._sockets:
             listener.setblocking(False)
-            reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))  # type: ignore[attr-defined]
+            reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))
             listener.listen(BACKLOG)  # Twisted has just lowered it to 50
             listener.close()  # Twisted has its own copy
         self._beside = asyncio.get_event_loop().create_task(self._run_beside())

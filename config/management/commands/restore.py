@@ -5,11 +5,11 @@ from zipfile import BadZipFile, ZipFile
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from config import backups, database
 from devices.models import Device
+from tasks import lifecycle
 from tasks.models import Lease
 
 
@@ -34,8 +34,8 @@ class Command(BaseCommand):
                 with transaction.atomic():
                     backups.restore(archive)
                     if not options["no_pause"]:
-                        # Not through the lifecycle, whose jobs and hints would go to a server that is not there.
-                        Device.objects.filter(retired_at=None).update(paused=True, version=F("version") + 1)
+                        for device_id in Device.objects.filter(retired_at=None).values_list("pk", flat=True):
+                            lifecycle.pause_device(lifecycle.SYSTEM, device_id)
         except (BadZipFile, zlib.error):
             raise CommandError(f"{path} is not a whole backup from `handrail backup`.") from None
         except OSError as error:
