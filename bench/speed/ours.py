@@ -11,7 +11,9 @@ from bench.speed.measures import Pace, measure
 async def pace(ports: list[int], devices: list[Json], keys: list[str], seconds: float, *, apart: bool = False) -> Pace:
     """One lane a device. With two web processes, half of the callers meet their phone's process."""
     callers = [await Caller.open(ports[lane % len(ports)], key) for lane, key in enumerate(keys[: len(devices)])]
-    phones = [await Phone(device).connect(ports[(lane // 2 + apart) % len(ports)]) for lane, device in enumerate(devices)]
+    phones = [
+        await Phone(device).connect(ports[(lane // 2 + apart) % len(ports)]) for lane, device in enumerate(devices)
+    ]
     try:
         return await measure([partial(cycle, *lane) for lane in zip(callers, phones, strict=True)], seconds)
     finally:

@@ -34,7 +34,7 @@ async def phone_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()  # websocket.connect
     token = credentials.bearer(Headers(scope=scope).get("authorization"))
     # A database error here must stay a 500: the 403 below tells the agent to stop for good.
-    connection = token and await in_thread(connections.shake_hands, token, THIS_PROCESS)
+    connection = await in_thread(connections.shake_hands, token, THIS_PROCESS) if token else None
     if not connection:
         return await send({"type": "websocket.close"})
     await send({"type": "websocket.accept"})

@@ -7,7 +7,7 @@ changed nothing.
 
 from tasks.lifecycle.actors import SYSTEM, Actor
 from tasks.lifecycle.devices import edit_device, pause_device, resume_device, retire_device, rotate_token
-from tasks.lifecycle.handoffs import Answer, answer_handoff, close_handoff, mark_shown, send_message
+from tasks.lifecycle.handoffs import Answer, answer_handoff, awaits_showing, close_handoff, mark_shown, send_message
 from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
 from tasks.lifecycle.refusals import Code, Refusal
 from tasks.lifecycle.requests import request_state
@@ -35,6 +35,7 @@ __all__ = [
     "Refusal",
     "Weight",
     "answer_handoff",
+    "awaits_showing",
     "cancel_task",
     "claim_handoff",
     "close_handoff",

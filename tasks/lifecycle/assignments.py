@@ -3,7 +3,10 @@
 from devices import protocol
 from devices.models import Device
 from tasks.lifecycle import sealing
+from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.models import Continuation, Status, Task
+
+_answer_to = Compiled(Continuation.objects.filter(pk=AN_ID).select_related("handoff"))
 
 
 def on_offer(device: Device, task: Task) -> bool:
@@ -33,7 +36,7 @@ def assignment_for(device: Device, task: Task | None) -> protocol.Assignment:
 def _continues(task: Task) -> dict[str, object] | None:
     if task.parent_id is None or task.status != Status.PENDING:
         return None
-    record = Continuation.objects.select_related("handoff").get(pk=task.parent_id)
+    record = _answer_to(task.parent_id)[0]
     secrets = sealing.unseal(record.sealed) if record.sealed else {"text": None, "fields": {}}
     return {
         "task_id": str(task.parent_id),

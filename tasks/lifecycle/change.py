@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from devices.models import Device
-from tasks.lifecycle import wakeups
+from tasks.lifecycle import compiled, wakeups
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.wakeups import Hint, Weight
 from tasks.models import Event, EventKind, Session, Task
@@ -69,17 +69,17 @@ class Change:
         )
 
     def write(self) -> None:
-        edits = [(row, before) for row, before in self._tracked if _values(row) != before]
-        if not (edits or self._new or self._events or self._touched):
+        untouched = not (self._new or self._events or self._touched)
+        if untouched and all(before.items() <= vars(row).items() for row, before in self._tracked):
             return
         self.device.version += 1
         # Updates go first: a displaced task must be over before its successor takes the device.
         for row, before in self._tracked:
-            if changed := [name for name, value in _values(row).items() if value != before[name]]:
-                row.save(update_fields=changed)
+            if changed := tuple(name for name, value in before.items() if getattr(row, name) != value):
+                compiled.update(row, changed)
         for row in self._new:
-            row.save(force_insert=True)
-        Event.objects.bulk_create(self._events)
+            compiled.insert([row])
+        compiled.insert(self._events)
         transaction.on_commit(self._announce, robust=True)
 
     def _announce(self) -> None:
@@ -93,4 +93,4 @@ class Change:
 
 
 def _values(row: Model) -> dict[str, Any]:
-    return {name: value for name, value in vars(row).items() if name != "_state"}
+    return {name: value for name, value in vars(row).items() if not name.startswith("_")}

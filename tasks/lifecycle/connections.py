@@ -4,19 +4,22 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from devices import credentials, protocol
 from devices.models import Device
-from tasks.lifecycle import deadlines, reports, requests
+from tasks.lifecycle import compiled, deadlines, reports, requests
 from tasks.lifecycle.actors import PHONE, SYSTEM
 from tasks.lifecycle.assignments import assignment_for
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.compiled import A_HASH, AN_ID, Compiled
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.wakeups import Weight
 from tasks.models import EventKind, Lease, Task
 from tasks.models.task import LIVE
+
+_live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID).select_related("device"))
+_device_with_token = Compiled(Device.objects.select_for_update(no_key=True).filter(token_hash=A_HASH, retired_at=None))
 
 
 @dataclass
@@ -44,14 +47,13 @@ class ConnectionOver(Exception):
 
 def shake_hands(token: str, process_id: UUID) -> Connection | None:
     """Give the connection its place in the order, so that a slow old one cannot take over from a newer."""
-    device_id = Device.id_for_token(token)
-    if device_id is None:
-        return None
-    row = Device.objects.filter(pk=device_id)
     with transaction.atomic():
-        row.update(handshakes=F("handshakes") + 1)
-        number, requests_made = row.values_list("handshakes", "requests_made").get()
-    return Connection(device_id, credentials.digest(token), number, process_id, requests_made)
+        device = _device_with_token.first(credentials.digest(token))
+        if device is None:
+            return None
+        device.handshakes += 1
+        compiled.update(device, ("handshakes",))
+    return Connection(device.pk, device.token_hash, device.handshakes, process_id, device.requests_made)
 
 
 def receive(connection: Connection, frame: protocol.PhoneFrame | None) -> Update:
@@ -84,7 +86,7 @@ def receive(connection: Connection, frame: protocol.PhoneFrame | None) -> Update
 
 def refresh(connection: Connection) -> Update:
     """What to send after someone else's change. It locks only if there is something to write."""
-    task = next(iter(Task.objects.filter(LIVE, device=connection.device_id).select_related("device")), None)
+    task = _live_task.first(connection.device_id)
     if (
         task is None
         or not task.device.online

@@ -1,5 +1,6 @@
 """How tasks, handoffs and sessions end, within a change."""
 
+from tasks.lifecycle import compiled
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.models import (
@@ -50,7 +51,7 @@ def stop_clock(change: Change, task: Task) -> None:
 
 def erase_secrets(task: Task) -> None:
     if task.parent_id is not None:
-        Continuation.objects.filter(pk=task.parent_id, sealed__isnull=False).update(sealed=None)
+        compiled.update(Continuation(pk=task.parent_id, sealed=None), ("sealed",))
 
 
 def close(change: Change, handoff: Handoff, reason: CloseReason, *, by: Actor | None = None) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tasks.lifecycle import deadlines, endings, sealing, steering
+from devices.models import Device
+from tasks.lifecycle import compiled, deadlines, endings, sealing, steering
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.lifecycle.consent import yes_or_no
 from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.refusals import Code, Refusal
@@ -22,6 +24,8 @@ from tasks.models import (
 )
 
 MAX_FIELDS_CHARS = 20_000
+
+_reviewer_required = Compiled(Device.objects.filter(pk=AN_ID).values_list("pool__reviewer_required"))
 
 
 @dataclass(frozen=True)
@@ -68,18 +72,16 @@ def close_handoff(actor: Actor, task_id: Id, reason: CloseReason = CloseReason.D
         return task
 
 
+def awaits_showing(task: Task) -> bool:
+    asked = task.asked
+    return bool(asked and asked.is_open and not asked.shown and asked.control_type == ControlType.NEEDS_CONFIRMATION)
+
+
 def mark_shown(tasks: Iterable[Task]) -> None:
     """Note that a tool's reply carries these questions, after which a plain yes can approve them."""
-    unseen = [
-        task.pk
-        for task in tasks
-        if (asked := task.asked)
-        and asked.is_open
-        and not asked.shown
-        and asked.control_type == ControlType.NEEDS_CONFIRMATION
-    ]
-    if unseen:
-        Handoff.objects.filter(pk__in=unseen).update(shown=True)
+    for task in filter(awaits_showing, tasks):
+        task.handoff.shown = True
+        compiled.update(task.handoff, ("shown",))
 
 
 def answer_within(change: Change, task: Task, answer: Answer) -> None:
@@ -144,7 +146,7 @@ def _check_answerable(change: Change, handoff: Handoff) -> None:
             Code.SESSION_NOT_FOUND if session_over else Code.HANDOFF_CLOSED,
             f"The question is closed. {handoff.get_close_reason_display()}. Start a new task if it is still wanted.",
         )
-    if change.actor.kind != ActorKind.USER and change.device.pool.reviewer_required:
+    if change.actor.kind != ActorKind.USER and _reviewer_required(change.device.pk)[0][0]:
         raise Refusal(
             Code.REVIEWER_REQUIRED,
             "In this pool only a person in the console may answer. Show them handoff.url, and monitor with "

@@ -1,6 +1,6 @@
 """The only ways into a change. Each locks the device first, so changes cannot deadlock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -12,24 +12,31 @@ from devices.models import Device
 from tasks.lifecycle import deadlines
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.lifecycle.refusals import Refusal, no_such_device, no_such_session, no_such_task
 from tasks.models import Session, Task
 from tasks.models.task import LIVE
 
 Id = UUID | str
 
+_locked = Device.objects.select_for_update(of=["self"], no_key=True)
+_lock_device = Compiled(_locked.filter(pk=AN_ID))
+_lock_device_of_session = Compiled(_locked.filter(sessions=AN_ID))
+_lock_device_of_task = Compiled(_locked.filter(tasks=AN_ID))
+_live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID))
+_task_and_handoff = Compiled(Task.objects.filter(pk=AN_ID).select_related("handoff"))
+
 
 @contextmanager
-def _changing(actor: Actor, missing: Refusal, **lookup: object) -> Iterator[Change]:
+def _changing(actor: Actor, missing: Callable[[], Refusal], lock: Compiled[Device], pk: UUID) -> Iterator[Change]:
     with transaction.atomic():
-        locked = Device.objects.select_for_update(of=["self"], no_key=True).filter(**lookup)
-        device = next(iter(locked), None)
+        device = lock.first(pk)
         if device is None or not actor.reaches(device):
-            raise missing
+            raise missing()
         change = Change(actor, device, timezone.now())
         change.track(device)
         # A query of its own: rows joined to the locking query would date from before the wait for the lock.
-        for task in Task.objects.filter(LIVE, device=device):
+        if task := _live_task.first(device.pk):
             task.device = device
             change.task = change.track(task)
         deadlines.settle(change)
@@ -40,14 +47,14 @@ def _changing(actor: Actor, missing: Refusal, **lookup: object) -> Iterator[Chan
 
 @contextmanager
 def changing_device(actor: Actor, device_id: Id) -> Iterator[Change]:
-    with _changing(actor, no_such_device(), pk=_parsed(device_id, no_such_device())) as change:
+    with _changing(actor, no_such_device, _lock_device, _parsed(device_id, no_such_device)) as change:
         yield change
 
 
 @contextmanager
 def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Session]]:
-    pk = _parsed(session_id, no_such_session())
-    with _changing(actor, no_such_session(), sessions=pk) as change:
+    pk = _parsed(session_id, no_such_session)
+    with _changing(actor, no_such_session, _lock_device_of_session, pk) as change:
         session = Session.objects.filter(pk=pk).first()
         if session is None:
             raise no_such_session()
@@ -57,8 +64,8 @@ def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Ses
 
 @contextmanager
 def changing_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Iterator[tuple[Change, Task]]:
-    pk = _parsed(task_id, no_such_task())
-    with _changing(actor, no_such_task(), tasks=pk) as change:
+    pk = _parsed(task_id, no_such_task)
+    with _changing(actor, no_such_task, _lock_device_of_task, pk) as change:
         task = change.tracked(Task, pk) or _completed_task(change, pk)
         if session_id is not None and parse_id(session_id) != task.session_id:
             raise no_such_task()
@@ -66,7 +73,7 @@ def changing_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> It
 
 
 def _completed_task(change: Change, pk: UUID) -> Task:
-    task = next(iter(Task.objects.filter(pk=pk).select_related("handoff")), None)
+    task = _task_and_handoff.first(pk)
     if task is None:
         raise no_such_task()
     task.device = change.device
@@ -78,7 +85,7 @@ def _completed_task(change: Change, pk: UUID) -> Task:
     return task
 
 
-def _parsed(given: Id, missing: Refusal) -> UUID:
+def _parsed(given: Id, missing: Callable[[], Refusal]) -> UUID:
     if (parsed := parse_id(given)) is None:
-        raise missing
+        raise missing()
     return parsed

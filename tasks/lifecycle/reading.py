@@ -6,15 +6,17 @@ from django.utils import timezone
 from devices.ids import parse_id
 from tasks.lifecycle import deadlines
 from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.refusals import no_such_task
 from tasks.models import Task
 
+_whole_task = Compiled(Task.objects.filter(pk=AN_ID).select_related("device", "handoff"))
+
 
 def read_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
     """The task with its device and handoff, all from one moment."""
-    pk = parse_id(task_id)
-    task = next(iter(Task.objects.filter(pk=pk).select_related("device", "handoff")), None) if pk else None
+    task = _whole_task.first(parse_id(task_id))
     if task is None or not actor.reaches(task.device):
         raise no_such_task()
     if session_id is not None and parse_id(session_id) != task.session_id:

@@ -1,5 +1,7 @@
 """Pause, resume, guide and cancel a live task."""
 
+from typing import Any
+
 from tasks.lifecycle import endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
@@ -54,7 +56,7 @@ def cancel_task(actor: Actor, task_id: Id, session_id: Id | None = None, reason:
 
 
 def add_guidance(change: Change, task: Task, text: str) -> None:
-    waiting = [*task.guidance, {"id": task.last_guidance_id + 1, "text": text}]
+    waiting: list[dict[str, Any]] = [*task.guidance, {"id": task.last_guidance_id + 1, "text": text}]
     if len(waiting) > MAX_WAITING_MESSAGES or sum(len(note["text"]) for note in waiting) > MAX_WAITING_CHARS:
         raise Refusal(
             Code.DEVICE_BUSY,

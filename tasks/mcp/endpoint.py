@@ -62,7 +62,7 @@ class Endpoint:
             message = f"A key may make {settings.CALLS_PER_S:g} calls a second. Slow down, and call again."
             return _refusal(429, "rate_limited", message, {"Retry-After": "1"})
         try:
-            actor = credential and await in_thread(find_caller, credential)
+            actor = await in_thread(find_caller, credential) if credential else None
         except Error as error:
             logger.error("A caller could not be checked: %s", error)
             return _refusal(503, "unavailable", storage_failure(error), {"Retry-After": "2"})

@@ -1,13 +1,19 @@
 from devices import credentials
 from devices.models import ApiKey
 from tasks.lifecycle import Actor
+from tasks.lifecycle.compiled import A_HASH, Compiled
 from tasks.models import ActorKind
+
+_key_with_pools = Compiled(
+    ApiKey.objects.filter(key_hash=A_HASH, revoked_at=None, user__is_active=True).values_list(
+        "name", "hint", "user", "user__username", "user__is_superuser", "user__pools"
+    )
+)
 
 
 def key_holder(secret: str) -> Actor | None:
     """The actor for an API key. It is read on every call, so revoking a key or leaving a pool bites at once."""
-    usable = ApiKey.objects.filter(key_hash=credentials.digest(secret), revoked_at=None, user__is_active=True)
-    rows = list(usable.values_list("name", "hint", "user", "user__username", "user__is_superuser", "user__pools"))
+    rows = _key_with_pools(credentials.digest(secret))
     if not rows:
         return None
     name, hint, user_id, username, is_superuser, _ = rows[0]

@@ -92,7 +92,8 @@ async def phone_task_monitor(actor: Actor, arguments: Monitor) -> Monitored:
     task = await in_thread(read, actor, arguments.task_id, arguments.session_id)
     timeout_s = min(arguments.timeout_s, MAX_WAIT_S)
     task = await lifecycle.wait_for_task(task, lambda task: read(actor, task.pk), done, timeout_s)
-    view = await in_thread(show, task, arguments.steps_after(task))
+    needs_database = arguments.include_steps or lifecycle.awaits_showing(task)
+    view = await in_thread(show, task, arguments.steps_after(task)) if needs_database else task_view(task)
     return {**view, "monitor_timed_out": not done(task)}
 
 
