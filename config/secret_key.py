@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import BinaryField, QuerySet
 
 from config import datadir
-from tasks.lifecycle import sealing
+from tasks import sealing
 from tasks.models import Installation
 
 SUBJECT = "the installation"

@@ -46,9 +46,8 @@ def _two_webs(site: Site) -> list[int]:
 def _print(busy: dict[str, list[Pace]], alone: dict[str, list[Pace]]) -> None:
     rates = {name: [pace.cycles_per_s for pace in paces] for name, paces in busy.items()}
     resumes = {name: [pace.resume_ms for pace in paces] for name, paces in alone.items()}
-    print(
-        f"| | Cycles a second, {IN_FLIGHT} in flight | × DBOS | Answer to resume, p50 ms | × DBOS |\n|---|---|---|---|---|"
-    )
+    print(f"| | Cycles a second, {IN_FLIGHT} in flight | × DBOS | Answer to resume, p50 ms | × DBOS |")
+    print("|---|---|---|---|---|")
     for name in busy:
         cells = [name]
         for figures in (rates, resumes):

@@ -10,11 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
+from tasks import sealing
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin
 from tasks.admin.long_lists import LongListAdmin
 from tasks.admin.reveal import Copyable, RevealingAdmin
-from tasks.lifecycle import Actor, sealing
+from tasks.lifecycle import Actor
 from tasks.notifications import sending, services, webhooks
 from tasks.notifications.messages import queue_test
 from tasks.notifications.models import Delivery, Target, Topic

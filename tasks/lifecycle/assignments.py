@@ -2,7 +2,7 @@
 
 from devices import protocol
 from devices.models import Device
-from tasks.lifecycle import sealing
+from tasks import sealing
 from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.models import Continuation, Status, Task
 

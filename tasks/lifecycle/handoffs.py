@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from devices.models import Device
-from tasks.lifecycle import compiled, deadlines, endings, sealing, steering
+from tasks import sealing
+from tasks.lifecycle import compiled, deadlines, endings, steering
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import AN_ID, Compiled

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from devices import protocol
 from devices.ids import parse_id
-from tasks.lifecycle import sealing
+from tasks import sealing
 from tasks.lifecycle.actors import PHONE, Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_device

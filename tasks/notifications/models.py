@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from devices.ids import new_id
 from devices.models import Pool
-from tasks.lifecycle import sealing
+from tasks import sealing
 from tasks.models import Handoff
 
 

@@ -1,4 +1,4 @@
-from tasks.lifecycle import sealing
+from tasks import sealing
 from tasks.notifications import webhooks
 from tasks.notifications.models import Target
 
