@@ -14,7 +14,6 @@ from devices.protocol import Continues
 
 LONGEST_RUN_S = 900  # the task's own limit is kept by our server, which then drops it
 MAX_INSTRUCTION_CHARS = 10_000
-FRESH_START = "\n\nFirst close the app that is open, and begin from the Home screen."
 
 
 class Memo(BaseModel):
@@ -57,13 +56,8 @@ class Carrier:
         task = self._run.task
         if task.continues:
             return await self._pass_on_answer(task.continues)
-        prompt = task.prompt + FRESH_START * task.fresh_start
         await self.errand.start(
-            prompt if len(prompt) <= protocol.MAX_TEXT_CHARS else task.prompt,
-            self._device_id,
-            displace=False,
-            per_call_timeout_s=LONGEST_RUN_S,
-            max_steps=task.max_steps,
+            task.prompt, self._device_id, displace=False, per_call_timeout_s=LONGEST_RUN_S, max_steps=task.max_steps
         )
 
     async def _pass_on_answer(self, continues: Continues) -> None:

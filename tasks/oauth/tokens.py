@@ -1,0 +1,55 @@
+"""What a token is good for, whom it stands for, and how its user takes it back."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
+
+from devices import credentials
+from tasks.lifecycle import Actor
+from tasks.models import ActorKind
+
+ACCESS_PREFIX = "hra_"
+REFRESH_PREFIX = "hrr_"
+SCOPE = "phones"
+
+
+def new_access_token(request: object) -> str:
+    return credentials.generate(ACCESS_PREFIX)
+
+
+def new_refresh_token(request: object) -> str:
+    return credentials.generate(REFRESH_PREFIX)
+
+
+def resource() -> str:
+    return f"{settings.BASE_URL}/v1/mcp"
+
+
+def is_this_server(audience: str) -> bool:
+    """Clients name the endpoint or its origin, with or without a last slash."""
+    return audience.removesuffix("/").lower() in (resource().lower(), settings.BASE_URL.lower())
+
+
+def token_holder(secret: str) -> Actor | None:
+    """An app acts as a key does, so it is never a reviewer."""
+    usable = AccessToken.objects.filter(
+        token_checksum=credentials.digest(secret), expires__gt=timezone.now(), user__is_active=True
+    )
+    token = usable.select_related("user", "application").first()
+    if token is None or not any(map(is_this_server, token.resource)):
+        return None
+    return Actor.for_user(token.user, ActorKind.KEY, f"{token.user.username} (app {token.application.name})")
+
+
+def lock(application_id: int) -> None:
+    """Grants and revocations of one app take turns, so no refresh slips past a revocation or another refresh."""
+    list(Application.objects.select_for_update().filter(pk=application_id).values_list("pk"))
+
+
+@transaction.atomic
+def disconnect(user: User, application_id: int) -> None:
+    lock(application_id)
+    for model in (Grant, RefreshToken, AccessToken):
+        model.objects.filter(user=user, application=application_id).delete()
