@@ -1,5 +1,16 @@
 // Small behaviours that a page asks for with an attribute, since no script may be inline.
 
+// Answering opens the next question with its buttons in the same place. The rest of a double click must miss them.
+const ARMING_MS = 600;
+setTimeout(() => document.querySelectorAll("[data-arming]").forEach((button) => (button.disabled = false)), ARMING_MS);
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1 && event.target.closest("[data-arming]")) event.preventDefault();
+  },
+  true,
+);
+
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
@@ -7,6 +18,11 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-filters] select")) target.form.requestSubmit();
+  if (target.matches("[data-reveals]")) {
+    for (const input of target.form.querySelectorAll("[autocomplete=one-time-code]")) {
+      input.type = target.checked ? "text" : "password";
+    }
+  }
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -25,7 +25,11 @@ document.addEventListener("keydown", (event) => {
     // A held key must not answer the next question too.
     if (event.key !== "Enter" || event.repeat || event.target.closest("a")) return;
     event.preventDefault();
-    (event.target.closest("form") ?? document).querySelector("[data-submit]")?.click();
+    // With the focus on Decline, it must not be Approve that is pressed.
+    const form = event.target.closest("form") ?? document;
+    (event.target.closest("button") ?? form.querySelector("[data-submit]"))?.click();
+  } else if (event.key === "Escape") {
+    event.target.blur();
   } else if (!event.altKey && !event.target.matches("input, textarea, select")) {
     shortcuts[event.key]?.();
   }

@@ -35,7 +35,6 @@ async function fetchAndMorph() {
     const current = fresh.getElementById(region.id);
     if (current) morph(region, current);
   }
-  document.dispatchEvent(new Event("refreshed"));
 }
 
 let socket;
@@ -69,9 +68,10 @@ for (const activity of ["pointermove", "pointerdown", "keydown"]) {
   addEventListener(activity, () => (lastActiveAt = performance.now()));
 }
 
+export const isAway = () => performance.now() - lastActiveAt > AWAY_AFTER_MS;
+
 function sayPresent() {
-  const present = !document.hidden && performance.now() - lastActiveAt < AWAY_AFTER_MS;
-  if (present && socket.readyState === WebSocket.OPEN) socket.send("present");
+  if (!document.hidden && !isAway() && socket.readyState === WebSocket.OPEN) socket.send("present");
 }
 
 function connect(retryMs) {

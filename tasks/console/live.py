@@ -5,14 +5,12 @@ So a page has one way to be drawn, and its view alone decides who may see what.
 
 import asyncio
 import contextlib
-import json
 from collections.abc import Coroutine
 from typing import Any
-from uuid import UUID
 
 from tasks import lifecycle
 from tasks.console.sockets import ReviewerSocket
-from tasks.console.waiting import open_handoffs
+from tasks.console.queue import open_handoffs
 from tasks.lifecycle import Refusal, Weight, in_thread
 
 REST_S = 0.4  # between two hints, however busy the fleet
@@ -36,10 +34,6 @@ class CountSocket(ReviewerSocket):
                 await asyncio.sleep(COUNT_REST_S)
                 await watch.changed()
 
-    async def tell(self, **news: object) -> None:
-        await self.check_access()
-        await self.send(json.dumps(news))
-
 
 class PoolsSocket(CountSocket):
     """For a page about any phone of the reviewer's pools."""
@@ -58,11 +52,6 @@ class PoolsSocket(CountSocket):
 
 class TaskSocket(CountSocket):
     """For a page about one task's phone."""
-
-    @property
-    def task_id(self) -> UUID:
-        task_id: UUID = self.scope["url_route"]["kwargs"]["task_id"]
-        return task_id
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         return [*super().jobs(), self._watch()]

@@ -5,7 +5,7 @@ from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.urls import URLPattern, path
 
-from tasks.console import live
+from tasks.console import live, takeover
 from tasks.console.sockets import ReviewerSocket
 
 
@@ -19,4 +19,5 @@ socket_patterns: list[URLPattern] = [
     path("live/pools", _from_our_pages(live.PoolsSocket)),
     path("live/tasks/<uuid:task_id>", _from_our_pages(live.TaskSocket)),
     path("live/handoffs/<uuid:task_id>", _from_our_pages(live.HandoffSocket)),
+    path("live/takeover/<uuid:task_id>", _from_our_pages(takeover.TakeoverSocket)),
 ]

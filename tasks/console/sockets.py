@@ -1,9 +1,11 @@
 """What the browser's sockets share: a login that is checked again and again, and work that ends with them."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Coroutine
 from typing import Any
+from uuid import UUID
 
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -29,6 +31,11 @@ class ReviewerSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     actor: Actor
     _work: asyncio.Task[None] | None = None
 
+    @property
+    def task_id(self) -> UUID:
+        task_id: UUID = self.scope["url_route"]["kwargs"]["task_id"]
+        return task_id
+
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         """What runs for as long as the socket is open."""
         raise NotImplementedError
@@ -53,6 +60,10 @@ class ReviewerSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._work.cancel()
             await asyncio.wait([self._work])
             await self.leave()
+
+    async def tell(self, **news: object) -> None:
+        await self.check_access()
+        await self.send(json.dumps(news))
 
     async def check_access(self) -> None:
         if await self.logged_in() != self.actor:

@@ -1,5 +1,6 @@
 """`{% load console %}`"""
 
+import json
 from datetime import datetime
 
 from django import template
@@ -7,10 +8,15 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.html import format_html
 
-from tasks.console.waiting import open_handoffs
+from tasks import links
+from tasks.console import wording
+from tasks.console.queue import open_handoffs
 from tasks.lifecycle import Actor
+from tasks.models import Handoff
 
 register = template.Library()
+register.filter(wording.task_state)
+register.filter(wording.verdict)
 
 
 @register.simple_tag
@@ -41,3 +47,20 @@ def local(moment: datetime, style: str = "date") -> str:
     return format_html(
         '<time datetime="{}" data-local="{}">{}</time>', moment.isoformat(timespec="seconds"), style, in_utc
     )
+
+
+@register.filter
+def colleague(handoff: Handoff, user: User) -> User | None:
+    """Whoever else has the handoff open."""
+    is_claimed = handoff.claimed_until is not None and handoff.claimed_until > timezone.now()
+    return handoff.claimed_by if is_claimed and handoff.claimed_by_id != user.pk else None
+
+
+@register.filter
+def as_json(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def screenshot(handoff: Handoff) -> str:
+    return links.screenshot_path(handoff.pk, "handoff") if handoff.has_screenshot else ""

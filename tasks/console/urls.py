@@ -1,10 +1,23 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from tasks.console import account
+from tasks import lifecycle
+from tasks.console import account, following, handoffs, history, overview, queue, starting
 
 app_name = "console"
 urlpatterns = [
+    path("", queue.queue, name="queue"),
+    path("handoffs/<uuid:task_id>/", handoffs.handoff, name="handoff"),
+    path("handoffs/<uuid:task_id>/answer/", handoffs.answer, name="answer"),
+    path("handoffs/<uuid:task_id>/dismiss/", handoffs.dismiss, name="dismiss"),
+    path("tasks/", history.history, name="history"),
+    path("tasks/new/", starting.start, name="start"),
+    path("tasks/<uuid:task_id>/", following.task, name="task"),
+    path("tasks/<uuid:task_id>/pause/", following.control, {"change": lifecycle.pause_task}, name="pause"),
+    path("tasks/<uuid:task_id>/resume/", following.control, {"change": lifecycle.resume_task}, name="resume"),
+    path("tasks/<uuid:task_id>/cancel/", following.control, {"change": lifecycle.cancel_task}, name="cancel"),
+    path("tasks/<uuid:task_id>/steer/", following.steer, name="steer"),
+    path("overview/", overview.overview, name="overview"),
     path("login/", LoginView.as_view(template_name="console/login.html"), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", account.ChangePassword.as_view(), name="password"),

@@ -1,0 +1,122 @@
+// Working the phone from the page: its live screen, and taps, swipes, text and keys. See takeover.py.
+
+import { isAway, openSocket } from "./live.js";
+
+const SWIPE_FROM_PX = 10;
+const PROBLEM_SHOWN_MS = 5000;
+
+const [panel, screen, secure, problem, typing] = ["phone", "live-screen", "secure", "phone-problem", "typing"].map((id) =>
+  document.getElementById(id),
+);
+const picture = screen.querySelector("img");
+const elements = screen.querySelector(".elements");
+
+let socket = null;
+let elementsShown = "";
+let problemAt = 0;
+
+function say(text) {
+  problem.textContent = text;
+  problem.hidden = !text;
+  problemAt = performance.now();
+}
+
+function send(input) {
+  const isShowing = socket?.readyState === WebSocket.OPEN && elementsShown !== "";
+  if (isShowing) socket.send(JSON.stringify(input));
+  return isShowing;
+}
+
+function askForFrame() {
+  if (isAway()) return handBack("You were away, so the phone was handed back.");
+  if (!document.hidden && socket?.readyState === WebSocket.OPEN) socket.send("frame");
+}
+
+function takeOver({ target }) {
+  say("");
+  panel.classList.add("live");
+  socket = openSocket(target.dataset.path);
+  socket.onopen = askForFrame;
+  socket.onclose = () => handBack("The connection to the phone ended. Take over again to go on.");
+  socket.onmessage = ({ data }) => {
+    const news = JSON.parse(data);
+    if (news.ended) return handBack(news.ended);
+    if (news.problem) return say(news.problem);
+    show(news.screen);
+    askForFrame();
+  };
+  document.getElementById("hand-back").focus();
+}
+
+function handBack(reason) {
+  if (!socket) return;
+  socket.onclose = socket.onmessage = null;
+  socket.close();
+  socket = null;
+  panel.classList.remove("live");
+  picture.removeAttribute("src");
+  picture.hidden = secure.hidden = true;
+  elements.replaceChildren();
+  elementsShown = "";
+  typing.reset();
+  say(reason);
+}
+
+function show({ image, width, height, elements: found }) {
+  if (performance.now() - problemAt > PROBLEM_SHOWN_MS) say("");
+  screen.style.setProperty("--shape", width / height);
+  screen.classList.toggle("secure", !image);
+  secure.hidden = Boolean(image);
+  picture.hidden = !image;
+  if (image) picture.src = `data:image/jpeg;base64,${image}`;
+
+  // The elements are all that a secure screen shows, and on any other they let a keyboard tap.
+  const current = JSON.stringify([width, height, found]);
+  if (current === elementsShown) return;
+  elementsShown = current;
+  elements.replaceChildren(...found.map((element) => buttonFor(element, width, height)));
+}
+
+function buttonFor({ label, bounds }, width, height) {
+  const [left, top, right, bottom] = bounds.map((edge, index) => within(edge / (index % 2 ? height : width)));
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: label });
+  if (!label) button.ariaLabel = "Unlabelled element";
+  const box = { left, top, width: right - left, height: bottom - top };
+  for (const [side, fraction] of Object.entries(box)) button.style[side] = `${100 * fraction}%`;
+  button.onclick = () => send({ kind: "tap", x: (left + right) / 2, y: (top + bottom) / 2 });
+  return button;
+}
+
+const within = (fraction) => Math.min(Math.max(fraction, 0), 1);
+
+function placeOf({ clientX, clientY }) {
+  const box = screen.getBoundingClientRect();
+  return { x: within((clientX - box.left) / box.width), y: within((clientY - box.top) / box.height) };
+}
+
+let press = null;
+screen.addEventListener("pointerdown", (event) => {
+  if (event.button !== 0 || !event.isPrimary) return;
+  press = { event, from: placeOf(event) };
+  screen.setPointerCapture(event.pointerId);
+});
+screen.addEventListener("pointercancel", () => (press = null));
+screen.addEventListener("pointerup", (event) => {
+  if (press?.event.pointerId !== event.pointerId) return;
+  const to = placeOf(event);
+  const moved = Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY);
+  send(moved < SWIPE_FROM_PX ? { kind: "tap", ...press.from } : { kind: "swipe", ...press.from, to_x: to.x, to_y: to.y });
+  press = null;
+});
+
+typing.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const [text] = typing.elements;
+  if (send({ kind: "text", text: text.value })) text.value = "";
+});
+for (const button of panel.querySelectorAll("[data-key]")) {
+  button.addEventListener("click", () => send({ kind: "key", key: button.dataset.key }));
+}
+document.getElementById("take-over").addEventListener("click", takeOver);
+document.getElementById("hand-back").addEventListener("click", () => handBack(""));
+document.addEventListener("visibilitychange", () => document.hidden || askForFrame());

@@ -1,0 +1,81 @@
+"""The form that fits a handoff, and the answer that it makes."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from tasks.lifecycle import Answer
+from tasks.lifecycle.steering import MAX_TEXT_CHARS
+from tasks.models import ControlType, Handoff
+
+# A browser would fill any other kind of masked input with the reviewer's own Handrail password.
+_UNREMEMBERED = {"autocomplete": "one-time-code", "autocapitalize": "off", "spellcheck": "false"}
+
+
+def _secret(label: str, *, masked: bool = True) -> forms.CharField:
+    widget = (forms.PasswordInput if masked else forms.TextInput)(_UNREMEMBERED)
+    return forms.CharField(label=label, widget=widget, required=False, strip=False, max_length=MAX_TEXT_CHARS)
+
+
+def _prose(label: str) -> forms.CharField:
+    return forms.CharField(label=label, widget=forms.Textarea({"rows": 2}), required=False, max_length=MAX_TEXT_CHARS)
+
+
+class AnswerForm(forms.Form):
+    """Once bound it holds secrets, so only its errors may be shown."""
+
+    choice = forms.ChoiceField(choices=[(name, name) for name in ("send", "approve", "decline", "done")])
+
+    def __init__(self, handoff: Handoff, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        self.handoff = handoff
+        self.confirms = handoff.control_type == ControlType.NEEDS_CONFIRMATION
+        # Numbered, since the names come from a model and could be anything.
+        self.asked = {f"field_{index}": asked for index, asked in enumerate(handoff.fields)}
+        for key, asked in self.asked.items():
+            self.fields[key] = _secret(asked["label"])
+        if not handoff.takes_secret_text:
+            self.fields["text"] = _prose("Note (optional)" if self.confirms else "Your answer")
+        elif not self.asked:
+            is_captcha = handoff.control_type == ControlType.CAPTCHA
+            self.fields["text"] = _secret("What it says", masked=False) if is_captcha else _secret("Password or code")
+        if not self.confirms:
+            self.inputs()[0].field.widget.attrs["autofocus"] = True
+
+    def inputs(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "choice"]
+
+    @property
+    def masks(self) -> bool:
+        return any(isinstance(field.widget, forms.PasswordInput) for field in self.fields.values())
+
+    def clean(self) -> dict[str, Any]:
+        choice = self.cleaned_data.get("choice")
+        # Sent as plain text, a note that reads "ok" would approve.
+        if choice == ("send" if self.confirms else "approve"):
+            raise forms.ValidationError("That kind of answer does not fit this question. Reload the page.")
+        if choice == "send" and not self.errors and not (self._text.strip() or self._values):
+            raise forms.ValidationError("Type an answer first.")
+        return self.cleaned_data
+
+    def answer(self) -> Answer:
+        # What was half typed into a secret input goes nowhere unless the reviewer sends it.
+        note = "" if self.handoff.takes_secret_text else self._text
+        match self.cleaned_data["choice"]:
+            case "approve":
+                return Answer(note, approved=True, fields=self._values)
+            case "decline":
+                return Answer(note, approved=False)
+            case "done":
+                # Never an approval, or the agent would pay for what the reviewer has just paid for.
+                return Answer("done" if self.handoff.takes_secret_text else f"I did it on the phone. {note}")
+        return Answer(self._text, fields=self._values)
+
+    @property
+    def _text(self) -> str:
+        return str(self.cleaned_data.get("text", ""))
+
+    @property
+    def _values(self) -> dict[str, str]:
+        return {asked["name"]: value for key, asked in self.asked.items() if (value := self.cleaned_data.get(key))}

@@ -1,0 +1,72 @@
+"""One task and its continuations: its page, and pausing, steering and cancelling it."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import trigger_client_event
+
+from tasks import lifecycle
+from tasks.console import wording
+from tasks.console.access import for_reviewers, form_problems, problems
+from tasks.console.timeline import Timeline
+from tasks.lifecycle import Actor, Refusal
+from tasks.lifecycle.steering import MAX_TEXT_CHARS
+from tasks.models import Batch, Status, Task
+
+_TOO_LATE = "The task has ended or asked a question in the meantime, so nothing was changed."
+
+
+class GuidanceForm(forms.Form):
+    text = forms.CharField(
+        label="Steer it",
+        max_length=MAX_TEXT_CHARS,
+        widget=forms.TextInput({"placeholder": "Tell the agent what to do differently", "autocomplete": "off"}),
+    )
+
+
+@require_safe
+@for_reviewers
+def task(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
+    task = lifecycle.read_newest(actor, task_id)
+    is_asking = task.asked is not None and task.asked.is_open
+    context = {
+        "task": task,
+        "device": task.device,
+        "batch": task.batch_id and Batch.objects.filter(actor.reach("pool"), pk=task.batch_id).first(),
+        "timeline": Timeline(task, whole="whole" in request.GET),
+        "is_asking": is_asking,
+        "can_take_over": is_asking or task.status == Status.PAUSED,
+        "waiting_for": wording.waiting_for(task),
+        "next_move": wording.next_move(task),
+        "form": GuidanceForm(),
+    }
+    return render(request, "console/task.html", context)
+
+
+@require_POST
+@for_reviewers
+def control(request: HttpRequest, actor: Actor, task_id: UUID, change: Callable[[Actor, UUID], Task]) -> HttpResponse:
+    newest = lifecycle.read_newest(actor, task_id)
+    if not newest.live:
+        return problems(request, _TOO_LATE)
+    change(actor, newest.pk)
+    return problems(request)
+
+
+@require_POST
+@for_reviewers
+def steer(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
+    newest, form = lifecycle.read_newest(actor, task_id), GuidanceForm(request.POST)
+    if not form.is_valid():
+        return form_problems(request, form)
+    if not newest.live:
+        return problems(request, _TOO_LATE)
+    try:
+        lifecycle.guide_task(actor, newest.pk, form.cleaned_data["text"])
+    except Refusal as refusal:
+        return problems(request, refusal.message)
+    return trigger_client_event(problems(request), "sent")
