@@ -9,8 +9,8 @@ from collections.abc import Coroutine
 from typing import Any
 
 from tasks import lifecycle
-from tasks.console.sockets import ReviewerSocket
 from tasks.console.queue import open_handoffs
+from tasks.console.sockets import ReviewerSocket
 from tasks.lifecycle import Refusal, Weight, in_thread
 
 REST_S = 0.4  # between two hints, however busy the fleet

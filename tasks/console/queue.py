@@ -58,7 +58,7 @@ class QueueFilter(PoolFilter):
         return later.exclude(opened_at=handoff.opened_at, pk__lte=handoff.pk)
 
     def next_to_answer(self, done: Handoff) -> Handoff | None:
-        """Passes over what colleagues have open. It goes on from `done`, so what was skipped does not return at once."""
+        """Passes over what colleagues have open, and comes back to what was skipped only at the end."""
         free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=self.actor.user_id)
         return self.after(done).filter(free).first() or self.handoffs().filter(free).first()
 

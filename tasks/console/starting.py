@@ -40,7 +40,8 @@ class StartForm(forms.Form):
         phones = (
             Device.objects.filter(actor.reach("pool"), retired_at=None)
             .annotate(working=Exists(Task.objects.filter(LIVE, device=OuterRef("pk"))))
-            .order_by(~Q(pk=chosen) if chosen else Q(process_id=None), "working", "name")
+            .alias(chosen=Q(pk=chosen), offline=Q(process_id=None))
+            .order_by("-chosen", "offline", "working", "name")
         )
         offered = [(phone.pk, _label(phone, phone.working)) for phone in phones[:MOST_PHONES_OFFERED]]
         field = self.fields["device"]
