@@ -1,0 +1,10 @@
+"""Unattended work: rows in, one task a row on whichever phone is free, results out.
+
+in         `sheets` reads files, `template` fills prompts, `plans` checks both, `creating` stores them
+the loop   `jobs` is what Celery calls; `dispatch` starts a row, `following` acts on its task by the rules in
+           `outcomes`, `approval` and `benching`; `finishing` ends a batch
+people     `controls`, `progress`, `export` and `pages`
+schedules  `timetable` says when, `schedules` fires
+
+Locks are taken in one order: the device, then the batch, which guards its rows. No transaction takes two batches.
+"""

@@ -1,4 +1,20 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from tasks.batches.pages import batches, schedules
 
 app_name = "batches"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("batches/", batches.index, name="list"),
+    path("batches/new/", batches.new, name="new"),
+    path("batches/<uuid:batch_id>/", batches.detail, name="detail"),
+    path("batches/<uuid:batch_id>/rows/<int:number>/", batches.row, name="row"),
+    path("batches/<uuid:batch_id>/results.csv", batches.download, name="download"),
+    path("batches/<uuid:batch_id>/retry/", batches.retry, name="retry"),
+    path("batches/<uuid:batch_id>/<slug:verb>/", batches.control, name="control"),
+    path("schedules/", schedules.index, name="schedules"),
+    path("schedules/new/", schedules.edit, name="new_schedule"),
+    path("schedules/next-runs/", schedules.next_runs, name="next_runs"),
+    path("schedules/<uuid:schedule_id>/", schedules.detail, name="schedule"),
+    path("schedules/<uuid:schedule_id>/edit/", schedules.edit, name="edit_schedule"),
+    path("schedules/<uuid:schedule_id>/<slug:verb>/", schedules.control, name="control_schedule"),
+]

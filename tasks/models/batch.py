@@ -105,7 +105,7 @@ class Batch(Plan):
         verbose_name_plural = "batches"
 
     def get_absolute_url(self) -> str:
-        return reverse("batches:batch", args=[self.pk])
+        return reverse("batches:detail", args=[self.pk])
 
     def start_clock(self, now: datetime) -> None:
         self.state, self.note = BatchState.RUNNING, ""
@@ -161,7 +161,8 @@ class Row(models.Model):
 
     @property
     def may_have_acted(self) -> bool:
-        return self.started_at is not None
+        # The monitor loop learns of a start only when the task ends.
+        return self.started_at is not None or self.state == RowState.ACTIVE
 
 
 class Attempt(models.Model):

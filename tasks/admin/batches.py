@@ -1,0 +1,94 @@
+from functools import partialmethod
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+
+from tasks.admin.base import PoolFilter, PoolScopedAdmin, user_of
+from tasks.batches import controls, finishing, schedules, timetable
+from tasks.batches.creating import create_batch
+from tasks.batches.pages.forms import APPROVAL, LIMITS, ROWS, BatchForm
+from tasks.models import Batch, Schedule
+
+
+class PlanAdmin(PoolScopedAdmin):
+    staff_may = {"view", "add", "operate"}
+    search_fields = ["name", "prompt"]
+    list_select_related = ["pool"]
+    view_on_site = False
+
+    @admin.display(description="In the console")
+    def console(self, plan: Batch | Schedule) -> str:
+        return format_html('<a href="{}">Open</a>', plan.get_absolute_url())
+
+
+@admin.register(Batch)
+class BatchAdmin(PlanAdmin):
+    list_display = ["name", "pool", "state", "row_count", "created_at", "finished_at", "console"]
+    list_filter = ["state", PoolFilter]
+    ordering = ["-created_at"]
+    actions = ["pause", "resume", "cancel"]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Batch | None = None) -> Any:
+        rows = ["state", "note", "outcomes", "author", "created_at", "finish_by", "finished_at", "console"]
+        return [
+            (None, {"fields": ["name", "pool", "prompt"]}),
+            ("Rows", {"fields": rows if obj else ROWS}),
+            ("Limits", {"fields": LIMITS}),
+            ("Approval in advance", {"fields": APPROVAL}),
+        ]
+
+    def get_form(self, request: HttpRequest, obj: Batch | None = None, change: bool = False, **kwargs: Any) -> Any:
+        if obj:
+            return super().get_form(request, obj, change, **kwargs)
+        form = super().get_form(request, form=BatchForm, **kwargs)
+        return type("Form", (form,), {"__init__": partialmethod(form.__init__, user=user_of(request))})
+
+    def save_model(self, request: HttpRequest, obj: Batch, form: Any, change: bool) -> None:
+        obj.pk = create_batch(obj, form.sheet, draft=True).pk
+
+    def response_add(self, request: HttpRequest, obj: Batch, post_url_continue: str | None = None) -> HttpResponse:
+        return redirect(obj)  # to the preview, where it is started
+
+    @admin.display
+    def outcomes(self, batch: Batch) -> str:
+        return finishing.in_words(finishing.counts(batch))
+
+    @admin.action(description="Pause", permissions=["operate"])
+    def pause(self, request: HttpRequest, batches: QuerySet[Batch]) -> None:
+        self.apply(request, batches, lambda actor, batch: controls.pause(actor, batch.pk), "Paused")
+
+    @admin.action(description="Resume", permissions=["operate"])
+    def resume(self, request: HttpRequest, batches: QuerySet[Batch]) -> None:
+        self.apply(request, batches, lambda actor, batch: controls.resume(actor, batch.pk), "Resumed")
+
+    @admin.action(description="Cancel", permissions=["operate"])
+    def cancel(self, request: HttpRequest, batches: QuerySet[Batch]) -> None:
+        self.apply(request, batches, lambda actor, batch: controls.cancel(actor, batch.pk), "Cancelled")
+
+
+@admin.register(Schedule)
+class ScheduleAdmin(PlanAdmin):
+    list_display = ["name", "pool", "when", "paused", "next_run_at", "console"]
+    list_filter = ["paused", PoolFilter]
+    fields = ["name", "pool", "prompt", "when", "paused", "next_run_at", "author", "console", *LIMITS, *APPROVAL]
+    ordering = ["name"]
+    actions = ["pause", "resume"]
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return redirect("batches:new_schedule")
+
+    @admin.display
+    def when(self, schedule: Schedule) -> str:
+        return timetable.in_words(schedule)
+
+    @admin.action(description="Pause", permissions=["operate"])
+    def pause(self, request: HttpRequest, chosen: QuerySet[Schedule]) -> None:
+        self.apply(request, chosen, lambda _, schedule: schedules.set_paused(schedule.pk, True), "Paused")
+
+    @admin.action(description="Resume", permissions=["operate"])
+    def resume(self, request: HttpRequest, chosen: QuerySet[Schedule]) -> None:
+        self.apply(request, chosen, lambda _, schedule: schedules.set_paused(schedule.pk, False), "Resumed")

@@ -1,0 +1,86 @@
+"""What the batch and schedule commands share."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from devices.ids import parse_id
+from devices.models import Pool
+from tasks.batches import plans, sheets
+from tasks.batches.errors import BadInput
+from tasks.batches.plans import AnyPlan
+from tasks.models import Plan, Schedule
+
+_NUMBERS = ("max_phones", "timeout_s", "wait_minutes", "finish_hours", "max_retries")
+
+
+class BatchCommand(BaseCommand):
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except BadInput as error:
+            raise CommandError(error) from None
+
+
+def add_plan_arguments(parser: CommandParser) -> None:
+    parser.add_argument("name")
+    parser.add_argument("--prompt", required=True, metavar="TEMPLATE", help="names columns as {column}")
+    rows = parser.add_mutually_exclusive_group(required=True)
+    rows.add_argument("--rows", metavar="FILE", help="CSV, TSV or xlsx; - reads standard input")
+    rows.add_argument("--every-phone", action="store_true", help="no rows: run once on each phone of the pool")
+    parser.add_argument("--pool", default="default")
+    for name in _NUMBERS:
+        field: Any = Plan._meta.get_field(name)
+        default = f" (default {field.default})" if field.has_default() else ""
+        option = "--" + name.replace("_", "-")
+        parser.add_argument(option, type=int, metavar="N", default=argparse.SUPPRESS, help=field.verbose_name + default)
+    parser.add_argument("--safe-to-repeat", action="store_true", help="retry a row that fails after it started")
+    parser.add_argument("--approve", choices=Plan.Approvable.values, default="", help="approve one a row in advance")
+    parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
+    parser.add_argument("--approve-text", default="", metavar="TEMPLATE", help="only when the screen shows this")
+    parser.add_argument("--user", help="whose it is: history names them for an approval in advance")
+
+
+def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
+    """All but its pool."""
+    for name in ("name", "prompt", *_NUMBERS, "safe_to_repeat", "approve", "approve_app", "approve_text"):
+        if name in options:
+            setattr(plan, name, options[name])
+    if options["user"]:
+        plan.author = User.objects.filter(username=options["user"]).first()
+        if plan.author is None:
+            raise BadInput(f"No user is named {options['user']!r}.")
+    elif plan.approve:
+        raise BadInput("Approval in advance needs --user, the person whom history will name for it.")
+    return plan
+
+
+def find_pool(name: str) -> Pool:
+    pool = Pool.objects.filter(name=name).first()
+    if pool is None:
+        raise BadInput(f"No pool is named {name!r}. Name one with --pool; `createdevice` makes one.")
+    return pool
+
+
+def find_schedule(name_or_id: str) -> Schedule:
+    pk = parse_id(name_or_id)
+    found = Schedule.objects.filter(pk=pk) if pk else Schedule.objects.filter(name=name_or_id)
+    if len(found) != 1:
+        many = "Several schedules have that name. Give its id"
+        raise BadInput(f"{many if found else 'There is no such schedule'}: `listschedules` shows them.")
+    return found[0]
+
+
+def read_rows(path: str, plan: Plan) -> sheets.Sheet:
+    needed = plans.needed_columns(plan)
+    if path == "-":
+        return sheets.read_file(sys.stdin.buffer, needed)
+    try:
+        with Path(path).open("rb") as file:
+            return sheets.read_file(file, needed)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path!r}: {error.strerror}.") from None

@@ -1,0 +1,102 @@
+"""Giving rows to free phones."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from devices.models import Device
+from tasks.batches.template import fill
+from tasks.lifecycle import Actor, Job, unattended
+from tasks.lifecycle.locking import changing_device
+from tasks.lifecycle.sessions import DEFAULT_TTL_S
+from tasks.models import ActorKind, Attempt, Batch, BatchState, Row, RowState, Streak
+from tasks.models.batch import QUEUED, UNDER_WAY, UNSETTLED
+
+MONITOR_LOOP = Actor(ActorKind.BATCH, "the batch")
+
+
+def free_phones() -> QuerySet[Device]:
+    """A phone whose last row is not settled yet is not free: that row may be the one that benches it."""
+    return unattended.free_devices().filter(~Exists(Attempt.objects.filter(UNSETTLED, device=OuterRef("pk"))))
+
+
+def offers(among: Collection[str] | None = None) -> Iterator[tuple[Batch, UUID]]:
+    """Pairs of a batch and a free phone that it has a row for. It takes no lock, so `start_row` checks again."""
+    now = timezone.now()
+    free = free_phones() if among is None else free_phones().filter(pk__in=among)
+    running = Batch.objects.filter(UNDER_WAY, state=BatchState.RUNNING, finish_by__gt=now, pool__in=free.values("pool"))
+    for batch in running.only("pool", "max_phones", "served_at"):
+        if _is_full(batch):
+            continue
+        phones = free.filter(pool=batch.pool_id).exclude(pk__in=_benched(batch))
+        if _next_row(batch, None, now) is None:
+            pinned = _due(batch, now).filter(pinned_to__isnull=False, pinned_to=OuterRef("pk"))
+            phones = phones.filter(Exists(pinned))
+        yield from ((batch, pk) for pk in phones.values_list("pk", flat=True))
+
+
+def dispatch(device_ids: Collection[str]) -> None:
+    """Start a row on each of these phones that is free, for the batch that has waited longest."""
+    wanted_by = defaultdict(list)
+    for batch, device_id in offers(device_ids):
+        wanted_by[device_id].append(batch)
+    for device_id, batches in wanted_by.items():
+        for batch in sorted(batches, key=lambda batch: batch.served_at):
+            if start_row(batch.pk, device_id):
+                batch.served_at = timezone.now()
+                break
+
+
+def start_row(batch_id: UUID, device_id: UUID) -> bool:
+    """The row's attempt and its task are one transaction, so a worker that dies leaves both or neither."""
+    with changing_device(MONITOR_LOOP, device_id) as change:
+        if not free_phones().filter(pk=device_id).exists():
+            return False
+        open_for_rows = Batch.objects.filter(state=BatchState.RUNNING, finish_by__gt=change.now)
+        batch = open_for_rows.select_for_update(no_key=True).filter(pk=batch_id, pool=change.device.pool_id).first()
+        if batch is None or _is_full(batch) or _benched(batch).filter(device=device_id).exists():
+            return False
+        row = _next_row(batch, device_id, change.now) or _next_row(batch, None, change.now)
+        if row is None:
+            return False
+
+        change.actor = Actor(ActorKind.BATCH, batch.name)
+        prompt = fill(batch.prompt, batch.columns, row.cells)
+        job = Job(prompt, row.timeout_s or batch.timeout_s, fresh_start=True, batch_id=batch.pk)
+        task = unattended.start_chain(change, job, DEFAULT_TTL_S + batch.wait_minutes * 60)
+        row.latest = Attempt.objects.create(
+            row=row,
+            batch=batch,
+            device_id=device_id,
+            number=row.latest.number + 1 if row.latest else 1,
+            session_id=task.session_id,
+            chain_id=task.pk,
+            task_id=task.pk,
+            created_at=change.now,
+        )
+        row.state, row.due_at = RowState.ACTIVE, None
+        row.save(update_fields=["latest", "state", "due_at"])
+        batch.served_at = timezone.now()
+        batch.save(update_fields=["served_at"])
+        return True
+
+
+def _is_full(batch: Batch) -> bool:
+    return batch.max_phones is not None and batch.attempts.filter(UNSETTLED).count() >= batch.max_phones
+
+
+def _benched(batch: Batch) -> "QuerySet[Streak, UUID]":
+    return Streak.objects.filter(batch=batch, benched=True).values_list("device", flat=True)
+
+
+def _due(batch: Batch, now: datetime) -> QuerySet[Row]:
+    return Row.objects.filter(QUEUED, batch=batch, due_at__lte=now)
+
+
+def _next_row(batch: Batch, pinned_to: UUID | None, now: datetime) -> Row | None:
+    rows = _due(batch, now).filter(pinned_to=pinned_to, pinned_to__isnull=pinned_to is None)
+    return rows.order_by("due_at", "number").first()

@@ -1,0 +1,7 @@
+class BadInput(Exception):
+    """Nothing was stored. The message names the cause and the way out."""
+
+
+def quoted(text: str) -> str:
+    """Text from a file, short and without control characters, for a message."""
+    return repr(text if len(text) <= 60 else f"{text[:59]}…")

@@ -1,0 +1,72 @@
+"""A batch's results as CSV, in which no cell can become a formula."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from tasks import links
+from tasks.models import Attempt, Batch, Row, Terminal
+
+RESULT_COLUMNS = [
+    "state", "terminal", "result", "error", "may_have_acted", "approved_by", "device", "started_at", "finished_at",
+    "attempts", "task_url",
+]  # fmt: skip
+ROWS_A_CHUNK = 1000
+BOM = "\ufeff"  # without it Excel reads UTF-8 as the local code page
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Where semicolons separate, Excel ignores our quotes, and starts a cell after each semicolon and line break too.
+_FORMULA = re.compile(r"""(?:\A|(?<=[;\t\n]))(?=(?:[^\S\t\n]|")*+[-=+@－＝＋＠])|\A(?=[\t\n])""")
+# Excel drops leading zeros, rounds from twelve digits on, and reads 12E3 as 12000.
+_ALTERED_NUMBER = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9]+[eE][0-9]+")
+
+
+def as_text(cell: str, for_excel: bool = False) -> str:
+    """The cell, with an apostrophe wherever a spreadsheet would start computing."""
+    cell = _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", cell.replace("\r\n", "\n").replace("\r", "\n"))
+    return f"'{cell}" if for_excel and _ALTERED_NUMBER.fullmatch(cell) else _FORMULA.sub("'", cell)
+
+
+def csv_chunks(batch: Batch, for_excel: bool = False) -> Iterator[str]:
+    def written(lines: list[list[str]]) -> str:
+        file = io.StringIO()
+        csv.writer(file).writerows([as_text(cell, for_excel) for cell in line] for line in lines)
+        return file.getvalue()
+
+    yield BOM + written([batch.columns + RESULT_COLUMNS])
+    rows, after = batch.rows.select_related("latest__device").order_by("number"), 0
+    while chunk := list(rows.filter(number__gt=after)[:ROWS_A_CHUNK]):
+        yield written([row.cells + _results(row) for row in chunk])
+        after = chunk[-1].number
+
+
+def result_of(attempt: Attempt | None) -> str:
+    """The phone's summary, then its data, if any, as one line of JSON."""
+    if attempt is None or attempt.terminal != Terminal.OK:
+        return ""
+    data = "" if attempt.data is None else json.dumps(attempt.data, ensure_ascii=False)
+    return f"{attempt.message}\n{data}".strip()
+
+
+def _results(row: Row) -> list[str]:
+    attempt = row.latest
+    return [
+        row.state,
+        (attempt and attempt.terminal) or "",
+        result_of(attempt),
+        row.error,
+        "true" if row.may_have_acted else "false",
+        ", ".join(row.approved_by or []),
+        attempt.device.name if attempt else "",
+        _time(row.started_at),
+        _time(row.finished_at),
+        str(attempt.number if attempt else 0),
+        links.task_url(attempt.task_id) if attempt else "",
+    ]
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else ""

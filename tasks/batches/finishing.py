@@ -1,0 +1,99 @@
+"""How a batch ends, and when it is forgotten."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from tasks.models import Batch, BatchState, Row, RowState, ScheduleRun
+from tasks.models.batch import UNDER_WAY
+from tasks.notifications.messages import notify_pool
+from tasks.notifications.models import Topic
+
+KEEP_DRAFTS = timedelta(days=1)
+DELETED_AT_ONCE = 500
+
+
+def counts(batch: Batch) -> dict[RowState, int]:
+    found = dict(batch.rows.values_list("state").annotate(count=Count("*")))
+    return {state: found[state] for state in RowState if state in found}
+
+
+def in_words(counted: dict[RowState, int]) -> str:
+    return ", ".join(f"{state.label}: {count:,}" for state, count in counted.items())
+
+
+def notify(batch: Batch, topic: Topic, verb: str, body: str = "") -> None:
+    counted = counts(batch)
+    notify_pool(
+        batch.pool_id,
+        topic,
+        title=f"Batch {verb}: {batch.name}",
+        body=f"{body} {in_words(counted)}.".strip(),
+        url=settings.BASE_URL + batch.get_absolute_url(),
+        data={"batch_id": str(batch.pk), "name": batch.name, "state": batch.state, "counts": counted},
+    )
+
+
+def finish_if_done(batch: Batch, now: datetime) -> bool:
+    """The caller holds the batch's lock, so this happens once."""
+    if any(first_row(batch, state) for state in (RowState.QUEUED, RowState.ACTIVE)):
+        return False
+    if batch.state != BatchState.CANCELLED:
+        batch.state, batch.note = BatchState.FINISHED, ""
+    batch.finished_at = now
+    batch.save(update_fields=["state", "note", "finished_at"])
+    notify(batch, Topic.BATCH_ENDED, batch.state)
+    return True
+
+
+def first_row(batch: Batch, state: RowState) -> int | None:
+    # Not `exists`, for which PostgreSQL would walk the table past every finished row. The order picks the index.
+    return batch.rows.filter(state=state).order_by("number").values_list("number", flat=True).first()
+
+
+def overdue() -> QuerySet[Batch]:
+    queued = Row.objects.filter(batch=OuterRef("pk"), state=RowState.QUEUED)
+    return Batch.objects.filter(UNDER_WAY, Exists(queued), finish_by__lte=timezone.now())
+
+
+@transaction.atomic
+def expire(batch_id: UUID) -> None:
+    """Past its finish-by time no row starts. Those on a phone are left to end by themselves."""
+    batch = overdue().select_for_update(no_key=True, skip_locked=True).filter(pk=batch_id).first()
+    if batch is None:
+        return
+    now = timezone.now()
+    queued = batch.rows.filter(state=RowState.QUEUED)
+    # One that was waiting for a retry has run, and keeps its error.
+    queued.filter(started_at__isnull=False).update(state=RowState.NEEDS_ATTENTION, due_at=None, finished_at=now)
+    queued.update(state=RowState.NOT_RUN, due_at=None, finished_at=now, error="The batch's time ran out first.")
+    finish_if_done(batch, now)
+
+
+def old() -> QuerySet[Batch]:
+    abandoned = Q(state=BatchState.DRAFT, created_at__lte=timezone.now() - KEEP_DRAFTS)
+    return Batch.objects.filter(Q(finished_at__lte=_cutoff()) | abandoned)
+
+
+def old_runs() -> QuerySet[ScheduleRun]:
+    return ScheduleRun.objects.filter(due_at__lte=_cutoff(), batch=None)
+
+
+@transaction.atomic
+def delete_some(batch_id: UUID) -> None:
+    """A little at a time, so that a large batch holds nothing up."""
+    batch = old().select_for_update(skip_locked=True).filter(pk=batch_id).first()
+    if batch is None:
+        return
+    if some := list(batch.rows.values_list("pk", flat=True)[:DELETED_AT_ONCE]):
+        Row.objects.filter(pk__in=some).only("pk").delete()
+    if len(some) < DELETED_AT_ONCE:
+        batch.delete()
+
+
+def _cutoff() -> datetime:
+    return timezone.now() - timedelta(days=settings.RETENTION_DAYS)

@@ -1,0 +1,121 @@
+"""One turn of the monitor loop for a row that is on a phone: look at its task, and act on what became of it."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from tasks.batches import approval, benching, finishing, outcomes
+from tasks.batches.dispatch import MONITOR_LOOP
+from tasks.batches.outcomes import Outcome, Repeat
+from tasks.lifecycle import Actor, unattended
+from tasks.lifecycle.change import Change
+from tasks.lifecycle.locking import changing_device
+from tasks.lifecycle.starting import MAX_RUN_S
+from tasks.models import ActorKind, Attempt, Batch, BatchState, Handoff, Row, RowState, Task, Terminal
+from tasks.models.batch import UNSETTLED
+from tasks.models.handoff import OPEN
+from tasks.models.task import LIVE
+
+FIRST_BACK_OFF_S = 2
+LONGEST_BACK_OFF_S = 300
+LOOK_AGAIN = timedelta(seconds=2)
+
+
+def phones_to_follow(among: Collection[str] | None = None) -> list[UUID]:
+    """Phones whose row needs a turn. One whose task is live, or waits for a reviewer, costs no job."""
+    running = Task.objects.filter(LIVE, device=OuterRef("device"), chain_id=OuterRef("chain_id"))
+    asking = Handoff.objects.filter(OPEN, pk=OuterRef("task_id"))
+    waiting = Q(Exists(asking), wait_until__isnull=False, wait_until__gt=timezone.now())
+    attempts = Attempt.objects.filter(UNSETTLED, Q(batch__state=BatchState.CANCELLED) | (~Exists(running) & ~waiting))
+    if among is not None:
+        attempts = attempts.filter(device__in=among)
+    return list(attempts.values_list("device", flat=True))
+
+
+def follow(device_id: UUID) -> None:
+    with changing_device(MONITOR_LOOP, device_id) as change:
+        attempt = Attempt.objects.filter(UNSETTLED, device=device_id).select_related("row").first()
+        if attempt is None:
+            return
+        batch = Batch.objects.select_for_update(no_key=True).get(pk=attempt.batch_id)
+        change.actor = Actor(ActorKind.BATCH, batch.name)
+        row, chain = attempt.row, unattended.open_chain(change, attempt.session_id, attempt.chain_id)
+        if chain:
+            _take_note(batch, row, attempt, chain)
+            if batch.state == BatchState.CANCELLED:
+                unattended.cancel(change, chain[-1], batch.note)
+            elif _is_asking(chain[-1]):
+                _approve_or_wait(change, batch, row, attempt, chain)
+        over = not chain or not (chain[-1].live or _is_asking(chain[-1]) or chain[-1].continuation_id)
+        outcome = _settle(change, batch, row, attempt, chain) if over else None
+        attempt.save()
+        row.save()
+        if outcome and not finishing.finish_if_done(batch, change.now):
+            benching.record(batch, device_id, row.number, outcome)
+
+
+def _is_asking(task: Task) -> bool:
+    return task.asked is not None and task.asked.is_open
+
+
+def _take_note(batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> None:
+    attempt.task_id, attempt.started_at = chain[-1].pk, chain[0].started_at
+    row.started_at = row.started_at or attempt.started_at
+    row.never_repeat |= outcomes.was_let_through(chain)
+    row.approval_spent |= approval.is_spent_by(batch, chain)
+    row.approved_by = list(dict.fromkeys([*(row.approved_by or []), *outcomes.approvers(chain)]))
+
+
+def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> None:
+    task, device = chain[-1], change.device
+    approver = approval.approver(batch, row, chain, device.pool_id)
+    if approver and unattended.approve(change, task, approver):
+        row.approval_spent = row.never_repeat = True
+        return
+    change.actor = Actor(ActorKind.BATCH, batch.name)
+    give_up_at = task.handoff.opened_at + timedelta(minutes=batch.wait_minutes)
+    if task.taken_over and device.controlled_until:
+        give_up_at = max(give_up_at, device.controlled_until)  # never from under a reviewer's hands
+    if give_up_at <= change.now:
+        unattended.give_up(change, task.handoff)
+    else:
+        attempt.wait_until = min(give_up_at, change.now + LOOK_AGAIN) if approver else give_up_at
+
+
+def _settle(change: Change, batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> Outcome:
+    outcome = outcomes.judge(chain)
+    attempt.ended_at, attempt.message, row.error = change.now, outcome.error, outcome.error
+    if chain:
+        last = chain[-1]
+        attempt.terminal = last.terminal
+        if last.terminal == Terminal.OK:
+            attempt.message, attempt.data = last.message, last.data
+        unattended.close_chain(change, last)
+    else:
+        row.started_at = row.started_at or attempt.created_at  # nobody knows, so it may have
+
+    if not _may_repeat(batch, row, outcome):
+        row.state, row.finished_at = outcome.state, change.now
+    elif batch.state == BatchState.CANCELLED:
+        row.state, row.finished_at = RowState.CANCELLED, change.now
+    else:
+        _queue_again(batch, row, attempt, outcome, change.now)
+    return outcome
+
+
+def _may_repeat(batch: Batch, row: Row, outcome: Outcome) -> bool:
+    if outcome.repeat is Repeat.IF_SAFE:
+        return batch.safe_to_repeat and row.retries < batch.max_retries and not row.never_repeat
+    return outcome.repeat is Repeat.ALWAYS
+
+
+def _queue_again(batch: Batch, row: Row, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
+    if outcome.repeat is Repeat.IF_SAFE:
+        row.retries += 1
+    if attempt.terminal == Terminal.TIMEOUT:
+        row.timeout_s = min(2 * (row.timeout_s or batch.timeout_s), MAX_RUN_S)
+    back_off_s = min(FIRST_BACK_OFF_S * 2 ** (attempt.number - 1), LONGEST_BACK_OFF_S)
+    row.state, row.due_at = RowState.QUEUED, now + timedelta(seconds=back_off_s)

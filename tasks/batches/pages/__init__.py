@@ -1,0 +1,1 @@
+"""The console pages for batches and schedules."""

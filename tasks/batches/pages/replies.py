@@ -1,0 +1,26 @@
+"""Replies to the long forms. They are posted by htmx, so that a refusal leaves the chosen file in its input."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
+
+from tasks.batches.pages.forms import PlanForm
+from tasks.console.access import problems
+
+
+def bound(form_class: type[PlanForm], request: HttpRequest, **options: Any) -> PlanForm:
+    assert isinstance(request.user, User)
+    return form_class(request.POST or None, request.FILES or None, user=request.user, **options)
+
+
+def show_form(request: HttpRequest, template: str, form: PlanForm, **context: object) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return problems(request, *form.problems())
+    return render(request, template, {"form": form, **context})
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)

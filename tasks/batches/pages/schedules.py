@@ -1,0 +1,107 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from tasks.batches import plans, schedules, timetable
+from tasks.batches.errors import BadInput
+from tasks.batches.pages.forms import TIMING, ScheduleForm
+from tasks.batches.pages.replies import bound, go_to, show_form
+from tasks.batches.template import fill
+from tasks.console.access import for_reviewers
+from tasks.lifecycle import Actor
+from tasks.models import Schedule, ScheduledSheet
+
+A_PAGE = 20
+PROMPTS_SHOWN = 5
+
+
+@for_reviewers
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    found = Schedule.objects.filter(actor.reach("pool")).select_related("pool").order_by("name", "pk")
+    page = Paginator(found, A_PAGE).get_page(request.GET.get("page"))
+    lines = [
+        {
+            "schedule": schedule,
+            "when": timetable.in_words(schedule),
+            "next": schedule.next_run_at and timetable.spell(schedule, schedule.next_run_at),
+            "last": schedule.runs.order_by("-due_at").first(),
+        }
+        for schedule in page
+    ]
+    return render(request, "batches/schedules.html", {"page": page, "lines": lines})
+
+
+@for_reviewers
+def edit(request: HttpRequest, actor: Actor, schedule_id: UUID | None = None) -> HttpResponse:
+    form = bound(ScheduleForm, request, instance=_schedule(actor, schedule_id) if schedule_id else None)
+    if form.is_valid():
+        try:
+            schedules.save_schedule(form.instance, form.sheet, drop_sheet=form.cleaned_data["every_phone"])
+            return go_to(request, form.instance.get_absolute_url())
+        except BadInput as error:
+            for line in str(error).splitlines():
+                form.add_error(None, line)
+    return show_form(request, "batches/schedule_form.html", form, zones=timetable.zone_names(), editing=schedule_id)
+
+
+@for_reviewers
+def next_runs(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """What the times in the form mean, as they are typed."""
+    schedule = Schedule(**{name: request.GET.get(name, "").strip() for name in TIMING})
+    try:
+        timetable.check_timing(schedule)
+        schedule.next_run_at = schedules.first_run(schedule)
+    except BadInput as error:
+        return render(request, "batches/next_runs.html", {"problem": error})
+    return render(request, "batches/next_runs.html", _timing(schedule))
+
+
+@for_reviewers
+def detail(request: HttpRequest, actor: Actor, schedule_id: UUID) -> HttpResponse:
+    schedule = _schedule(actor, schedule_id)
+    page = Paginator(schedule.runs.select_related("batch").order_by("-due_at"), A_PAGE).get_page(
+        request.GET.get("page")
+    )
+    sheet = ScheduledSheet.objects.defer("rows").filter(schedule=schedule).first()
+    context = {
+        "schedule": schedule,
+        "sheet": sheet,
+        "prompts": _first_prompts(schedule, sheet) if sheet and schedules.is_ready(schedule, sheet) else [],
+        "page": page,
+        "runs": [(run, timetable.spell(schedule, run.due_at)) for run in page],
+        "approval_is_void": schedule.approve and plans.why_approval_is_void(schedule),
+    }
+    return render(request, "batches/schedule.html", context | _timing(schedule))
+
+
+@require_POST
+@for_reviewers
+def control(request: HttpRequest, actor: Actor, schedule_id: UUID, verb: str) -> HttpResponse:
+    schedule = _schedule(actor, schedule_id)
+    if verb == "delete":
+        schedule.delete()
+        messages.success(request, f"“{schedule}” is deleted. The batches that it started are kept.")
+        return redirect("batches:schedules")
+    if verb not in ("pause", "resume"):
+        raise Http404
+    schedules.set_paused(schedule.pk, verb == "pause")
+    return redirect(schedule)
+
+
+def _schedule(actor: Actor, schedule_id: UUID) -> Schedule:
+    return get_object_or_404(Schedule.objects.select_related("pool", "author"), actor.reach("pool"), pk=schedule_id)
+
+
+def _timing(schedule: Schedule) -> dict[str, object]:
+    return {"when": timetable.in_words(schedule), "next_runs": timetable.next_runs(schedule)}
+
+
+def _first_prompts(schedule: Schedule, sheet: ScheduledSheet) -> list[str]:
+    # Picked out by the database, which spares sending the whole sheet.
+    places = [f"rows__{place}" for place in range(min(sheet.row_count, PROMPTS_SHOWN))]
+    rows = ScheduledSheet.objects.values_list(*places).get(pk=sheet.pk)
+    return [fill(schedule.prompt, sheet.columns, cells) for _, cells in rows]

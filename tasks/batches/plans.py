@@ -1,0 +1,133 @@
+"""Checking a plan and its rows, so that nothing starts unless all of it can."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeVar
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+
+from devices.models import Device, pools_of
+from devices.protocol import storable_text
+from tasks.batches.errors import BadInput, quoted
+from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
+from tasks.batches.sheets.table import require_columns
+from tasks.batches.template import Template, column_key
+from tasks.lifecycle.starting import MAX_PROMPT_CHARS
+from tasks.models import Plan
+
+FAULTS_SHOWN = 10
+
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
+
+def copy_plan(source: Plan, target: AnyPlan) -> AnyPlan:
+    for field in Plan._meta.fields:
+        setattr(target, field.attname, getattr(source, field.attname))
+    return target
+
+
+def needed_columns(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(Template(plan.prompt).columns + Template(plan.approve_text).columns))
+
+
+def check_plan(plan: Plan) -> None:
+    given = {field.name for field in Plan._meta.fields if field.editable and not field.is_relation}
+    try:
+        plan.clean_fields(exclude={field.name for field in plan._meta.fields} - given)
+    except ValidationError as error:
+        raise BadInput(" ".join(f"{name}: {why[0]}" for name, why in error.message_dict.items())) from None
+    if not plan.prompt.strip() or not plan.name.strip():
+        raise BadInput("Give a name and a prompt.")
+    if len(plan.prompt) > MAX_PROMPT_CHARS:
+        raise BadInput(f"The prompt is longer than {MAX_PROMPT_CHARS:,} characters.")
+    texts = plan.name + plan.prompt + plan.approve_app + plan.approve_text
+    if storable_text(texts) != texts:
+        raise BadInput("The name, prompt or approval holds bytes that are not text.")
+    needed_columns(plan)
+    if plan.approve or plan.approve_app or plan.approve_text:
+        _check_approval(plan)
+
+
+def _check_approval(plan: Plan) -> None:
+    if not (plan.approve and plan.approve_app.strip() and any(map(str.isalnum, plan.approve_text))):
+        raise BadInput("Approval in advance needs all three: what to approve, the app, and a text on the screen.")
+    if reason := why_approval_is_void(plan):
+        raise BadInput(f"Approval in advance cannot be given: {reason}.")
+
+
+def why_approval_is_void(plan: Plan) -> str | None:
+    if plan.pool.reviewer_required:
+        return "in this pool only reviewers may answer"
+    if plan.author is None:
+        return "it has no user to answer for it"
+    if not pools_of(plan.author).filter(pk=plan.pool_id).exists():
+        return f"{plan.author} is not an active member of the pool"
+    return None
+
+
+def check_rows(plan: Plan, sheet: Sheet) -> None:
+    needed = needed_columns(plan)
+    require_columns(sheet.columns, needed, "The sheet")
+    _refuse(_faults(Template(plan.prompt), needed, sheet))
+
+
+def prompts(plan: Plan, sheet: Sheet) -> Iterator[str]:
+    template, keys = Template(plan.prompt), [column_key(name) for name in sheet.columns]
+    return (template.fill(dict(zip(keys, cells, strict=True))) for _, cells in sheet.rows)
+
+
+def _faults(template: Template, needed: list[str], sheet: Sheet) -> Iterator[str]:
+    places = {column_key(name): place for place, name in enumerate(sheet.columns)}
+    for number, cells in sheet.rows:
+        used = {key: cells[places[key]] for key in needed}
+        for key, cell in used.items():
+            if not cell or isinstance(cell, Unreadable):
+                fault = cell.reason if isinstance(cell, Unreadable) else "is empty"
+                yield f"Row {number}: {quoted(sheet.columns[places[key]])} {fault}."
+        if template.length(used) > MAX_PROMPT_CHARS:
+            yield f"Row {number}: its prompt is longer than {MAX_PROMPT_CHARS:,} characters."
+
+
+def names_phones(sheet: Sheet) -> bool:
+    return DEVICE_COLUMN in map(column_key, sheet.columns)
+
+
+def pins(plan: Plan, sheet: Sheet) -> dict[int, UUID]:
+    """The phone of each row that names one, by the row's number."""
+    if not names_phones(sheet):
+        return {}
+    phones = defaultdict(list)
+    for pk, name in Device.objects.filter(pool=plan.pool_id, retired_at=None).values_list("pk", "name"):
+        phones[str(pk)].append(pk)
+        phones[column_key(name)].append(pk)
+    place = [column_key(name) for name in sheet.columns].index(DEVICE_COLUMN)
+    named = {number: cells[place] for number, cells in sheet.rows if cells[place]}
+    found = {name: phones[column_key(name)] for name in set(named.values())}
+    _refuse(
+        f"Row {number}: 'device' is {quoted(name)}, and the pool has "
+        + ("several phones of that name. Give its id." if found[name] else "no such phone.")
+        for number, name in named.items()
+        if len(found[name]) != 1
+    )
+    return {number: found[name][0] for number, name in named.items()}
+
+
+def every_phone(plan: Plan) -> tuple[Sheet, dict[int, UUID]]:
+    """One row for each phone of the pool, and its pin."""
+    require_no_columns(plan)
+    phones = list(enumerate(Device.objects.filter(pool=plan.pool_id, retired_at=None).order_by("name", "pk"), 1))
+    if not phones:
+        raise BadInput("The pool has no phones to run on.")
+    return Sheet([DEVICE_COLUMN], [(n, [phone.name]) for n, phone in phones]), {n: phone.pk for n, phone in phones}
+
+
+def require_no_columns(plan: Plan) -> None:
+    if names := [key for key in needed_columns(plan) if key != DEVICE_COLUMN]:
+        raise BadInput(f"The prompt names the column {quoted(names[0])}, so it needs rows.")
+
+
+def _refuse(faults: Iterator[str]) -> None:
+    if shown := [fault for _, fault in zip(range(FAULTS_SHOWN), faults, strict=False)]:
+        more = sum(1 for _ in faults)
+        raise BadInput("\n".join(shown + ([f"And {more:,} more."] if more else [])))

@@ -1,0 +1,104 @@
+"""How far a batch has come, and why nothing is moving if nothing is."""
+
+from dataclasses import dataclass
+
+from django.db.models import Min
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from devices.models import Device
+from tasks.batches import dispatch, finishing
+from tasks.models import Batch, BatchState, Handoff, Installation, RowState, Status, Task
+from tasks.models.batch import QUEUED, UNSETTLED
+from tasks.models.handoff import OPEN
+from tasks.models.task import LIVE
+
+PACE_FROM_LAST = 100  # attempts
+SILENT_TICK_S = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    counts: dict[RowState, int]
+    finished: int
+    seconds_left: float | None
+    waiting_for_reviewers: int
+    benched: list[str]
+    hold_ups: list[str]
+
+
+def progress_of(batch: Batch) -> Progress:
+    counts = finishing.counts(batch)
+    left = counts.get(RowState.QUEUED, 0) + counts.get(RowState.ACTIVE, 0)
+    running = batch.state == BatchState.RUNNING
+    asking = Handoff.objects.filter(OPEN, task__batch_id=batch.pk).count()
+    benched = list(batch.streaks.filter(benched=True).values_list("device__name", flat=True)) if left else []
+    hold_ups = _hold_ups(batch, asking, RowState.QUEUED in counts) if running else []
+    seconds_left = _seconds_left(batch, left) if running and not hold_ups else None
+    return Progress(counts, batch.row_count - left, seconds_left, asking, benched, hold_ups)
+
+
+def _seconds_left(batch: Batch, left: int) -> float | None:
+    settled = batch.attempts.filter(ended_at__isnull=False).order_by("-ended_at")
+    if not (began := list(settled.values_list("created_at", flat=True)[:PACE_FROM_LAST])):
+        return None
+    return left * (timezone.now() - min(began)).total_seconds() / len(began)
+
+
+def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
+    """Empty while any row is moving."""
+    now = timezone.now()
+    last_tick = Installation.objects.values_list("last_tick_at", flat=True).first()
+    if last_tick is None or (now - last_tick).total_seconds() > SILENT_TICK_S:
+        return ["No worker or no beat is running, so nothing starts. Start `handrail worker` and `handrail beat`."]
+    live = list(Task.objects.filter(LIVE, batch_id=batch.pk).values_list("status", "created_at"))
+    if any(status == Status.RUNNING or (status == Status.PENDING and (now - at).seconds < 5) for status, at in live):
+        return []
+    paused = sum(status == Status.PAUSED for status, _ in live)
+    reasons = _counted(
+        "row",
+        {
+            "waiting for a reviewer": asking,
+            "paused by a person": paused,
+            "waiting for a phone to begin": len(live) - paused,
+        },
+    )
+    return reasons + (_why_the_queue_waits(batch) if has_queue else [])
+
+
+def _why_the_queue_waits(batch: Batch) -> list[str]:
+    if any(offered.pk == batch.pk for offered, _ in dispatch.offers()):
+        return []
+    if batch.max_phones is not None and batch.attempts.filter(UNSETTLED).count() >= batch.max_phones:
+        return [f"The batch may use only {batch.max_phones} phone{pluralize(batch.max_phones)} at once."]
+    now = timezone.now()
+    queued = batch.rows.filter(QUEUED)
+    if not queued.filter(due_at__lte=now).exists():
+        due_at = queued.aggregate(first=Min("due_at"))["first"] or now
+        return [f"The queued rows are backing off: the next try is in {(due_at - now).seconds + 1} s."]
+
+    phones = Device.objects.filter(pool=batch.pool_id, retired_at=None)
+    if not phones.exists():
+        return ["The pool has no phones."]
+    benched = set(batch.streaks.filter(benched=True).values_list("device", flat=True))
+    free = set(dispatch.free_phones().filter(pool=batch.pool_id).values_list("pk", flat=True))
+    asking = set(Handoff.objects.filter(OPEN, device__pool=batch.pool_id).values_list("device", flat=True))
+    ours = set(batch.attempts.filter(UNSETTLED).values_list("device", flat=True))
+    why_not: dict[str, int] = {}
+    for phone in phones.exclude(pk__in=ours):
+        causes = (
+            (phone.pk in benched, "benched"),
+            (phone.pk in free, "free, but the rows that are due are pinned to others"),
+            (not phone.online, "offline"),
+            (phone.paused, "paused"),
+            (phone.busy, "in use at the phone itself"),
+            (phone.pk in asking, "waiting for a reviewer for other work"),
+            (True, "doing other work"),
+        )
+        cause = next(words for applies, words in causes if applies)
+        why_not[cause] = why_not.get(cause, 0) + 1
+    return _counted("phone", why_not)
+
+
+def _counted(noun: str, counts: dict[str, int]) -> list[str]:
+    return [f"{count} {noun}{pluralize(count, ' is,s are')} {words}." for words, count in counts.items() if count]

@@ -1,0 +1,31 @@
+"""Reading rows from files as people save them."""
+
+from collections.abc import Sequence
+from typing import IO
+
+from tasks.batches.errors import BadInput
+from tasks.batches.sheets import text, workbook
+from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_ROWS, Sheet, Unreadable
+
+__all__ = ["DEVICE_COLUMN", "MAX_BYTES", "MAX_ROWS", "Sheet", "Unreadable", "read_file", "read_pasted"]
+
+MAX_BYTES = 20 * 1024 * 1024
+
+_ZIP = b"PK\x03\x04"
+_OLE = b"\xd0\xcf\x11\xe0"
+
+
+def read_file(file: IO[bytes], needed: Sequence[str]) -> Sheet:
+    """`needed` holds the keys of the columns that must be there. They tell the header from a title above it."""
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"The file is larger than {MAX_BYTES >> 20} MB. Split it into several batches.")
+    if data.startswith(_OLE):
+        raise BadInput("This is an old .xls file, or a workbook with a password. Save it as plain .xlsx or as CSV.")
+    if data.startswith(_ZIP):
+        return workbook.read(data, needed)
+    return text.read(text.decode(data), needed)
+
+
+def read_pasted(pasted: str, needed: Sequence[str]) -> Sheet:
+    return text.read(pasted, needed)

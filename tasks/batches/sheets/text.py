@@ -1,0 +1,80 @@
+"""CSV, TSV and pasted text."""
+
+import contextlib
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+import charset_normalizer
+
+from tasks.batches.errors import BadInput
+from tasks.batches.sheets import table
+from tasks.batches.sheets.table import Line, Sheet
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SEPARATORS = ",;\t"
+NO_SEPARATOR = "\x1f"
+TOP_CHARS = 256 * 1024
+
+
+def decode(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    if match is None:
+        raise _not_text()
+    return str(match)
+
+
+def read(text: str, needed: Sequence[str]) -> Sheet:
+    if "\0" in text:
+        raise _not_text()
+    tops = {separator: _top(text, separator) for separator in SEPARATORS}
+    # The right separator is the one that brings out the needed names, so nothing is guessed from the rows.
+    separator = max(tops, key=lambda separator: _fit(tops[separator], needed))
+    header = table.find_header(tops[separator], needed)
+    if len(header[1]) == 1:
+        separator = NO_SEPARATOR  # a single column is saved without quotes around its commas
+    return table.tabulate(header, table.filled(_lines(text, separator, strict=True)), needed)
+
+
+def _top(text: str, separator: str) -> list[Line]:
+    lines: list[Line] = []
+    with contextlib.suppress(BadInput):  # the wrong separator, or a fault that the full reading will name
+        for line in table.filled(_lines(text[:TOP_CHARS], separator, strict=False)):
+            lines.append(line)
+            if len(lines) == table.HEADER_WITHIN:
+                break
+    return lines
+
+
+def _fit(lines: list[Line], needed: Sequence[str]) -> tuple[int, int, bool, int]:
+    def fit(line: Line) -> tuple[int, int, bool, int]:
+        number, cells = line
+        likeness = table.likeness(line, needed)
+        return likeness, len(cells) if likeness else 0, len(cells) > 1, -number
+
+    return max(map(fit, lines), default=(-1, 0, False, 0))
+
+
+def _lines(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    # The strict reader would refuse spaces after a closing quote.
+    text = re.sub(rf'(?<![^{separator}\r\n]) *+("(?:[^"]++|"")*+") *+', r"\1", text)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 1
+    try:
+        for cells in reader:
+            yield [cell.strip() for cell in cells]
+            number += 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            cause = f"has a cell of over {csv.field_size_limit():,} characters, or a quote that is never closed."
+        else:
+            cause = (
+                "has a cell that opens with a quote and does not end with one. Put quotes around the whole cell, "
+                "and double each quote inside it."
+            )
+        raise BadInput(f"Row {number} {cause}") from None
+
+
+def _not_text() -> BadInput:
+    return BadInput("This is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook. Save it as CSV UTF-8 or .xlsx.")

@@ -1,0 +1,218 @@
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+
+from tasks import lifecycle
+from tasks.batches import controls, schedules, timetable
+from tasks.batches.demo import seed_demo
+from tasks.batches.errors import BadInput
+from tasks.lifecycle import SYSTEM
+from tasks.models import Batch, Schedule, ScheduleRun
+from tests.support.batches import sheet_for, tick, work
+
+
+def utc(text):
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+@pytest.fixture
+def at():
+    """`at(time)` moves to that time in UTC, and ticks."""
+    with time_machine.travel(utc("2031-03-01 07:00"), tick=False) as traveller:
+
+        def at(moment):
+            traveller.move_to(utc(moment) if isinstance(moment, str) else moment)
+            tick()
+
+        yield at
+
+
+def schedule_of(pool, rows=None, **options):
+    schedule = Schedule(**{"name": "Daily", "pool": pool, "prompt": "Check", "cron": "0 8 * * *"} | options)
+    schedules.save_schedule(schedule, sheet_for(schedule, rows) if rows else None)
+    return schedule
+
+
+def runs():
+    return [(f"{run.due_at:%m-%d %H:%M}", run.outcome) for run in ScheduleRun.objects.order_by("due_at")]
+
+
+def test_it_fires_once_when_due_and_not_before(pool, phone, at):
+    schedule_of(pool, max_phones=3)
+    at("2031-03-01 07:59:59")
+    assert runs() == []
+    at("2031-03-01 08:00")
+    at("2031-03-01 08:00:01")
+    assert (runs(), phone.task.prompt, Batch.objects.get().max_phones) == ([("03-01 08:00", "started")], "Check", 3)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_beats_that_race_fire_it_once(pool, phone):
+    schedule = schedule_of(pool, cron="", once_at="2099-01-01T00:00")
+    Schedule.objects.update(next_run_at=datetime.now(UTC))
+    together, failures = threading.Barrier(4), []
+
+    def beat():
+        together.wait()
+        try:
+            schedules.fire(schedule.pk)
+        except Exception as error:
+            failures.append(error)
+        connection.close()
+
+    beats = [threading.Thread(target=beat) for _ in range(4)]
+    [thread.start() for thread in beats]
+    [thread.join() for thread in beats]
+    assert (failures, ScheduleRun.objects.count(), Batch.objects.count()) == ([], 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("night", "cron", "expected"),
+    [
+        ("2031-03-29 23:00", "30 2 * * *", ["03-30 01:00"]),  # 02:30 is skipped, so it runs at 03:00
+        ("2031-03-29 23:00", "0,30 2 * * *", ["03-30 01:00"]),
+        ("2031-10-25 23:00", "30 2 * * *", ["10-26 00:30"]),  # 02:30 comes twice
+        ("2031-10-25 23:00", "0 * * * *", ["10-26 00:00", "10-26 01:00", "10-26 02:00"]),
+    ],
+)
+def test_it_fires_once_when_the_clocks_change(pool, phone, at, night, cron, expected):
+    at(night)
+    schedule = schedule_of(pool, cron=cron, time_zone="Europe/Berlin")
+    for tens in range(1, 20):
+        at(utc(night) + timedelta(minutes=10 * tens))
+        schedules.set_paused(schedule.pk, True)  # so that the next run is worked out anew from within the night
+        schedules.set_paused(schedule.pk, False)
+    assert [due for due, _ in runs()] == expected
+
+
+def test_an_edit_fires_nothing_and_loses_no_run(pool, phone, at):
+    schedule = schedule_of(pool)
+    at("2031-03-01 08:00")
+    work(phone)
+    schedule.name = "Renamed"  # this copy still has the old due time
+    schedules.save_schedule(schedule)
+    schedule.cron = "0 7,8 * * *"
+    schedules.save_schedule(schedule)
+    at("2031-03-01 08:00:05")
+    assert len(runs()) == 1
+    with time_machine.travel(utc("2031-03-02 07:00:01")):
+        schedules.save_schedule(schedule)
+    at("2031-03-02 07:00:02")
+    assert runs()[1:] == [("03-02 07:00", "started")]
+
+
+@pytest.mark.parametrize(
+    ("cron", "back", "expected"),
+    [
+        ("0 8 * * *", "2031-03-01 08:59:59", [("03-01 08:00", "started")]),
+        ("0 8 * * *", "2031-03-01 09:00", [("03-01 08:00", "missed")]),
+        ("0 8 * * *", "2031-03-05 08:10", [("03-01 08:00", "missed"), ("03-05 08:00", "started")]),
+        ("* * * * *", "2031-03-20 08:10:30", [("03-01 07:01", "missed"), ("03-20 08:10", "started")]),
+    ],
+)
+def test_after_downtime_it_fires_once_if_under_an_hour_late(pool, phone, at, cron, back, expected):
+    schedule_of(pool, cron=cron)
+    at(back)
+    at(back)
+    assert runs() == expected
+
+
+def test_it_skips_while_the_last_run_is_unfinished_and_says_so(pool, phone, at):
+    schedule_of(pool, cron="* * * * *")
+    at("2031-03-01 07:01")
+    phone.start()
+    at("2031-03-01 07:02")
+    phone.finish()
+    tick()
+    at("2031-03-01 07:03")
+    assert [outcome for _, outcome in runs()] == ["started", "skipped", "started"]
+    assert ScheduleRun.objects.get(outcome="skipped").note == "The last run had not finished."
+
+
+def test_each_sheet_runs_once(pool, phone, at):
+    schedule = schedule_of(pool, "name\nAnn", prompt="Greet {name}")
+    at("2031-03-01 08:00")
+    assert work(phone) == "Greet Ann"
+    at("2031-03-02 08:00")
+    schedules.give_sheet(schedule.pk, sheet_for(schedule, "name\nBo"))
+    at("2031-03-03 09:30")
+    at("2031-03-04 08:00")
+    assert work(phone) == "Greet Bo"
+    assert [outcome for _, outcome in runs()] == ["started", "skipped", "missed", "started"]
+
+
+def test_a_sheet_repeats_if_told_to(pool, phone, at):
+    schedule_of(pool, "name\nAnn", prompt="Greet {name}", repeat_sheet=True)
+    for day in (1, 2):
+        at(f"2031-03-0{day} 08:00")
+        assert work(phone) == "Greet Ann"
+
+
+def test_an_edit_that_its_sheet_cannot_fill_is_refused(pool, at):
+    schedule = schedule_of(pool, "name\nAnn", prompt="Greet {name}")
+    schedule.prompt = "Greet {nickname}"
+    with pytest.raises(BadInput, match="no column named 'nickname'"):
+        schedules.save_schedule(schedule)
+    assert Schedule.objects.get().prompt == "Greet {name}"
+
+
+def test_a_run_that_cannot_start_says_why_and_keeps_its_sheet(pool, phone, at):
+    schedule = schedule_of(pool, "device\nPixel")
+    lifecycle.retire_device(SYSTEM, phone.id)
+    at("2031-03-01 08:00")
+    assert (runs(), Schedule.objects.get().sheet.used_at) == ([("03-01 08:00", "failed")], None)
+    assert "no such phone" in schedule.runs.get().note
+
+
+def test_once_means_once_in_its_time_zone(pool, phone, at):
+    schedule = schedule_of(pool, cron="", once_at="2031-03-01T17:00", time_zone="Asia/Tokyo")
+    at("2031-03-01 08:00")
+    controls.cancel(SYSTEM, Batch.objects.get().pk)
+    schedules.save_schedule(schedule)
+    at("2031-03-01 08:01")
+    assert (runs(), Schedule.objects.get().next_run_at) == ([("03-01 08:00", "started")], None)
+
+
+def test_a_pause_is_not_made_up_for(pool, phone, at):
+    schedule = schedule_of(pool)
+    schedules.set_paused(schedule.pk, True)
+    at("2031-03-01 08:05")
+    schedules.set_paused(schedule.pk, False)
+    at("2031-03-01 08:06")
+    assert runs() == []
+
+
+def test_the_next_five_runs_are_spelled_out(pool, at):
+    at("2031-03-27 12:00")
+    schedule = schedule_of(pool, cron="30 9 * * mon-fri", time_zone="Europe/Berlin")
+    assert timetable.in_words(schedule) == "At 09:30 on Monday through Friday, Europe/Berlin time"
+    coming = timetable.next_runs(schedule)
+    assert (len(coming), coming[:2]) == (5, ["Friday 28 March 2031 at 09:30 CET", "Monday 31 March 2031 at 09:30 CEST"])
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"cron": "61 * * * *"}, "bad minute"),
+        ({"cron": "* * * * * *"}, "five fields"),
+        ({"cron": "0 0 30 2 *"}, "bad day-of-month"),
+        ({"cron": ""}, "either"),
+        ({"cron": "", "once_at": "2031-03-01T06:59"}, "past"),
+        ({"cron": "", "once_at": "soon"}, "not a time"),
+        ({"time_zone": "../Berlin"}, "no time zone"),
+        ({"prompt": "Greet {name}"}, "needs rows"),
+    ],
+)
+def test_a_bad_schedule_is_refused(pool, at, options, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        schedule_of(pool, **options)
+    assert not Schedule.objects.exists()
+
+
+def test_the_demo_is_seeded_once(pool, user):
+    seed_demo(pool, user)
+    seed_demo(pool, user)
+    assert (Batch.objects.get().row_count, Schedule.objects.count()) == (8, 1)
