@@ -19,6 +19,8 @@ _NUMBERS = ("max_phones", "timeout_s", "wait_minutes", "finish_hours", "max_retr
 
 
 class BatchCommand(BaseCommand):
+    requires_system_checks = []  # they would load every page, which doubles the time to a refusal
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)

@@ -20,6 +20,8 @@ def read_file(file: IO[bytes], needed: Sequence[str]) -> Sheet:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BadInput(f"The file is larger than {MAX_BYTES >> 20} MB. Split it into several batches.")
+    if not data:
+        raise BadInput("The file is empty.")
     if data.startswith(_OLE):
         raise BadInput("This is an old .xls file, or a workbook with a password. Save it as plain .xlsx or as CSV.")
     if data.startswith(_ZIP):

@@ -3,26 +3,28 @@
 import contextlib
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
-
-import charset_normalizer
 
 from tasks.batches.errors import BadInput
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Line, Sheet
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ("utf-", "windows-1252")
 SEPARATORS = ",;\t"
 NO_SEPARATOR = "\x1f"
 TOP_CHARS = 256 * 1024
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
+    from bs4.dammit import UnicodeDammit  # slow to load, and few processes need it
+
+    # In a fixed order: a detector that weighs the letters takes some short UTF-8 files for Windows-1252.
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
+    if decoded.contains_replacement_characters or not str(decoded.original_encoding).startswith(ENCODINGS):
         raise _not_text()
-    return str(match)
+    return decoded.unicode_markup or ""
 
 
 def read(text: str, needed: Sequence[str]) -> Sheet:

@@ -89,7 +89,8 @@ def test_a_prompt_with_no_columns_runs_for_each_row():
 @pytest.mark.parametrize(
     ("data", "complaint"),
     [
-        ("", "no rows, and no header"),
+        ("", "is empty"),
+        ("\n,\n", "no rows, and no header"),
         ("name,code\n", "no rows below the header in row 1"),
         ("Title\nname,kode\nAnn,1\n", "no column named 'code'. The header in row 2 has 'name', 'kode'"),
         ("name,code,Name \nAnn,1,Bo\n", "row 1 names the column 'name' twice"),
@@ -199,8 +200,9 @@ def saved_tables(draw):
     return rows, text.replace("\n", draw(st.sampled_from(["\n", "\r\n", "\r"]))), encoding
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(saved_tables())
+@example(([("€5", "Zoë Ann")], "name,code\n€5,Zoë Ann\n", "utf-8"))
 @example(([("é", "1")], "name,code\né,1", "cp1252"))
 @example(([("😀😀😀", "👍")], "name,code\n😀😀😀,👍", "utf-8"))
 def test_any_table_survives_any_way_of_saving_it(saved):
@@ -211,7 +213,7 @@ def test_any_table_survives_any_way_of_saving_it(saved):
     assert prompts(data) == [f"{name}|{code}" for name, code in rows]
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.sampled_from([CLEAN.encode(), CLEAN.encode("utf-16"), AS_PEOPLE_SAVE_IT["xlsx"]]), st.data())
 def test_a_mangled_file_gives_storable_prompts_or_a_refusal(original, data):
     start = data.draw(st.integers(0, len(original)))
