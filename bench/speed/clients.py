@@ -12,13 +12,14 @@ Json = dict[str, Any]
 
 
 class Caller:
-    """One kept-alive HTTP connection to /v1/mcp, speaking the protocol version of today's hosts."""
+    """One kept-alive HTTP connection to /v1/mcp. Like today's hosts, it accepts a stream for a long wait."""
 
     def __init__(self, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
         self._head = (
             f"POST /v1/mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {key}\r\n"
-            "Content-Type: application/json\r\nAccept: application/json\r\nMCP-Protocol-Version: 2025-11-25\r\n"
+            "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
+            "MCP-Protocol-Version: 2025-11-25\r\n"
         ).encode()
 
     @classmethod
@@ -32,13 +33,18 @@ class Caller:
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
         body = json.dumps(call).encode()
         self._writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
-        head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
-        length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
-        reply = json.loads(await self._reader.readexactly(length))
+        reply = json.loads(await self._read_reply())
         if "result" not in reply or reply["result"].get("isError"):
             raise RuntimeError(f"{tool} failed: {reply}")
         result: Json = reply["result"]["structuredContent"]
         return result
+
+    async def _read_reply(self) -> bytes:
+        head = (await self._reader.readuntil(b"\r\n\r\n")).lower()
+        if length := head.partition(b"content-length:")[2].partition(b"\r\n")[0]:
+            return await self._reader.readexactly(int(length))
+        stream = await self._reader.readuntil(b"\r\n0\r\n\r\n")
+        return stream.partition(b"data: ")[2].partition(b"\n")[0]
 
 
 class Phone:

@@ -1,0 +1,26 @@
+import argparse
+
+from bench.speed import cycles, fleet, history
+
+PARTS = ("cycles", "fleet", "history")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench", description="Needs PostgreSQL, Redis and an idle machine.")
+    parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--seconds", type=float, default=10, help="of each measurement of cycles")
+    parser.add_argument("--rounds", type=int, default=3, help="of the measurements of cycles")
+    parser.add_argument("--phones", type=int, default=5000, help="in the fleet")
+    parser.add_argument("--tasks", type=int, default=1_000_000, help="in the larger history")
+    options = parser.parse_args()
+    parts = [options.only] if options.only else PARTS
+    if "cycles" in parts:
+        cycles.run(options.seconds, options.rounds)
+    if "fleet" in parts:
+        fleet.run(options.phones)
+    if "history" in parts:
+        history.run(options.tasks)
+
+
+if __name__ == "__main__":
+    main()
