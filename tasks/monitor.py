@@ -8,6 +8,7 @@ from functools import partial
 from celery import shared_task
 from django.utils import timezone
 
+from tasks.batches import jobs as batches
 from tasks.lifecycle import sweeps
 from tasks.lifecycle.wakeups import TURN_JOB
 from tasks.models import Installation
@@ -22,13 +23,14 @@ HEARTBEAT_EVERY = timedelta(seconds=5)
 @shared_task(name=TICK_JOB)  # type: ignore[untyped-decorator]
 def tick() -> None:
     """Every second, on a queue of its own: settle what time has made due."""
-    _run_all(_beat_heart, *sweeps.SWEEPS, notifications.tick)
+    _run_all(_beat_heart, *sweeps.SWEEPS, batches.queue_what_is_due, notifications.tick)
 
 
 @shared_task(name=TURN_JOB)  # type: ignore[untyped-decorator]
 def turn(device_ids: list[str]) -> None:
     """Act on these devices: on each, a task has ended, a handoff has closed, or the phone has become free."""
-    _run_all(partial(notifications.turn, device_ids))
+    # Batches go first, so that a question which was approved in advance is announced to nobody.
+    _run_all(partial(batches.take_turn, device_ids), partial(notifications.turn, device_ids))
 
 
 def _run_all(*jobs: Callable[[], object]) -> None:

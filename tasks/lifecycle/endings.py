@@ -62,8 +62,10 @@ def close(change: Change, handoff: Handoff, reason: CloseReason, *, by: Actor | 
 
 def close_handoffs(change: Change, session: Session, reason: CloseReason, *, by: Actor | None = None) -> None:
     still_open = Handoff.objects.filter(OPEN, device=change.device, task__session=session)
-    for handoff in still_open.select_related("task"):
-        close(change, change.tracked(Handoff, handoff.pk) or change.track(handoff), reason, by=by)
+    for stored in still_open.select_related("task"):
+        handoff = change.tracked(Handoff, stored.pk) or change.track(stored)
+        if handoff.is_open:  # this very change may have closed it
+            close(change, handoff, reason, by=by)
 
 
 def end(change: Change, session: Session) -> None:
