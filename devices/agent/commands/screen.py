@@ -68,7 +68,8 @@ def _read(file: Path) -> Screen:
 
 def _print(text: str) -> None:
     """Escapes what a terminal would obey, in a way that JSON reads back."""
-    print("".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text))
+    inert = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
+    sys.stdout.buffer.write(f"{inert}\n".encode())  # JSON is UTF-8, whatever the locale
 
 
 def _fail(message: str) -> int:

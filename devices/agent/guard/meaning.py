@@ -53,6 +53,8 @@ class Meaning:
             return "captcha"
         if secret := self.words.secret_kind(*own) or ("password" if field.password else None):
             return secret
+        if any(self.words.starts_with("search", name) for name in field.names):
+            return "search"  # even "Search messages"
         for purpose in ("message", "search", "identity"):
             if self.words.mentions(purpose, *own):
                 return purpose

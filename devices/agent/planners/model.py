@@ -5,6 +5,7 @@ import os
 import random
 
 from pydantic import ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_ai import BinaryContent, ModelRequest, ModelResponse, ToolDefinition, UserPromptPart, exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
@@ -31,6 +32,18 @@ _PASSING = (
     exceptions.ModelServerError,
     exceptions.ModelConnectionError,
 )
+
+
+class _LeanSchema(GenerateJsonSchema):
+    """llama.cpp cannot turn a long `maxLength` into a grammar. Lengths are checked on the reply instead."""
+
+    def str_schema(self, schema: object) -> JsonSchemaValue:
+        return {"type": "string"}
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
 _TOOLS = ModelRequestParameters(
     output_mode="tool",
     allow_text_output=False,
@@ -38,7 +51,7 @@ _TOOLS = ModelRequestParameters(
         ToolDefinition(
             name=name,
             description=action.__doc__,
-            parameters_json_schema=action.model_json_schema(),
+            parameters_json_schema=action.model_json_schema(schema_generator=_LeanSchema),
             kind="output",
         )
         for name, action in ACTIONS.items()

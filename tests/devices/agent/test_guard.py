@@ -100,7 +100,7 @@ def test_a_row_that_only_mentions_a_deed_is_free():
         (field(0, "Message", "search", focused=True), "send"),
         (node(0, "Search") + field(1, "", "search", focused=True), "submit"),
         (field(0, "", "hi", focused=True) + button(1, desc="Send"), "send"),
-        (field(0, "Search", "pay rent", focused=True) + button(1, "Buy"), None),
+        (field(0, "Search messages", "pay rent", focused=True) + button(1, "Buy"), None),
         (field(0, "Password", password=True, focused=True) + button(1, "Sign in"), None),
         (field(0, "CVV", focused=True), "pay"),
         (field(0, "Coupon", focused=True) + button(1, "Pay"), "pay"),

@@ -123,6 +123,11 @@ def test_a_model_that_cannot_work_is_refused_at_once(name, cause, monkeypatch):
         ModelPlanner(name)
 
 
+async def test_tool_schemas_have_no_length_limits_for_llama_cpp_to_choke_on():
+    _, _, server = await run_against(FINISH)
+    assert "maxLength" not in json.dumps(server.requests[0]["tools"])
+
+
 async def test_a_picture_is_sent_when_the_tree_says_nothing():
     blind = Situation("Play", Screen(width=100, height=200), Image.new("RGB", (100, 200)))
     with ModelServer(FINISH) as server:
