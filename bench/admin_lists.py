@@ -27,7 +27,6 @@ LISTS = [
     "tasks/task/?state=ok",
     "tasks/task/?state=timeout",  # which no task has
     "tasks/event/",
-    "tasks/event/?kind__exact=retired",  # likewise
     "devices/device/",
 ]
 

@@ -1,6 +1,6 @@
 """What every admin page shares: rows scoped to the user's pools, and actions that call the lifecycle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from django.contrib import admin, messages
@@ -134,7 +134,11 @@ class PoolScopedAdmin(RoleAdmin):
     staff_may = {"view", "operate"}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(actor_of(request).reach(self.pool_path))
+        rows, pool_ids = super().get_queryset(request), actor_of(request).pool_ids
+        return rows if pool_ids is None else self.within(rows, pool_ids)
+
+    def within(self, rows: QuerySet[Any], pool_ids: Collection[int]) -> QuerySet[Any]:
+        return rows.filter(**{f"{self.pool_path}__in": pool_ids})
 
     def formfield_for_foreignkey(
         self, db_field: "ForeignKey[Any, Any]", request: HttpRequest, **kwargs: Any
@@ -150,10 +154,10 @@ class PoolFilter(admin.SimpleListFilter):
     title = parameter_name = "pool"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        self.path = model_admin.pool_path
+        self.page: PoolScopedAdmin = model_admin
         return [(str(pool.pk), pool.name) for pool in pools_of(user_of(request))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if (chosen := self.value()) is None:
             return queryset
-        return queryset.filter(**{self.path: chosen}) if chosen in dict(self.lookup_choices) else queryset.none()
+        return self.page.within(queryset, [int(chosen)]) if chosen in dict(self.lookup_choices) else queryset.none()

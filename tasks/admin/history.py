@@ -114,7 +114,6 @@ class TaskAdmin(LongListAdmin):
 class EventAdmin(LongListAdmin):
     pool_path = "device__pool"
     list_display = ["kind", "at", "device", "task", "by"]
-    list_filter = [PoolFilter, "kind", "actor_kind"]
     list_select_related = ()
     ordering = ["-pk"]
     fields = ["kind", "at", "device", "task", "by", "detail"]
@@ -122,6 +121,10 @@ class EventAdmin(LongListAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
         return super().get_queryset(request).prefetch_related("device", "task")
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        # No index leads to a kind, so it is offered only within one device's or task's events.
+        return ["kind", "actor_kind"] if {"device", "task"} & set(request.GET) else [PoolFilter]
 
     def by(self, event: Event) -> str:
         return f"{event.actor_name} ({event.actor_kind})"

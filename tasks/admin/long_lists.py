@@ -1,13 +1,16 @@
 """Lists that stay quick with millions of rows."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, QuerySet
 
 from tasks.admin.base import PoolScopedAdmin
 
 MAX_LISTED = 10_000
+MAX_SORTED = 50_000
 
 
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
@@ -29,3 +32,12 @@ class LongListAdmin(PoolScopedAdmin):
     paginator = CappedPaginator
     sortable_by = ()
     list_per_page = 50
+
+    def within(self, rows: QuerySet[Any], pool_ids: Collection[int]) -> QuerySet[Any]:
+        """Given a join, SQLite collects all of the pools' rows and sorts them, which only suits quiet pools."""
+        if not super().within(self.model.objects.all(), pool_ids)[MAX_SORTED:].exists():
+            return super().within(rows, pool_ids)
+        # Given a test on each row, it walks the list in order and stops at the end of the page.
+        parent, to_pool = self.pool_path.split("__")
+        parents = getattr(self.model, parent).get_queryset()
+        return rows.filter(Exists(parents.filter(pk=OuterRef(parent), **{f"{to_pool}__in": pool_ids})))

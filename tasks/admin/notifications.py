@@ -25,7 +25,6 @@ EDITED = ["name", "remind_after_minutes"]
 
 
 class TargetForm(forms.ModelForm):  # type: ignore[type-arg]
-    kind = forms.ChoiceField(choices=Target.Kind.choices, widget=forms.RadioSelect, initial=Target.Kind.APPRISE)
     address = forms.CharField(
         label="URL",
         max_length=2000,
@@ -35,10 +34,8 @@ class TargetForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.fields.pop("kind", None)
-            if address := self.fields.get("address"):
-                address.required, address.label, address.help_text = False, "New URL", "Empty keeps the present one."
+        if self.instance.pk and (address := self.fields.get("address")):
+            address.required, address.label, address.help_text = False, "New URL", "Empty keeps the present one."
 
     def clean_address(self) -> str:
         url: str = self.cleaned_data["address"]
@@ -59,6 +56,7 @@ class TargetAdmin(RevealingAdmin, PoolScopedAdmin):
     staff_may = {"view"}
     superusers_may_also = {"add", "change", "delete", "operate"}
     form = TargetForm
+    radio_fields = {"kind": admin.VERTICAL}
     list_display = ["name", "pool", "hint", "remind_after_minutes", "deliveries"]
     list_filter = [PoolFilter]
     list_select_related = ["pool"]

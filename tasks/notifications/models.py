@@ -17,7 +17,7 @@ class Target(models.Model):
 
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="targets")
     name = models.CharField(max_length=100)
-    kind = models.CharField(max_length=8, choices=Kind, editable=False)
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.APPRISE)
     hint = models.CharField("sends to", max_length=300, editable=False)
     sealed_url = models.BinaryField()
     sealed_secret = models.BinaryField(null=True)

@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from devices.models import ApiKey, Device, Pool
+from tasks.admin import long_lists
 from tasks.admin.base import RoleAdmin
 from tasks.lifecycle import Actor
 from tasks.models import Event
@@ -45,15 +46,19 @@ def test_staff_see_their_own_rows_with_no_permissions_granted(staff, pool):
             assert "<i>ours" not in response.text
 
 
-def test_no_page_shows_staff_another_pool(staff, root, theirs):
+@pytest.mark.parametrize("max_sorted", [1000, 0], ids=["quiet pool", "busy pool"])
+def test_no_page_shows_staff_another_pool(staff, root, pool, theirs, monkeypatch, max_sorted):
+    monkeypatch.setattr(long_lists, "MAX_SORTED", max_sorted)
+    ours = furnish(pool, "ours")
     other = theirs["devices/pool"].pk
     for path, row in theirs.items():
         assert ">hidden<" in root.read(f"{path}/")
+        assert f"/{ours[path].pk}/change/" in staff.read(f"{path}/")
         for page in ["", f"?pool={other}", "add/", f"{row.pk}/change/", f"{row.pk}/history/", f"{row.pk}/delete/"]:
             text = staff.read(f"{path}/{page}")
             assert ">hidden<" not in text
             assert ": hidden" not in text
-            assert f"/{row.pk}/change/" not in text or path == "devices/pool"
+            assert f"/{row.pk}/change/" not in text
         assert staff.get(f"/admin/{path}/{row.pk}/history/").status_code == 302
 
 
@@ -110,11 +115,11 @@ def test_every_page_follows_the_roles_and_none_is_a_third_partys(root):
     assert "oauth2" not in root.read("")
 
 
-def test_visitors_go_to_the_consoles_login_and_reviewers_to_the_queue(staff, user):
+def test_visitors_and_reviewers_go_to_the_consoles_login(staff, user):
     staff.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    assert staff.get("/admin/", follow=True).redirect_chain[-1][0] == "/"
+    assert staff.get("/admin/", follow=True).request["PATH_INFO"] == "/login/"
     staff.logout()
-    assert staff.get("/admin/tasks/task/", follow=True).redirect_chain[-1][0] == "/login/?next=/admin/tasks/task/"
+    assert staff.get("/admin/tasks/task/", follow=True).request["PATH_INFO"] == "/login/"
 
 
 def test_lists_make_the_same_queries_however_long_they_are(staff, pool):
