@@ -1,0 +1,1 @@
+"""Batches under faults (`faults`) and at scale (`scale`)."""

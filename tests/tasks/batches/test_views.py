@@ -1,0 +1,85 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from devices.models import Pool
+from tasks.batches.schedules import save_schedule
+from tasks.models import Batch, Schedule
+from tests.support.batches import batch_of, sheet_for, states
+from tests.support.cast import make_user
+
+FORM = {"name": "Orders", "prompt": "Greet {name}", "timeout_s": 300, "wait_minutes": 60, "finish_hours": 24}
+FORM |= {"max_retries": 2, "time_zone": "UTC", "cron": "0 8 * * *"}
+
+
+@pytest.fixture
+def schedule(pool, user):
+    schedule = Schedule(name="Daily", pool=pool, author=user, prompt="Greet {name}", cron="0 8 * * *")
+    save_schedule(schedule, sheet_for(schedule, "name\nAnn"))
+    return schedule
+
+
+def log_in(client, user):
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+
+
+def test_another_pools_batches_and_schedules_do_not_exist(client, pool, schedule):
+    batch = batch_of(pool, "Ann")
+    log_in(client, make_user("outsider", Pool.objects.create(name="far"), is_staff=True))
+    ours, its = batch.get_absolute_url(), schedule.get_absolute_url()
+    for path in (ours, f"{ours}rows/2/", f"{ours}results.csv", its, f"{its}edit/"):
+        assert client.get(path).status_code == 404
+    for path in (f"{ours}cancel/", f"{ours}retry/", f"{its}pause/", f"{its}delete/", f"{its}edit/"):
+        assert client.post(path).status_code == 404
+    lists = (
+        "/batches/",
+        f"/batches/new/?like={batch.pk}",
+        "/schedules/",
+        "/admin/tasks/batch/",
+        "/admin/tasks/schedule/",
+    )
+    for path in lists:
+        page = client.get(path).text
+        assert ("Greetings" in page, "Daily" in page) == (False, False)
+    for path in ("/batches/new/", "/schedules/new/", "/admin/tasks/batch/add/"):
+        assert "Select a valid choice" in client.post(path, FORM | {"pool": pool.pk, "pasted": "name\nBo"}).text
+
+
+def test_the_console_pauses_resumes_cancels_and_retries(client, pool, user):
+    batch = batch_of(pool, "Ann", "Bo")
+    log_in(client, user)
+    for verb, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
+        assert client.get(f"{batch.get_absolute_url()}{verb}/").status_code == 405
+        assert client.post(f"{batch.get_absolute_url()}{verb}/", follow=True).context["batch"].state == state
+    client.post(f"{batch.get_absolute_url()}retry/", {"state": "cancelled"})
+    assert states(batch) == ["queued", "queued"]
+
+
+@pytest.mark.parametrize("rows", [{}, {"pasted": "name\nAnn", "every_phone": "on"}])
+def test_forgetting_the_rows_does_not_run_on_every_phone(client, pool, user, phone, rows):
+    log_in(client, user)
+    reply = client.post("/batches/new/", FORM | {"pool": pool.pk, "prompt": "Hello"} | rows)
+    assert ("Give one of these" in reply.text, Batch.objects.count()) == (True, 0)
+
+
+def test_whoever_edits_a_schedule_answers_for_it_and_its_sheet_stays(client, pool, schedule):
+    editor = make_user("editor", pool)
+    log_in(client, editor)
+    client.post(f"{schedule.get_absolute_url()}edit/", FORM | {"pool": pool.pk})
+    saved = Schedule.objects.get()
+    assert (saved.name, saved.author, saved.sheet.row_count) == ("Orders", editor, 1)
+    assert "Greet Ann" in client.get(schedule.get_absolute_url()).text
+
+
+def test_the_admin_makes_a_batch_to_preview_and_controls_it(client, pool, schedule):
+    log_in(client, make_user("staff", pool, is_staff=True))
+    assert 'enctype="multipart/form-data"' in client.get("/admin/tasks/batch/add/").text
+    form = FORM | {"pool": pool.pk}
+    assert "is empty" in client.post("/admin/tasks/batch/add/", form | {"pasted": "name,x\n,1"}).text
+    file = SimpleUploadedFile("rows.csv", b"name\nAnn\n")
+    assert "Greet Ann" in client.post("/admin/tasks/batch/add/", form | {"file": file}, follow=True).text
+
+    batch = Batch.objects.get()
+    client.post(f"{batch.get_absolute_url()}start/")
+    client.post("/admin/tasks/batch/", {"action": "cancel", "_selected_action": batch.pk})
+    assert "Cancelled: 1" in client.get(f"/admin/tasks/batch/{batch.pk}/change/").text
+    assert "At 08:00" in client.get(f"/admin/tasks/schedule/{schedule.pk}/change/").text
