@@ -115,9 +115,8 @@ def test_a_schedule_shows_its_next_runs_and_the_tick_fires_it(open_page, team, s
     upload(page, "name\nBo\n")
     press(page, "Save")
     expect(page.get_by_text("Greet Bo")).to_be_visible()
-    server.evaluate(
-        f"from django.utils.timezone import now; Schedule.objects.filter(pool__name={team.name!r}).update(next_run_at=now())"
-    )
+    ours = f"Schedule.objects.filter(pool__name={team.name!r})"
+    server.evaluate(f"from django.utils.timezone import now; {ours}.update(next_run_at=now())")
     assert team_phone.start()["prompt"] == "Greet Bo"
     expect(page.get_by_text("Runs are skipped until it gets a new one.")).to_be_visible()
     look_at(page, "schedule")

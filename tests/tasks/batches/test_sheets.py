@@ -90,7 +90,7 @@ def test_a_prompt_with_no_columns_runs_for_each_row():
     ("data", "complaint"),
     [
         ("", "is empty"),
-        ("\n,\n", "no rows, and no header"),
+        ("\n \n", "no rows, and no header"),
         ("name,code\n", "no rows below the header in row 1"),
         ("Title\nname,kode\nAnn,1\n", "no column named 'code'. The header in row 2 has 'name', 'kode'"),
         ("name,code,Name \nAnn,1,Bo\n", "row 1 names the column 'name' twice"),
