@@ -121,6 +121,9 @@ class Task(models.Model):
         indexes = [
             models.Index(fields=["deadline"], condition=LIVE, name="tasks_by_deadline"),
             models.Index(fields=["device", "-created_at"], name="tasks_by_device"),
+            models.Index(
+                fields=["terminal", "-created_at"], condition=Q(terminal__isnull=False), name="tasks_by_terminal"
+            ),
         ]
 
     def __str__(self) -> str:
