@@ -86,6 +86,9 @@ class RoleAdmin(ModelAdmin):
         elif not rows:
             messages.warning(request, "That applies to none of the chosen rows.")
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
+
     def offers(self, action: str, row: Any) -> bool:
         """Whether the row's own page has a button for the action."""
         return True

@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, ManyToManyField, Q, QuerySet
 from django.http import HttpRequest
 
 from devices.models import Device, Pool
@@ -22,7 +22,7 @@ class PoolAdmin(PoolScopedAdmin):
     list_display = ["name", "devices_in_service", "member_count", "reviewer_required"]
     search_fields = ["name"]
     ordering = ["name"]
-    filter_horizontal = ["members"]
+    formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Pool]:

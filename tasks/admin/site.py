@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from axes.models import AccessAttempt
+from django.apps import apps
 from django.contrib import admin
 
 from tasks.admin.base import RoleAdmin
@@ -11,6 +12,8 @@ admin.site.site_header = "Handrail"
 admin.site.site_title = "Handrail admin"
 admin.site.index_title = "Admin"
 admin.site.enable_nav_sidebar = False
+apps.get_app_config("auth").verbose_name = "People"
+apps.get_app_config("axes").verbose_name = "Security"
 
 # Loaded now, so that they cannot register their pages later.
 for package in ("django.contrib.auth", "axes", "oauth2_provider"):
