@@ -31,13 +31,15 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // A form that got no proper reply says so, and keeps what was typed.
+const CAUSES = {
+  403: "The server did not accept this form. Reload the page, and log in again if it asks.",
+  413: "That is too large. A file of rows may be 20 MB at most, and any other form 512 KB.",
+};
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(failure, ({ detail }) => {
     const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
     notice.textContent =
-      detail.xhr.status === 403
-        ? "The server did not accept this form. Reload the page, and log in again if it asks."
-        : "The server did not confirm that. What you typed is still here: try again.";
+      CAUSES[detail.xhr.status] ?? "The server did not confirm that. What you typed is still here: try again.";
     detail.target.replaceChildren(notice);
   });
 }

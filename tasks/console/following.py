@@ -24,7 +24,7 @@ class GuidanceForm(forms.Form):
     text = forms.CharField(
         label="Steer it",
         max_length=MAX_TEXT_CHARS,
-        widget=forms.TextInput({"placeholder": "Tell the agent what to do differently", "autocomplete": "off"}),
+        widget=forms.TextInput({"placeholder": "Tell it what to change", "autocomplete": "off"}),
     )
 
 

@@ -33,11 +33,9 @@ def _read(actor: Actor, task_id: UUID) -> Handoff:
 def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     handoff, filters = _read(actor, task_id), QueueFilter(request, actor)
     task = handoff.task
-    headline, _, details = handoff.prompt.strip().partition("\n")
     context = {
         "handoff": handoff,
-        "headline": headline,
-        "details": details,
+        "question": wording.question(handoff),
         "task": task,
         "device": task.device,
         "form": AnswerForm(handoff),

@@ -1,9 +1,13 @@
 """Searching and filtering past and present tasks."""
 
+from datetime import UTC, datetime
+
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from devices.ids import parse_id
@@ -17,6 +21,8 @@ from tasks.models.task import LIVE
 
 PAGE_SIZE = 30
 
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
 
 class HistoryFilter(PoolFilter):
     q = forms.CharField(
@@ -27,7 +33,7 @@ class HistoryFilter(PoolFilter):
     )
     state = forms.ChoiceField(choices=[("", "All states"), ("live", "Under way"), *Terminal.choices], required=False)
     phone = forms.ModelChoiceField(Device.objects.none(), required=False, widget=forms.HiddenInput)
-    until = forms.DateTimeField(required=False)
+    until = forms.DateTimeField(required=False, validators=[MinValueValidator(_EPOCH), MaxValueValidator(timezone.now)])
 
     def __init__(self, request: HttpRequest, actor: Actor) -> None:
         super().__init__(request, actor)

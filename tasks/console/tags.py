@@ -15,6 +15,7 @@ from tasks.lifecycle import Actor
 from tasks.models import Handoff
 
 register = template.Library()
+register.filter(wording.question)
 register.filter(wording.task_state)
 register.filter(wording.verdict)
 

@@ -106,7 +106,7 @@ def _ending(entry: Entry, task: Task, who: str) -> Entry:
     return replace(
         entry,
         title=f"Asked for a person: {task.asked.get_control_type_display()}",
-        text=task.asked.prompt,
+        text=wording.question(task.asked).headline,
         tone="warn",
         screenshot=links.screenshot_path(task.pk, "handoff") if task.asked.has_screenshot else "",
         handoff_id=task.pk,

@@ -4,7 +4,12 @@ from typing import NamedTuple
 
 from devices.models import Device
 from tasks import advice
-from tasks.models import Continuation, HandoffState, Status, Task, Terminal
+from tasks.models import Continuation, Handoff, HandoffState, Status, Task, Terminal
+
+
+class Question(NamedTuple):
+    headline: str
+    details: str
 
 
 class State(NamedTuple):
@@ -71,6 +76,11 @@ def next_move(task: Task) -> str:
     if failed and task.may_have_acted:
         return f"Check the phone first: it may have acted, and a payment may have gone through. {move}"
     return move
+
+
+def question(handoff: Handoff) -> Question:
+    headline, _, details = handoff.prompt.strip().partition("\n")
+    return Question(headline or "The phone needs a person", details.strip())
 
 
 def verdict(answer: Continuation) -> str:

@@ -21,9 +21,8 @@ class Visits:
 
     def __call__(self, server, name, path="/", **options):
         page = self.anonymous(server, **options)
-        page.goto(f"/login/?next={path}")
-        log_in(page, name)
-        page.wait_for_url(lambda url: "/login/" not in url)
+        page.context.add_cookies([{"name": "sessionid", "value": new_session(server, name), "url": server.url}])
+        page.goto(path)
         return page
 
     def anonymous(self, server, **options):
@@ -53,6 +52,15 @@ def visit(browser):
     for context in visits.contexts:
         context.close()
     assert visits.errors == []
+
+
+def new_session(server, name):
+    """A login with no form, since hashing a password is slow by design."""
+    return server.evaluate(
+        "from django.test import Client; client = Client()\n"
+        f"client.force_login(User.objects.get(username={name!r}), 'django.contrib.auth.backends.ModelBackend')\n"
+        "result = client.session.session_key"
+    )
 
 
 def log_in(page, name, password=PASSWORD):

@@ -1,0 +1,69 @@
+from playwright.sync_api import expect
+
+from tests.support.cast import jpeg
+from tests.support.pages import DESKTOP, NARROW, assert_accessible
+
+MARKUP = "<img src=x id=planted onerror=alert(1)>" + "W" * 50
+
+
+def test_a_task_is_started_steered_and_cancelled(visit, server, team):
+    phone = team.phone()
+    phone.start(team.call.start(phone.id, "Pay the rent"))
+    page = visit(server, team.name, "/tasks/new/")
+    page.get_by_label("What should the phone do?").fill("Buy tea")
+    page.get_by_role("button", name="Start", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("Pay the rent")
+    page.get_by_role("button", name="Stop it and start mine").click()
+    assert phone.start()["prompt"] == "Buy tea"
+
+    steering, cancel = page.get_by_label("Steer it"), page.get_by_role("button", name="Cancel")
+    steering.fill("Green, not")
+    place = cancel.bounding_box()
+    phone.report("step", summary="Opened the shop", screenshot=jpeg())
+    expect(page.locator("#timeline")).to_contain_text("Opened the shop")
+    expect(page.locator("#still img")).to_have_js_property("naturalWidth", 36)
+    assert cancel.bounding_box() == place
+    page.keyboard.type(" black\n")
+    assert phone.assigned(lambda task: task["guidance"])["guidance"][0]["text"] == "Green, not black"
+    expect(steering).to_have_value("")
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    cancel.click()
+    expect(page.locator("#outcome")).to_contain_text("it may have acted")
+    page.get_by_role("link", name="Start again").click()
+    expect(page.get_by_label("What should the phone do?")).to_have_value("Buy tea")
+
+    page.goto("/tasks/")
+    page.get_by_role("searchbox").fill("rent")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-item]")).to_have_text(["Pay the rent"])
+
+
+def test_the_overview_follows_the_phones(visit, server, team):
+    phone = team.phone()
+    page = visit(server, team.name, "/overview/")
+    expect(page.locator("#phones")).to_contain_text("Ready")
+    phone.start(team.call.start(phone.id))
+    expect(page.locator("#phones")).to_contain_text("Running")
+    phone.finish()
+    phone.hang_up()
+    expect(page.locator("#phones")).to_contain_text("Offline")
+    expect(page.locator(".bars")).to_have_text("Done 1")
+
+
+def test_every_page_keeps_markup_as_text_and_is_accessible(visit, server, team, ask):
+    phone = ask("message_user", MARKUP, goal=MARKUP, name=MARKUP)
+    task = team.call("phone_task_message", task_id=phone.asked, text=MARKUP)["continuation_task_id"]
+    phone.start(task)
+    phone.report("step", summary=MARKUP, thought=MARKUP, screenshot=jpeg())
+    phone.ask("need_login_details", f"{MARKUP}\n{MARKUP}", fields=[{"name": MARKUP}], screenshot=jpeg())
+
+    page = visit(server, team.name)
+    for path in ("/", f"/handoffs/{task}/", f"/tasks/{task}/", "/tasks/", "/tasks/new/", "/overview/"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("#planted")).to_have_count(0)
+        for size, scheme in ((DESKTOP, "light"), (NARROW, "dark")):
+            page.set_viewport_size(size)
+            page.emulate_media(color_scheme=scheme)
+            assert_accessible(page)

@@ -1,0 +1,144 @@
+import logging
+
+import pytest
+
+from tasks import lifecycle
+from tasks.lifecycle import Answer
+from tasks.models import CloseReason, Continuation, Task
+from tests.support.cast import Phone, fresh, make_user
+
+LOGIN = [{"name": "email", "label": "Email"}, {"name": "choice", "label": "Password"}]
+
+
+def answer(console, task, query="", **data):
+    return console.post(f"/handoffs/{task.pk}/answer/{query}", data)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "text", "approved"),
+    [
+        ("needs_confirmation", {"choice": "approve", "text": "Use the Visa"}, "Use the Visa", True),
+        ("needs_confirmation", {"choice": "decline", "text": "yes"}, "yes", False),
+        ("needs_confirmation", {"choice": "done", "text": "ok"}, "I did it on the phone. ok", None),
+        ("message_user", {"choice": "send", "text": "The blue one"}, "The blue one", None),
+        ("captcha", {"choice": "send", "text": "7KQ4M"}, "7KQ4M", None),
+        ("need_login", {"choice": "done", "text": "half a passw"}, "done", None),
+        ("need_login_details", {"choice": "decline", "text": "half a passw"}, None, False),
+    ],
+)
+def test_each_button_gives_the_phone_its_answer(console, phone, caller, kind, typed, text, approved):
+    answer(console, phone.asking(caller, kind), **typed)
+    given = phone.task.continues.answer
+    assert (given.text, given.approved) == (text, approved)
+
+
+def test_secrets_reach_the_phone_exactly_and_come_back_nowhere(console, phone, caller, caplog):
+    caplog.set_level(logging.DEBUG)
+    task = phone.asking(caller, "need_login_details", fields=LOGIN)
+    typed = {"choice": "send", "field_0": "sesame@example.com", "field_1": " open sesame "}
+    phone.running(caller, "A side task")
+    replies = [answer(console, task, **typed), answer(console, task, **typed | {"field_0": "sesame\0"})]
+    assert "stays open" in replies[0].text
+    assert "Email: Null characters" in replies[1].text
+    phone.finish()
+
+    replies.append(answer(console, task, **typed))
+    assert phone.task.continues.answer.fields == {"email": "sesame@example.com", "choice": " open sesame "}
+    replies += [console.get(path) for path in ("/", "/tasks/", f"/tasks/{task.pk}/", f"/handoffs/{task.pk}/")]
+    assert not any(b"sesame" in reply.serialize() for reply in replies)
+    assert "sesame" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "cause"),
+    [
+        ("message_user", {"choice": "send", "text": " "}, "Type an answer first"),
+        ("message_user", {"choice": "send", "text": "x" * 10_001}, "at most 10000 characters"),
+        ("needs_confirmation", {"choice": "send", "text": "ok"}, "does not fit this question"),
+        ("needs_confirmation", {"text": "ok"}, "required"),
+    ],
+)
+def test_a_bad_answer_is_told_why_and_changes_nothing(console, phone, caller, kind, typed, cause):
+    task = phone.asking(caller, kind)
+    assert cause in answer(console, task, **typed).text
+    assert fresh(task).asked.is_open
+
+
+def test_no_get_changes_anything(console, phone, caller):
+    task = phone.asking(caller)
+    live = phone.running(caller)
+    before = fresh(task).device.version
+    paths = [f"/handoffs/{task.pk}/{action}/" for action in ("answer", "dismiss")]
+    paths += [f"/tasks/{live.pk}/{action}/" for action in ("pause", "resume", "cancel", "steer")] + ["/logout/"]
+    assert {console.get(path, {"choice": "approve", "text": "yes"}).status_code for path in paths} == {405}
+    for path in (f"/handoffs/{task.pk}/", "/tasks/new/"):
+        assert console.get(path, {"choice": "approve", "prompt": "Pay", "device": phone.id}).status_code == 200
+    assert fresh(task).device.version == before
+
+
+def test_another_site_cannot_post_an_answer(console_of, user, phone, caller):
+    task = phone.asking(caller)
+    assert answer(console_of(user, enforce_csrf_checks=True), task, choice="approve").status_code == 403
+    assert fresh(task).asked.is_open
+
+
+def test_a_repeated_approval_never_reaches_the_next_question(console, phone, caller):
+    first = phone.asking(caller, prompt="Pay 9.80?")
+    answer(console, first, choice="approve")
+    second = phone.start()
+    phone.ask(prompt="Pay 980.00?")
+    answer(console, first, choice="approve")
+    assert Task.objects.get(pk=second.task_id).asked.is_open
+    assert Continuation.objects.count() == 1
+
+
+def test_whoever_loses_a_race_is_told_who_answered(console, console_of, pool, phone, caller):
+    task = phone.asking(caller)
+    answer(console_of(make_user("quicker", pool)), task, choice="approve")
+    assert "quicker has already given another answer" in answer(console, task, choice="decline").text
+    assert "quicker has already given another answer" in console.post(f"/handoffs/{task.pk}/dismiss/").text
+    same = answer(console, task, choice="approve")
+    assert "quicker had already given the same answer" in console.get(same["HX-Redirect"]).text
+
+
+def test_expiry_is_nobodys_refusal(console, phone, caller, clock):
+    task = phone.asking(caller)
+    clock(25 * 3600)
+    assert "Its session expired" in answer(console, task, choice="approve").text
+    lifecycle.close_handoff(lifecycle.SYSTEM, task.pk)
+    assert fresh(task).asked.close_reason == CloseReason.SESSION_EXPIRED
+    for path in (f"/handoffs/{task.pk}/", f"/tasks/{task.pk}/"):
+        page = console.get(path).text
+        assert "Closed with no answer" in page
+        assert "declined" not in page
+    assert not Continuation.objects.exists()
+
+
+def test_answering_opens_the_next_free_one_within_the_filter(console, pool, caller):
+    kinds = ["captcha", "captcha", "message_user", "captcha", "captcha"]
+    skipped, this, _, claimed, free = (Phone(pool).connect().asking(caller, kind) for kind in kinds)
+    lifecycle.claim_handoff(lifecycle.Actor.for_user(make_user("colleague", pool)), claimed.pk)
+
+    def after(task):
+        return answer(console, task, "?kind=captcha", choice="done")["HX-Redirect"]
+
+    assert after(this) == f"/handoffs/{free.pk}/?kind=captcha"
+    assert after(free) == f"/handoffs/{skipped.pk}/?kind=captcha"
+    assert after(skipped) == f"/tasks/{skipped.pk}/"
+
+
+def test_where_a_reviewer_is_required_the_console_answers(console, pool, phone, caller):
+    pool.reviewer_required = True
+    pool.save()
+    task = phone.asking(caller)
+    with pytest.raises(lifecycle.Refusal, match="only a person"):
+        lifecycle.answer_handoff(caller, task.pk, Answer(approved=True))
+    answer(console, task, choice="approve")
+    assert phone.task.continues.answer.approved is True
+
+
+def test_a_relayed_phone_says_what_that_means(console, pool, phone, caller):
+    relayed, ours = Phone(pool).connect(kind="relay").asking(caller), phone.asking(caller)
+    for page in ("handoffs", "tasks"):
+        assert "given any secrets" in console.get(f"/{page}/{relayed.pk}/").text
+        assert "given any secrets" not in console.get(f"/{page}/{ours.pk}/").text
