@@ -107,7 +107,8 @@ def _import(pool: Pool, data: bytes) -> None:
 
 
 def _report(device_id: UUID, ending: Callable[..., protocol.Report]) -> None:
-    for seq, report in enumerate((partial(protocol.Started, runner="bench"), ending), 1):
+    both: list[Callable[..., protocol.Report]] = [partial(protocol.Started, runner="bench"), ending]
+    for seq, report in enumerate(both, 1):
         with changing_device(SYSTEM, device_id) as change:
             assert change.task is not None, "the phone was given no row"
             reports.apply_report(change, report(task_id=str(change.task.pk), seq=seq))

@@ -1,5 +1,6 @@
 """Giving rows to free phones."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -16,6 +17,8 @@ from tasks.lifecycle.sessions import DEFAULT_TTL_S
 from tasks.models import ActorKind, Attempt, Batch, BatchState, Row, RowState, Streak
 from tasks.models.batch import QUEUED, UNDER_WAY, UNSETTLED
 
+logger = logging.getLogger(__name__)
+
 MONITOR_LOOP = Actor(ActorKind.BATCH, "the batch")
 
 
@@ -24,13 +27,13 @@ def free_phones() -> QuerySet[Device]:
     return unattended.free_devices().filter(~Exists(Attempt.objects.filter(UNSETTLED, device=OuterRef("pk"))))
 
 
-def offers(among: Collection[str] | None = None) -> Iterator[tuple[Batch, UUID]]:
+def offers(among: Collection[UUID] | None = None) -> Iterator[tuple[Batch, UUID]]:
     """Pairs of a batch and a free phone that it has a row for. It takes no lock, so `start_row` checks again."""
     now = timezone.now()
     free = free_phones() if among is None else free_phones().filter(pk__in=among)
     running = Batch.objects.filter(UNDER_WAY, state=BatchState.RUNNING, finish_by__gt=now, pool__in=free.values("pool"))
     for batch in running.only("pool", "max_phones", "served_at"):
-        if _is_full(batch):
+        if is_full(batch):
             continue
         phones = free.filter(pool=batch.pool_id).exclude(pk__in=_benched(batch))
         if _next_row(batch, None, now) is None:
@@ -39,16 +42,22 @@ def offers(among: Collection[str] | None = None) -> Iterator[tuple[Batch, UUID]]
         yield from ((batch, pk) for pk in phones.values_list("pk", flat=True))
 
 
-def dispatch(device_ids: Collection[str]) -> None:
+def dispatch(device_ids: Collection[UUID]) -> None:
     """Start a row on each of these phones that is free, for the batch that has waited longest."""
     wanted_by = defaultdict(list)
     for batch, device_id in offers(device_ids):
         wanted_by[device_id].append(batch)
+    sated: set[Batch] = set()  # or a batch with room for one row would lock every idle phone in turn
     for device_id, batches in wanted_by.items():
-        for batch in sorted(batches, key=lambda batch: batch.served_at):
-            if start_row(batch.pk, device_id):
-                batch.served_at = timezone.now()
-                break
+        for batch in sorted(set(batches) - sated, key=lambda batch: (batch.served_at, batch.pk)):
+            try:
+                if start_row(batch.pk, device_id):
+                    batch.served_at = timezone.now()
+                    break
+            except Exception:
+                logger.exception("Batch %s could not start a row; the next tick tries again.", batch.pk)
+            if is_full(batch) or not _due(batch, timezone.now()).exists():
+                sated.add(batch)
 
 
 def start_row(batch_id: UUID, device_id: UUID) -> bool:
@@ -58,7 +67,7 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
             return False
         open_for_rows = Batch.objects.filter(state=BatchState.RUNNING, finish_by__gt=change.now)
         batch = open_for_rows.select_for_update(no_key=True).filter(pk=batch_id, pool=change.device.pool_id).first()
-        if batch is None or _is_full(batch) or _benched(batch).filter(device=device_id).exists():
+        if batch is None or is_full(batch) or _benched(batch).filter(device=device_id).exists():
             return False
         row = _next_row(batch, device_id, change.now) or _next_row(batch, None, change.now)
         if row is None:
@@ -85,7 +94,7 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
         return True
 
 
-def _is_full(batch: Batch) -> bool:
+def is_full(batch: Batch) -> bool:
     return batch.max_phones is not None and batch.attempts.filter(UNSETTLED).count() >= batch.max_phones
 
 

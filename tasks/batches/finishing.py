@@ -63,7 +63,7 @@ def overdue() -> QuerySet[Batch]:
 @transaction.atomic
 def expire(batch_id: UUID) -> None:
     """Past its finish-by time no row starts. Those on a phone are left to end by themselves."""
-    batch = overdue().select_for_update(no_key=True, skip_locked=True).filter(pk=batch_id).first()
+    batch = overdue().select_for_update(no_key=True).filter(pk=batch_id).first()
     if batch is None:
         return
     now = timezone.now()

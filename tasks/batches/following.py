@@ -24,7 +24,7 @@ LONGEST_BACK_OFF_S = 300
 LOOK_AGAIN = timedelta(seconds=2)
 
 
-def phones_to_follow(among: Collection[str] | None = None) -> list[UUID]:
+def phones_to_follow(among: Collection[UUID] | None = None) -> list[UUID]:
     """Phones whose row needs a turn. One whose task is live, or waits for a reviewer, costs no job."""
     running = Task.objects.filter(LIVE, device=OuterRef("device"), chain_id=OuterRef("chain_id"))
     asking = Handoff.objects.filter(OPEN, pk=OuterRef("task_id"))

@@ -35,8 +35,9 @@ def phones_due() -> set[UUID]:
 def take_turn(device_ids: Collection[str]) -> None:
     """Settle the row on each of these phones, and give those that are free their next."""
     if Batch.objects.filter(UNDER_WAY).exists():
-        _each(following.phones_to_follow(device_ids), following.follow)
-        dispatch.dispatch(device_ids)
+        phones = [UUID(pk) for pk in device_ids]
+        _each(following.phones_to_follow(phones), following.follow)
+        dispatch.dispatch(phones)
 
 
 @shared_task(name=CHORES_JOB)  # type: ignore[untyped-decorator]

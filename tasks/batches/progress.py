@@ -1,6 +1,8 @@
 """How far a batch has come, and why nothing is moving if nothing is."""
 
+from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Min
 from django.template.defaultfilters import pluralize
@@ -14,7 +16,8 @@ from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
 PACE_FROM_LAST = 100  # attempts
-SILENT_TICK_S = 30
+SILENT_TICK = timedelta(seconds=30)
+SLOW_START = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,10 @@ def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
     """Empty while any row is moving."""
     now = timezone.now()
     last_tick = Installation.objects.values_list("last_tick_at", flat=True).first()
-    if last_tick is None or (now - last_tick).total_seconds() > SILENT_TICK_S:
+    if last_tick is None or now - last_tick > SILENT_TICK:
         return ["No worker or no beat is running, so nothing starts. Start `handrail worker` and `handrail beat`."]
     live = list(Task.objects.filter(LIVE, batch_id=batch.pk).values_list("status", "created_at"))
-    if any(status == Status.RUNNING or (status == Status.PENDING and (now - at).seconds < 5) for status, at in live):
+    if any(status == Status.RUNNING or (status == Status.PENDING and now - at < SLOW_START) for status, at in live):
         return []
     paused = sum(status == Status.PAUSED for status, _ in live)
     reasons = _counted(
@@ -69,7 +72,7 @@ def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
 def _why_the_queue_waits(batch: Batch) -> list[str]:
     if any(offered.pk == batch.pk for offered, _ in dispatch.offers()):
         return []
-    if batch.max_phones is not None and batch.attempts.filter(UNSETTLED).count() >= batch.max_phones:
+    if dispatch.is_full(batch):
         return [f"The batch may use only {batch.max_phones} phone{pluralize(batch.max_phones)} at once."]
     now = timezone.now()
     queued = batch.rows.filter(QUEUED)
@@ -84,7 +87,7 @@ def _why_the_queue_waits(batch: Batch) -> list[str]:
     free = set(dispatch.free_phones().filter(pool=batch.pool_id).values_list("pk", flat=True))
     asking = set(Handoff.objects.filter(OPEN, device__pool=batch.pool_id).values_list("device", flat=True))
     ours = set(batch.attempts.filter(UNSETTLED).values_list("device", flat=True))
-    why_not: dict[str, int] = {}
+    why_not = Counter[str]()
     for phone in phones.exclude(pk__in=ours):
         causes = (
             (phone.pk in benched, "benched"),
@@ -95,8 +98,7 @@ def _why_the_queue_waits(batch: Batch) -> list[str]:
             (phone.pk in asking, "waiting for a reviewer for other work"),
             (True, "doing other work"),
         )
-        cause = next(words for applies, words in causes if applies)
-        why_not[cause] = why_not.get(cause, 0) + 1
+        why_not[next(words for applies, words in causes if applies)] += 1
     return _counted("phone", why_not)
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tasks.batches import plans, timetable
+from tasks.batches import finishing, plans, timetable
 from tasks.batches.creating import checked_rows, create_batch
 from tasks.batches.errors import BadInput
 from tasks.batches.sheets import Sheet
@@ -97,7 +97,10 @@ def _latest_in_time(schedule: Schedule, first: datetime, now: datetime) -> datet
 
 
 def _run(schedule: Schedule, due_at: datetime) -> None:
-    if Batch.objects.filter(UNDER_WAY, run__schedule=schedule).exists():
+    unfinished = Batch.objects.filter(UNDER_WAY, run__schedule=schedule)
+    for pk in unfinished.values_list("pk", flat=True):
+        finishing.expire(pk)
+    if unfinished.exists():
         return _record(schedule, due_at, RunOutcome.SKIPPED, "The last run had not finished.")
     stored = ScheduledSheet.objects.filter(schedule=schedule).first()
     if stored and not is_ready(schedule, stored):
@@ -106,6 +109,9 @@ def _run(schedule: Schedule, due_at: datetime) -> None:
         batch = create_batch(schedule, Sheet(stored.columns, stored.rows) if stored else None)
     except BadInput as error:
         return _record(schedule, due_at, RunOutcome.FAILED, str(error))
+    # Counted from the due time, or one dead phone would keep a daily run open a moment too long, and cost the next.
+    batch.start_clock(due_at)
+    batch.save(update_fields=["finish_by"])
     ScheduledSheet.objects.filter(schedule=schedule).update(used_at=timezone.now())
     _record(schedule, due_at, RunOutcome.STARTED, batch=batch)
 

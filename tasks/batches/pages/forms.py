@@ -37,7 +37,9 @@ class PlanForm(ModelForm):
     keeps_its_sheet = False
 
     class Meta:
-        widgets = {"prompt": forms.Textarea({"rows": 3, "placeholder": 'Send "Your order is ready" to {name}'})}
+        widgets: dict[str, forms.Widget] = {
+            "prompt": forms.Textarea({"rows": 3, "placeholder": 'Send "Your order is ready" to {name}'})
+        }
 
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -97,7 +99,7 @@ class ScheduleForm(PlanForm):
     class Meta(PlanForm.Meta):
         model = Schedule
         fields = [*BatchForm.Meta.fields, *TIMING, "repeat_sheet"]
-        widgets = PlanForm.Meta.widgets | {  # type: ignore[operator]
+        widgets = PlanForm.Meta.widgets | {
             "once_at": forms.TextInput({"type": "datetime-local"}),
             "time_zone": forms.TextInput({"list": "zones", "autocomplete": "off"}),
         }

@@ -5,11 +5,9 @@ from typing import IO
 
 from tasks.batches.errors import BadInput
 from tasks.batches.sheets import text, workbook
-from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_ROWS, Sheet, Unreadable
+from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_BYTES, MAX_ROWS, Sheet, Unreadable
 
 __all__ = ["DEVICE_COLUMN", "MAX_BYTES", "MAX_ROWS", "Sheet", "Unreadable", "read_file", "read_pasted"]
-
-MAX_BYTES = 20 * 1024 * 1024
 
 _ZIP = b"PK\x03\x04"
 _OLE = b"\xd0\xcf\x11\xe0"

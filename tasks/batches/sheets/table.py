@@ -8,6 +8,7 @@ from itertools import islice
 from tasks.batches.errors import BadInput, quoted
 from tasks.batches.template import column_key
 
+MAX_BYTES = 20 * 1024 * 1024
 MAX_ROWS = 100_000
 MAX_COLUMNS = 256
 MAX_LINES = 1_048_576  # empty ones included: as many as a spreadsheet has
@@ -39,7 +40,11 @@ def too_many_rows() -> BadInput:
 
 
 def filled(lines: Iterable[list[str]]) -> Iterator[Line]:
+    characters = 0
     for number, cells in enumerate(lines, 1):
+        # A small workbook can point to one long text from every cell.
+        if (characters := characters + sum(map(len, cells))) > MAX_BYTES:
+            raise BadInput(f"The cells hold more than {MAX_BYTES >> 20} MB of text. Split them into several batches.")
         if number > MAX_LINES:
             raise too_many_rows()
         if any(cells):

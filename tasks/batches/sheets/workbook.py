@@ -17,6 +17,7 @@ MAX_UNPACKED_BYTES = 100 * 1024 * 1024
 EXACT_BELOW = 10**15  # a spreadsheet keeps fifteen digits of a number
 
 _ROW_WITH_A_VALUE = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
+_LINE_END = re.compile(r"(?:\r|_x000D_)\n?")  # the second is how Excel writes the first
 _DIGIT_PATTERN = re.compile(r"[-+() 0]*0[-+() 0]*")  # such as 00000 or +00 000-0000
 
 warnings.filterwarnings("ignore", module="openpyxl")  # they are about features that it would not save
@@ -45,7 +46,7 @@ def _check_size(data: bytes) -> None:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise BadInput(f"The workbook unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB. Save its rows as CSV.")
         # Parsing so many rows would take seconds. Counting their ends is quick, and never counts too many.
-        tabs = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        tabs = {name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")}
         counts = (sum(1 for _ in _ROW_WITH_A_VALUE.finditer(archive.read(name))) for name in tabs)
         if min(counts, default=0) > table.MAX_ROWS + table.HEADER_WITHIN:
             raise table.too_many_rows()
@@ -62,7 +63,9 @@ def _choose_tab(tabs: list[Any], needed: Sequence[str]) -> tuple[Any, list[Line]
 
 def _lines(tab: Any) -> Iterator[Line]:
     tab.reset_dimensions()  # some programs declare too few rows
-    return table.filled([_text(cell) for cell in row] for row in tab.iter_rows())
+    # Past the last column that is allowed, the last cell is enough to tell formatting from data.
+    rows = ((*row[: table.MAX_COLUMNS], *row[table.MAX_COLUMNS :][-1:]) for row in tab.iter_rows())
+    return table.filled([_text(cell) for cell in row] for row in rows)
 
 
 def _text(cell: Any) -> str:
@@ -84,12 +87,7 @@ def _text(cell: Any) -> str:
         case timedelta():
             minutes, seconds = divmod(round(value.total_seconds()), 60)
             return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return _unescaped(str(value)).replace("\r\n", "\n").replace("\r", "\n").strip()
-
-
-def _unescaped(text: str) -> str:
-    """Excel writes a carriage return as _x000D_."""
-    return text.replace("_x000D_", "\r")
+    return _LINE_END.sub("\n", str(value)).strip()
 
 
 def _number(value: float, number_format: str) -> str:

@@ -81,6 +81,22 @@ def test_a_cap_counts_rows_that_wait_for_a_reviewer(pool, phone, other):
     assert jobs.phones_due() == set()
 
 
+def test_a_full_batch_does_not_lock_every_idle_phone(pool, monkeypatch):
+    for _ in range(6):
+        Phone(pool).connect()
+    batch, tried, start_row = batch_of(pool, *"abcdef", max_phones=1), [], dispatch.start_row
+    monkeypatch.setattr(dispatch, "start_row", lambda *ids: (tried.append(ids), start_row(*ids))[1])
+    tick()
+    assert (states(batch).count("active"), len(tried)) == (1, 2)
+
+
+def test_a_batch_that_cannot_start_a_row_holds_up_no_other(pool, phone):
+    Batch.objects.filter(pk=batch_of(pool, "Ann").pk).update(columns=["damaged"])
+    batch_of(pool, "Bo")
+    tick()
+    assert phone.task.prompt == "Greet Bo"
+
+
 def test_a_pinned_row_waits_for_its_phone_and_holds_up_no_other(pool, phone, other):
     other.disconnect()
     batch = batch_of(pool, rows=f"name,Device\nAnn, OTHER\nBo,\nCy,{phone.id}")

@@ -132,6 +132,14 @@ def test_it_skips_while_the_last_run_is_unfinished_and_says_so(pool, phone, at):
     assert ScheduleRun.objects.get(outcome="skipped").note == "The last run had not finished."
 
 
+def test_a_dead_phone_does_not_cost_a_daily_schedule_its_next_run(pool, phone, at):
+    phone.disconnect()
+    schedule_of(pool)
+    at("2031-03-01 08:00:02")
+    at("2031-03-02 08:00:01")
+    assert [outcome for _, outcome in runs()] == ["started", "started"]
+
+
 def test_each_sheet_runs_once(pool, phone, at):
     schedule = schedule_of(pool, "name\nAnn", prompt="Greet {name}")
     at("2031-03-01 08:00")

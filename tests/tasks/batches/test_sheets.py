@@ -170,6 +170,8 @@ def test_a_workbook_of_too_many_rows_is_refused_before_it_is_parsed(monkeypatch)
 def test_size_is_bounded_packed_and_unpacked():
     with pytest.raises(BadInput, match="larger than 20 MB"):
         prompts(bytes(sheets.MAX_BYTES + 1))
+    with pytest.raises(BadInput, match="more than 20 MB of text"):
+        prompts(xlsx(["name", "code", "note"], *[["Ann", "1", "x" * 32_000]] * 700))
     file = io.BytesIO(xlsx(*ROWS))
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/padding.xml", bytes(workbook.MAX_UNPACKED_BYTES))
