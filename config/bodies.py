@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
+from django.conf import settings
 
 from devices import protocol
 from tasks.mcp import endpoint
 
-MAX_UPLOAD_BYTES = 21 * 1024 * 1024  # a batch's 20 MB of rows, and the form around them
 MAX_FORM_BYTES = 512 * 1024  # the longest prompt, percent-encoded, twice over
-UPLOAD_PATHS = ("/batches/", "/schedules/")
+UPLOAD_PATHS = ("/batches/", "/schedules/", "/admin/tasks/batch/add/")
 
 # Closing on a client that is still sending resets the connection, and it may never read the answer.
 LINGER_S = 1
@@ -21,7 +21,7 @@ def limit_for(path: str) -> int:
         return endpoint.MAX_BODY_BYTES
     if path.startswith("/v1/devices/") and path.endswith("/mcp-result"):
         return protocol.MAX_RESULT_BYTES
-    return MAX_UPLOAD_BYTES if path.startswith(UPLOAD_PATHS) else MAX_FORM_BYTES
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE if path.startswith(UPLOAD_PATHS) else MAX_FORM_BYTES
 
 
 class CappedRequest(WebRequest):  # type: ignore[misc]

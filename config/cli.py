@@ -16,29 +16,34 @@ Runs AI tasks on Android phones, and brings in a person for logins, confirmation
 To try it: handrail up --demo
 
 Serve
-  up            the whole server in one process
-  web           pages, MCP and sockets (needs PostgreSQL and Redis)
-  worker        background jobs (likewise)
-  beat          the clock behind deadlines and schedules (likewise)
+  up              the whole server in one process
+  web             pages, MCP and sockets (needs PostgreSQL and Redis)
+  worker          background jobs (likewise)
+  beat            the clock behind deadlines and schedules (likewise)
 
 Phones and tasks
-  phone         carry out tasks on a real or simulated phone
-  relay         bring in the phones of a hosted service
-  task          run one task from this terminal
-  screen        show a uiautomator dump as the agent sees it
-  createbatch   run a prompt for each row of a file
-  exportbatch   print a batch's results as CSV
+  phone           carry out tasks on a real or simulated phone
+  relay           bring in the phones of a hosted service
+  task            run one task from this terminal
+  screen          show a uiautomator dump as the agent sees it
+
+Batches
+  createbatch     run a prompt for each row of a file
+  exportbatch     print a batch's results as CSV
+  createschedule  start a batch once or by cron
+  givesheet       give a schedule new rows
+  listschedules   show schedules and their next runs
 
 Access
-  createuser    add a person
-  createkey     make a key for an MCP client
-  createdevice  register phones
+  createuser      add a person
+  createkey       make a key for an MCP client
+  createdevice    register phones
 
 Upkeep
-  migrate       bring the database up to date
-  backup        write everything to one file
-  restore       read a backup into an empty SQLite or PostgreSQL database
-  adoptkey      carry on after losing the secret key
+  migrate         bring the database up to date
+  backup          write everything to one file
+  restore         read a backup into an empty SQLite or PostgreSQL database
+  adoptkey        carry on after losing the secret key
 
 `handrail COMMAND --help` shows its options. Django's commands work too: `handrail help --commands`.
 """

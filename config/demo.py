@@ -3,22 +3,28 @@
 import asyncio
 from collections.abc import Callable
 
+from django.contrib.auth.models import User
+
+from config import welcome
 from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.models import Device
 from tasks import lifecycle
+from tasks.batches.demo import seed_demo
 from tasks.lifecycle import SYSTEM, Job, in_thread
 from tasks.models import Handoff, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
-POOL = "demo"
-PHONE_NAMES = ("Simulated phone",)
+# Name and pool. The batch has phones of its own, so that the first stays free for the newcomer's tasks.
+PHONES = {"Simulated phone": "demo", "Simulated worker 1": "demo batch", "Simulated worker 2": "demo batch"}
 
 
-async def stage(phone: Device) -> None:
-    """Have a coffee order waiting for a person."""
+async def stage(phone: Device, *batch_phones: Device) -> None:
+    """Have a coffee order waiting for a person, and then a batch under way."""
     await _until(_is_idle, phone)
     await in_thread(_order_coffee, phone)
+    await _until(_is_idle, phone)
+    await in_thread(lambda: seed_demo(batch_phones[0].pool, User.objects.get(username=welcome.USERNAME)))
 
 
 async def _until(holds: Callable[[Device], bool], phone: Device) -> None:

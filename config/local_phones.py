@@ -30,8 +30,8 @@ class LocalPhones:
     simulated: list[Device] = field(default_factory=list)
 
     def add_demo(self, model: ModelChoice | None) -> None:
-        for name in demo.PHONE_NAMES:
-            device, token = _register(name, name, demo.POOL)
+        for name, pool in demo.PHONES.items():
+            device, token = _register(name, name, pool)
             self.fleets.append(Fleet(self.server_url, [Phone(token, simulated=True)], model))
             self.simulated.append(device)
             model = None  # the batch follows scripts, and costs nothing

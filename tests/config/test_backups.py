@@ -29,8 +29,9 @@ def saved(tmp_path_factory):
         team.pixel.start(team.task_id)
         team.pixel.ask(memo={"b": [1.5, None], "aa": AWKWARD}, screenshot=jpeg())
         server.evaluate(
+            "from tasks import sealing\n"
             "Target.objects.create(pool=Pool.objects.create(name='other'), name='Chat', sealed_url="
-            "lifecycle.sealing.seal('json://127.0.0.1/hook'))"
+            "sealing.seal('json://127.0.0.1/hook'))"
         )
         server.run("backup", folder / "running.zip")
         server.stop()

@@ -3,8 +3,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 
 from config import secret_key
-from tasks import lifecycle
-from tasks.lifecycle import sealing
+from tasks import lifecycle, sealing
 from tasks.notifications.models import Target
 
 LOGIN = {"password": "plum-tractor"}

@@ -5,7 +5,6 @@ import re
 import signal
 import socket
 import sqlite3
-import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -62,9 +61,7 @@ def test_a_port_in_use_is_named(embedded):
 def test_a_data_folder_is_private_and_serves_one_process_under_one_key(embedded):
     embedded.start()
     data = embedded.folder / "data"
-    assert {path.name: stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [data, *data.iterdir()]} == {
-        name: 0 for name in ["data", "handrail.sqlite3", "secret-key", *(path.name for path in data.iterdir())]
-    }
+    assert [path.name for path in [data, *data.iterdir()] if path.stat().st_mode & 0o077] == []
     assert "Another `handrail up` is serving" in complaint(embedded, "up", "--port", "0")
     assert (data / "address").read_text() == embedded.url
     assert "another secret key" in complaint(embedded, "createdevice", "Pixel", HANDRAIL_SECRET_KEY="another")
