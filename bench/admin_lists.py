@@ -2,7 +2,7 @@
 
     python -m bench.admin_lists [--tasks 1000000]
 
-It works in a throw-away database: SQLite, or a new one on the PostgreSQL that DATABASE_URL names.
+It works in a throw-away SQLite database, and reports CPU time, which other work on the machine barely moves.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from typing import Any
 from uuid import UUID
 
 import django
+from django.core.management import call_command
 
 FEW_TASKS = 1000
 LISTS = [
@@ -33,9 +34,9 @@ LISTS = [
 
 def median_ms(work: Callable[[], object]) -> float:
     def once() -> float:
-        began = time.perf_counter()
+        began = time.process_time()
         work()
-        return (time.perf_counter() - began) * 1000
+        return (time.process_time() - began) * 1000
 
     return statistics.median(once() for _ in range(3))
 
@@ -53,10 +54,12 @@ def insert(sample: Any, rows: Iterable[dict[str, Any]]) -> None:
     shared = prepared({name: getattr(sample, name) for name in fields})
     columns, marks = ", ".join(f'"{field.column}"' for field in fields.values()), ", ".join(["%s"] * len(fields))
     with transaction.atomic(), database.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size = -500000")
         cursor.executemany(
             f"INSERT INTO {sample._meta.db_table} ({columns}) VALUES ({marks})",
             (list((shared | prepared(row)).values()) for row in rows),  # type: ignore[arg-type]
         )
+    database.close()  # back to the usual cache
 
 
 class History:
@@ -84,8 +87,6 @@ class History:
             self.clients[name].force_login(user, "django.contrib.auth.backends.ModelBackend")
 
     def grow_to(self, size: int) -> None:
-        from django.db import connection
-
         from tasks.models import Event, Handoff, Task
         from tasks.notifications.models import Delivery, Topic
 
@@ -113,8 +114,6 @@ class History:
         insert(handoff, ({"task_id": UUID(int=number), "device_id": device(number)} for number in asking))
         sent = Delivery(target=self.target, topic=Topic.HANDOFF_OPENED, state="sent", next_attempt_at=None)
         insert(sent, ({"id": UUID(int=number), "handoff_id": UUID(int=number)} for number in asking))
-        if connection.vendor == "postgresql":  # as its autovacuum would
-            connection.cursor().execute("VACUUM ANALYZE")
 
     def measure(self) -> dict[str, float]:
         from tasks.notifications import jobs
@@ -138,23 +137,15 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=1_000_000)
     tasks = parser.parse_args().tasks
     with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"HANDRAIL_DATA_DIR": folder, "DJANGO_SETTINGS_MODULE": "config.settings"}
+        os.environ |= {"HANDRAIL_DATA_DIR": folder, "DJANGO_SETTINGS_MODULE": "config.settings", "DATABASE_URL": ""}
         django.setup()
-        from django.db import connection
-
-        if connection.vendor == "postgresql":
-            connection.settings_dict["TEST"]["NAME"] = f"handrail_bench_{os.getpid()}"
-        name = connection.settings_dict["NAME"]
-        connection.creation.create_test_db(verbosity=0, serialize=False)
-        try:
-            history = History()
-            history.grow_to(FEW_TASKS)
-            few = history.measure()
-            history.grow_to(tasks)
-            many = history.measure()
-        finally:
-            connection.creation.destroy_test_db(name, verbosity=0)
-    print(f"{connection.display_name:50}{FEW_TASKS:>11,}{tasks:>11,}  ratio")
+        call_command("migrate", verbosity=0)
+        history = History()
+        history.grow_to(FEW_TASKS)
+        few = history.measure()
+        history.grow_to(tasks)
+        many = history.measure()
+    print(f"{'Tasks':50}{FEW_TASKS:>11,}{tasks:>11,}  ratio")
     for name, ms in many.items():
         print(f"{name:50}{few[name]:8.0f} ms{ms:8.0f} ms{ms / few[name]:7.1f}")
 

@@ -102,8 +102,8 @@ class RoleAdmin(ModelAdmin):
             ]
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
-        response = super().response_action(request, queryset)
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        response = super().response_action(request, *args, **kwargs)
         to_the_list = isinstance(response, HttpResponseRedirect) and response.url == request.get_full_path()
         if to_the_list and "from_row" in request.POST:
             return redirect(self.url_name("change"), request.POST[ACTION_CHECKBOX_NAME])

@@ -2,12 +2,12 @@
 
 from datetime import datetime
 from typing import Literal
+from urllib.parse import urlencode
 
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.http import urlencode
 
 Tone = Literal["good", "warn", "bad", "quiet"]
 

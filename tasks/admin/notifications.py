@@ -63,7 +63,7 @@ class TargetAdmin(RevealingAdmin, PoolScopedAdmin):
     ordering = ["name"]
     actions = ["send_a_test", "rotate_secret"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Target]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         tried = Delivery.objects.filter(target=OuterRef("pk"), last_attempt_at__isnull=False)
         newest = tried.order_by("-last_attempt_at").values("error")[:1]
         return super().get_queryset(request).annotate(last_error=Subquery(newest))

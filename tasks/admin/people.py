@@ -25,7 +25,7 @@ class PoolAdmin(PoolScopedAdmin):
     formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
     actions = None
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Pool]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         in_service = Count("devices", filter=Q(devices__retired_at=None))
         return super().get_queryset(request).annotate(in_service=in_service).prefetch_related("members")
 

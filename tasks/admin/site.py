@@ -29,6 +29,6 @@ class FailedLoginAdmin(RoleAdmin):
 
     superusers_may_also = {"view", "delete"}
     list_display = ["username", "ip_address", "failures_since_start", "attempt_time"]
-    fields = [*list_display]
+    fields = ["username", "ip_address", "user_agent", "failures_since_start", "attempt_time"]
     ordering = ["-attempt_time"]
     search_fields = ["username"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from uuid import UUID
 
 from celery import shared_task
 from django.conf import settings
@@ -22,7 +23,7 @@ ROWS_AT_ONCE = 200
 
 def turn(device_ids: Collection[str]) -> None:
     """The quick way: these devices have just changed, so announce any handoff that opened on them."""
-    handoffs = Handoff.objects.filter(OPEN, device__in=device_ids)
+    handoffs = Handoff.objects.filter(OPEN, device__in=[UUID(pk) for pk in device_ids])
     for target in Target.objects.filter(pool__in=handoffs.values("device__pool")).select_related("pool"):
         if _announce(target, handoffs):
             notify.apply_async([target.pk], retry=False)
