@@ -58,7 +58,8 @@ def main() -> None:
     if command in ("version", "--version"):
         return print(metadata.version("handrail"))
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # SIGINT too, which a script's background jobs start out ignoring
+        signal.signal(stop, signal.default_int_handler)
     try:
         if command in STANDALONE_COMMANDS:
             sys.exit(import_module(f"devices.agent.commands.{command}").main(arguments))
