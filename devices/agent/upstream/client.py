@@ -92,15 +92,16 @@ class Upstream:
     async def call(self, tool: str, /, *, repeatable: bool = True, **arguments: object) -> Json:
         """Keep trying through an outage. A call that is not `repeatable` reaches the server at most once."""
         give_up_at = time.monotonic() + PATIENCE_S
-        failures = 0
+        failures, may_have_arrived = 0, False
         while True:
             try:
                 return await self.call_once(tool, **arguments)
             except (NotSent, NoReply) as error:
-                if time.monotonic() >= give_up_at or (isinstance(error, NoReply) and not repeatable):
-                    raise
+                may_have_arrived |= isinstance(error, NoReply)
+                if time.monotonic() >= give_up_at or (may_have_arrived and not repeatable):
+                    raise (NoReply if may_have_arrived else NotSent)(str(error)) from None
                 if failures == 1:
-                    log.warning("%r; retrying", str(error))
+                    log.warning("Retrying: %r", str(error))
             await asyncio.sleep(retry_delay(failures))
             failures += 1
 

@@ -102,17 +102,20 @@ class Errand:
     async def _create(self, tool: str, id_key: str, arguments: Json) -> None:
         """Make a call that creates a task. Only a server that recognises a repeat is ever sent one."""
         repeatable = self.upstream.takes("phone_run_task", "idempotency_key")
-        known = set() if repeatable or self.task_id is None else await self._task_ids()
+        known = None if repeatable else await self._task_ids()
         reply: Json = {}
         with suppress(NoReply):
             reply = await self.upstream.call(tool, repeatable=repeatable, session_id=self.session_id, **arguments)
         if task_id := reply.get(id_key):
             return self.move_to(str(task_id))
-        with suppress(UpstreamError):
-            if not repeatable and len(new := await self._task_ids() - known) == 1:
-                return self.move_to(new.pop())
+        if known is not None and len(new := (await self._task_ids() or known) - known) == 1:
+            return self.move_to(new.pop())
         raise NoReply(f"The server did not confirm {tool}, and it is not safe to send again.")
 
-    async def _task_ids(self) -> set[str]:
-        page = TaskPage.read(await self.upstream.call("phone_task_list", session_id=self.session_id))
+    async def _task_ids(self) -> set[str] | None:
+        """Those in the session, or None if the server will not say."""
+        try:
+            page = TaskPage.read(await self.upstream.call_once("phone_task_list", session_id=self.session_id))
+        except UpstreamError:
+            return None
         return {task.task_id for task in page.tasks if task.session_id in (None, self.session_id)}

@@ -1,6 +1,6 @@
 import pytest
 
-from devices.agent.upstream import Refusal, TaskView, Upstream, UpstreamError
+from devices.agent.upstream import Errand, NoReply, Refusal, TaskView, Upstream, UpstreamError, client
 from devices.agent.upstream.answers import as_arguments
 from devices.protocol import Answer
 from tests.support.stand_in import KEY, No, StandIn
@@ -15,6 +15,31 @@ async def test_results_and_refusals_read_the_same_in_every_form(replies, refusal
             service.mishaps["phone_get_state"] = No("device_offline: it is off")
             with pytest.raises(Refusal, match="it is off", check=lambda refusal: refusal.code == "device_offline"):
                 await upstream.call("phone_get_state")
+
+
+async def test_a_call_that_may_have_arrived_is_not_later_reported_as_unsent(monkeypatch):
+    with StandIn() as service:
+        async with Upstream(service.url, KEY) as upstream:
+
+            def refuse_the_retry(failures):
+                service.mishaps["list_devices"] = 429
+                return client.PATIENCE_S
+
+            await upstream.connect()
+            monkeypatch.setattr(client, "PATIENCE_S", 0.3)
+            monkeypatch.setattr(client, "retry_delay", refuse_the_retry)
+            service.mishaps["list_devices"] = "lose the reply"
+            with pytest.raises(NoReply):
+                await upstream.call("list_devices")
+
+
+async def test_a_task_starts_though_the_service_will_not_list_tasks():
+    with StandIn() as service:
+        service.mishaps["phone_task_list"] = No("Not on this plan")
+        async with Upstream(service.url, KEY) as upstream:
+            errand = Errand(upstream)
+            await errand.start("Buy coffee beans", None, displace=False)
+    assert errand.task_id == service.task().task_id
 
 
 async def test_a_redirect_is_not_followed():

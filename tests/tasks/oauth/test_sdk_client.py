@@ -1,5 +1,6 @@
 """The whole flow, by the official SDK's OAuth client against a real server."""
 
+import asyncio
 import re
 from urllib.parse import parse_qsl, urlsplit
 
@@ -77,3 +78,8 @@ async def test_it_discovers_registers_connects_refreshes_and_is_disconnected(tea
             await person.submit(re.search(r'action="([^"]+/disconnect/)"', page.text)[1])
             assert await devices()
             assert len(person.consents) == 2
+
+            form = {"grant_type": "refresh_token", "refresh_token": storage.tokens.refresh_token}
+            form |= storage.client_info.model_dump(include={"client_id", "client_secret"}, exclude_none=True)
+            racing = await asyncio.gather(*(person.post("/oauth/token", data=form) for _ in range(4)))
+            assert sorted(response.status_code for response in racing) == [200, 400, 400, 400]
