@@ -27,7 +27,7 @@ async function fetchAndMorph() {
     signal: AbortSignal.timeout(2 * BEAT_MS),
   });
   // Logged out, or out of reach: nothing of the page may stay on show.
-  if (response.type === "opaqueredirect" || response.status === 404) return location.reload();
+  if (response.type === "opaqueredirect" || (isLive && response.status === 404)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   showTimes(fresh);

@@ -49,15 +49,16 @@ class HistoryFilter(PoolFilter):
             among = among.filter(device=given["phone"])
         if given["pool"]:
             wanted &= Q(device__pool=given["pool"])
-        if given["state"] == "live":
-            among = among.filter(pk__in=Task.objects.filter(LIVE).values("pk"))
-        elif given["state"]:
+        if given["state"] in Terminal.values:
             wanted &= Q(terminal=given["state"])
         if task_id := parse_id(given["q"]):
             among = among.filter(pk=task_id)
         else:
             for word in given["q"].split():
                 wanted &= Q(prompt__icontains=word) | Q(message__icontains=word) | Q(device__name__icontains=word)
+        if given["state"] == "live":
+            # These are few, but with the pool outside the subquery SQLite would begin with all of the pool's tasks.
+            among, wanted = among.filter(pk__in=Task.objects.filter(LIVE, wanted).values("pk")), Q()
         return recent.newest(among, wanted, PAGE_SIZE)
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.ids import new_id
@@ -39,7 +40,9 @@ def queries_for(console, path):
 def test_the_queue_is_oldest_first_and_filtered(console, user, pool, phone):
     depot = Pool.objects.create(name="depot")
     user.pools.add(depot)
-    actor, batch = lifecycle.Actor.for_user(user), Batch.objects.create(name="Greetings", pool=pool, prompt="Hello")
+    actor = lifecycle.Actor.for_user(user)
+    now = timezone.now()
+    batch = Batch.objects.create(name="Greetings", pool=pool, prompt="Hello", created_at=now, served_at=now)
     first, second = phone.asking(actor), Phone(depot).connect().asking(actor, "captcha")
     third = phone.running(actor, batch_id=batch.pk)
     phone.ask()
@@ -69,12 +72,15 @@ def test_ten_thousand_handoffs_take_as_many_queries_as_one(console, pool, phone,
     paths = ["/", "/?page=200", f"/?pool={pool.pk}", "/tasks/", f"/handoffs/{task.pk}/"]
     with_one = [queries_for(console, path) for path in paths]
 
-    tasks = copies(task, 9_999, id=lambda _: new_id(), chain_id=lambda _: new_id())
+    def later(n):
+        return task.finished_at + timedelta(microseconds=n + 1)
+
+    tasks = copies(task, 9_999, id=lambda _: new_id(), chain_id=lambda _: new_id(), created_at=later)
     copies(
         Handoff.objects.get(),
         9_999,
         task_id=lambda n: tasks[n].pk,
-        opened_at=lambda n: task.finished_at + timedelta(0, n + 1),
+        opened_at=later,
     )
 
     assert [queries_for(console, path) for path in paths] == with_one
