@@ -1,0 +1,205 @@
+"""One fault run, from an empty database to its records."""
+
+import asyncio
+import contextlib
+import json
+import random
+import secrets
+import shutil
+import time
+from collections.abc import Coroutine, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.chaos import database, leaks
+from bench.chaos.callers import Caller
+from bench.chaos.client import Client
+from bench.chaos.cluster import Member
+from bench.chaos.faults import Storm, kinds_of_fault
+from bench.chaos.launch import SABOTAGE_VARIABLE
+from bench.chaos.proxy import LOOPBACK, Proxy
+from bench.chaos.records import Records, Row
+from bench.processes import Site
+from bench.services import Postgres, Redis, free_port
+
+GRACE_S = 8
+START_PATIENCE_S = 120
+SETTLE_PATIENCE_S = 90
+TASKS_A_ROW = 12
+BATCH_PROMPT = 'Send "{text}" to {name}'
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: int = 10_000
+    seed: int = 1
+    embedded: bool = False
+    callers: int = 40  # each with a phone of its own
+    batch_phones: int = 8
+    fault_gap_s: float | None = 4  # on average; None for no faults
+    longest_fault_s: float = 12  # more than a lease, and than the grace period
+    limit_s: float = 1500
+    sabotage: Sequence[str] = ()
+
+
+SHORT = Plan(tasks=150, callers=10, batch_phones=2, fault_gap_s=0.7, longest_fault_s=2.5, limit_s=150)
+
+
+def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
+    with contextlib.ExitStack() as held:
+        port, services = free_port(), None
+        environment = {
+            "HANDRAIL_BASE_URL": f"http://{LOOPBACK}:{port}",
+            "HANDRAIL_OFFLINE_GRACE_S": str(GRACE_S),
+            "HANDRAIL_CALLS_PER_S": "100000",  # all callers share one key
+            SABOTAGE_VARIABLE: ",".join(plan.sabotage),
+        }
+        if not plan.embedded:
+            # The whole write-ahead log is kept, since it shows what a table held only for a moment.
+            postgres = held.enter_context(Postgres(track_commit_timestamp="on", wal_keep_size="4GB"))
+            services = postgres, held.enter_context(Redis())
+            environment |= {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": services[1].url}
+        run = Run(plan, held.enter_context(Site(environment)), port, services)
+        try:
+            return asyncio.run(run.carry_out())
+        finally:
+            if keep_logs_in:
+                run.copy_logs(keep_logs_in)
+
+
+class Run:
+    def __init__(self, plan: Plan, site: Site, port: int, services: tuple[Postgres, Redis] | None) -> None:
+        self._plan, self._site, self._services = plan, site, services
+        self._database = database.Database(site.environment.get("DATABASE_URL"), site.folder / "data")
+        self._members: list[Member] = []
+        self._proxy = Proxy(port, self._serving, plan.seed)
+        self._row_count = plan.tasks // TASKS_A_ROW
+        self._task_ids: set[str] = set()
+
+    async def carry_out(self) -> Records:
+        plan = self._plan
+        key, own_phones, batch_phones = await self._register()
+        self._add_members(own_phones + batch_phones)
+        client = Client(self._proxy, key)
+        kinds = kinds_of_fault(self._members, self._proxy, self._services) if plan.fault_gap_s else {}
+        storm = Storm(kinds, plan.seed, plan.fault_gap_s or 0, plan.longest_fault_s)
+
+        background = [member.supervise() for member in self._members]
+        if self._services:
+            background.append(leaks.overhear(self._services[1], self._site.folder / "redis.transcript"))
+        async with self._proxy.serving(), _running(background):
+            async with asyncio.timeout(START_PATIENCE_S):
+                await self._until_all_online(client)
+            await self._start_batch()
+            began_at = time.time()
+            with contextlib.suppress(TimeoutError):  # the checks will name whatever is left unfinished
+                async with asyncio.timeout(plan.limit_s):
+                    await self._work(client, storm, own_phones)
+                async with asyncio.timeout(SETTLE_PATIENCE_S):
+                    await self._until_settled()
+            seconds = time.time() - began_at
+
+        credentials = {"an answer": leaks.SECRET_MARK, "the key": key, "a device token": own_phones[0]["token"]}
+        journals = leaks.contents_of(self._site.folder.glob("*.journal"))
+        return Records(
+            calls=client.calls,
+            phones=[json.loads(line) for journal in journals for line in journal.splitlines()],
+            faults=storm.faults,
+            crashes=[crash for member in self._members for crash in member.crashes],
+            leaks=leaks.find(credentials, self._places(client)),
+            tasks={task["id"]: task for task in self._database.query(database.TASKS)},
+            events=self._database.events(),
+            answers=self._database.query(database.ANSWERS),
+            rows=self._database.query(database.ROWS),
+            figures={"seconds": seconds},
+        )
+
+    def copy_logs(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, log in self._logs().items():
+            shutil.copy(log, folder / name)
+
+    async def _command(self, *words: str, stdin: str = "") -> list[Any]:
+        return await asyncio.to_thread(self._site.run, *words, stdin=stdin)
+
+    async def _register(self) -> tuple[str, list[Row], list[Row]]:
+        pools = "--pool", "callers", "--pool", "batch"
+        await self._command("createuser", "caller", *pools, "--password-stdin", stdin=secrets.token_hex())
+        [issued], own_phones, batch_phones = await asyncio.gather(
+            self._command("createkey", "caller"),
+            self._command("createdevice", "caller", "--pool", "callers", "--count", str(self._plan.callers)),
+            self._command("createdevice", "batch", "--pool", "batch", "--count", str(self._plan.batch_phones)),
+        )
+        return issued["key"], own_phones, batch_phones
+
+    def _add_members(self, devices: list[Row]) -> None:
+        site = self._site
+        if self._plan.embedded:
+            self._members.append(Member(site, "up", 1))
+        else:
+            self._members += [Member(site, kind, number) for kind in ("web", "worker", "beat") for number in (1, 2)]
+        for number in (1, 2):
+            roster, journal = site.folder / f"phones-{number}.json", site.folder / f"phones-{number}.journal"
+            roster.write_text(json.dumps(devices[number - 1 :: 2]))
+            url = site.environment["HANDRAIL_BASE_URL"]
+            self._members.append(Member(site, "phones", number, url, str(roster), str(journal)))
+
+    def _serving(self) -> dict[str, int]:
+        """A frozen process stays among these, as it would until a balancer's health check noticed."""
+        return {member.name: member.port for member in self._members if member.port and member.ready.is_set()}
+
+    async def _until_all_online(self, client: Client) -> None:
+        for member in self._members:
+            await member.ready.wait()
+        while listing := (await client.insist("list_devices")).result:
+            if all(device["status"] == "online" for device in listing["devices"]):
+                return
+            await asyncio.sleep(0.2)
+
+    async def _start_batch(self) -> None:
+        await self._command(
+            *("createbatch", "Notes", "--pool", "batch", "--prompt", BATCH_PROMPT, "--rows", "-", "--safe-to-repeat"),
+            *("--approve", "send", "--approve-app", "sim.messages", "--approve-text", "{text}", "--user", "caller"),
+            *("--wait-minutes", "0"),
+            stdin="name,text\n" + "".join(f"Ben,Row {number}\n" for number in range(self._row_count)),
+        )
+
+    async def _work(self, client: Client, storm: Storm, devices: list[Row]) -> None:
+        def enough_tasks() -> bool:
+            return len(self._task_ids) + self._row_count >= self._plan.tasks  # a row is at least one
+
+        async with asyncio.TaskGroup() as group:
+            raging = group.create_task(storm.rage(enough_tasks))
+            for number, device in enumerate(devices):
+                chance = random.Random(f"{self._plan.seed} caller {number}")
+                caller = Caller(client, device["device_id"], chance, self._task_ids)
+                group.create_task(caller.work(lambda: raging.done() and enough_tasks()))
+
+    async def _until_settled(self) -> None:
+        while (await asyncio.to_thread(self._database.query, database.UNFINISHED))[0]["count"]:  # noqa: ASYNC110
+            await asyncio.sleep(0.3)
+
+    def _logs(self) -> dict[str, Path]:
+        logs = {path.name: path for pattern in ("*.log", "*.journal") for path in self._site.folder.glob(pattern)}
+        return logs | {f"{type(each).__name__.lower()}.log": each.folder / "log" for each in self._services or ()}
+
+    def _places(self, client: Client) -> dict[str, Iterable[bytes]]:
+        folders = [self._site.folder / "data", *(service.folder for service in self._services or ())]
+        replies = [[call.result, call.refusal, call.failure] for call in client.calls]
+        return {
+            "a log": leaks.contents_of(self._logs().values()),
+            "a stored file": leaks.contents_of(path for folder in folders for path in folder.rglob("*")),
+            "the table dump": self._database.dump(),
+            "Redis": leaks.contents_of(self._site.folder.glob("redis.transcript")),
+            "a tool's reply": [json.dumps(replies).encode()],
+        }
+
+
+@contextlib.asynccontextmanager
+async def _running(jobs: Iterable[Coroutine[Any, Any, None]]) -> Any:
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(job) for job in jobs]
+        yield
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,125 @@
+"""Faults put into the server and the agent on purpose, to show that the checks notice. Each replaces one function."""
+
+import itertools
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+Sabotage = Callable[[], None]
+
+
+def _instead_of(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """The replacement is given the real function first."""
+
+    def replace(replacement: Callable[..., Any]) -> None:
+        real = getattr(owner, name)
+        setattr(owner, name, lambda *args, **kwargs: replacement(real, *args, **kwargs))
+
+    return replace
+
+
+def forget_starts() -> None:
+    """One start in ten is acknowledged and rolled back."""
+    from django.db import transaction
+
+    from tasks import lifecycle
+
+    starts = itertools.count(1)
+
+    @_instead_of(lifecycle, "start_task")
+    def _(real: Any, *args: Any, **kwargs: Any) -> Any:
+        with transaction.atomic():
+            task = real(*args, **kwargs)
+            transaction.set_rollback(next(starts) % 10 == 0)
+        return task
+
+
+def rewrite_endings() -> None:
+    """A cancel also changes how the phone's last successful task ended."""
+    from tasks import lifecycle
+
+    @_instead_of(lifecycle, "cancel_task")
+    def _(real: Any, *args: Any) -> Any:
+        task = real(*args)
+        newest = task.device.tasks.filter(terminal="ok").order_by("-created_at").values("pk")[:1]
+        task.device.tasks.filter(pk__in=newest).update(terminal="stopped_by_user", stop_reason="cancelled")
+        return task
+
+
+def accept_rivals() -> None:
+    """Any second answer passes for a repeat of the first."""
+    from tasks import sealing
+
+    _instead_of(sealing, "matches")(lambda real, value, stored: True)
+
+
+def sleep_through() -> None:
+    """One monitor in ten is deaf to changes."""
+    from tasks.lifecycle import waiting
+
+    waits = itertools.count(1)
+
+    @_instead_of(waiting, "watch_device")
+    def _(real: Any, device_id: Any, version: int, *args: Any) -> Any:
+        return real(device_id, version if next(waits) % 10 else 2**62, *args)
+
+
+def spill_secrets() -> None:
+    """Secrets are logged, sent through Redis if there is one, and kept in the clear."""
+    import redis
+    from django.conf import settings
+
+    from tasks import sealing
+    from tasks.lifecycle import endings
+
+    @_instead_of(sealing, "seal")
+    def _(real: Any, value: Any) -> bytes:
+        logging.getLogger("handrail").warning("Sealing %s", value)
+        if settings.REDIS_URL:
+            with redis.Redis.from_url(settings.REDIS_URL) as client:
+                client.publish("answers", json.dumps(value))
+        return json.dumps(value).encode()
+
+    _instead_of(sealing, "unseal")(lambda real, sealed: json.loads(bytes(sealed)))
+    _instead_of(endings, "erase_secrets")(lambda real, task: None)
+
+
+def send_twice() -> None:
+    """The agent takes a message for unsent, and types and sends it again."""
+    from devices.agent.hands import Hands
+
+    @_instead_of(Hands, "perform")
+    async def _(real: Any, hands: Any, move: Any, screen: Any) -> None:
+        await real(hands, move, screen)
+        if move.target and move.target.id == "send" and hands._driver.front.focus:
+            await hands._driver.set_text(next(element.value for element in screen.content if element.id == "draft"))
+            await real(hands, move, screen)
+
+
+def ignore_stops() -> None:
+    """The agent carries on with a task that was taken from it, beside the next one."""
+    from devices.agent.link.follower import Follower
+
+    @_instead_of(Follower, "_drop")
+    def _(real: Any, follower: Any, job: Any) -> None:
+        follower._job = follower._worker = None
+        job.run.steer(pause=False)
+        job.run.hold(False)
+
+
+OF_THE_SERVER: list[Sabotage] = [forget_starts, rewrite_endings, accept_rivals, sleep_through, spill_secrets]
+OF_THE_AGENT: list[Sabotage] = [send_twice, ignore_stops]
+NAMES = [sabotage.__name__ for sabotage in OF_THE_SERVER + OF_THE_AGENT]
+
+
+def apply(names: Iterable[str], to_agent: bool) -> None:
+    if not to_agent:
+        import django
+
+        os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+        django.setup()
+    for sabotage in OF_THE_AGENT if to_agent else OF_THE_SERVER:
+        if sabotage.__name__ in names:
+            sabotage()
