@@ -6,6 +6,7 @@ from tasks.batches import controls, dispatch, jobs
 from tasks.batches.creating import create_batch
 from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
+from tasks.lifecycle.change import Change
 from tasks.models import Batch, Installation, Task
 from tasks.monitor import _beat_heart
 from tasks.notifications.models import Delivery, Target
@@ -171,7 +172,7 @@ def test_rows_that_run_or_wait_for_a_reviewer_cost_no_job(pool, phone, other):
 def test_a_worker_that_dies_midway_leaves_neither_attempt_nor_task(pool, phone, monkeypatch):
     batch = batch_of(pool, "Ann")
     with monkeypatch.context() as patch:
-        patch.setattr(Task, "save", lambda *args, **kwargs: 1 / 0)
+        patch.setattr(Change, "write", lambda *args, **kwargs: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             dispatch.start_row(batch.pk, phone.id)
     assert (states(batch), batch.attempts.count()) == (["queued"], 0)
