@@ -31,15 +31,19 @@ def offers(among: Collection[UUID] | None = None) -> Iterator[tuple[Batch, UUID]
     """Pairs of a batch and a free phone that it has a row for. It takes no lock, so `start_row` checks again."""
     now = timezone.now()
     free = free_phones() if among is None else free_phones().filter(pk__in=among)
-    running = Batch.objects.filter(UNDER_WAY, state=BatchState.RUNNING, finish_by__gt=now, pool__in=free.values("pool"))
-    for batch in running.only("pool", "max_phones", "served_at"):
+    by_pool = defaultdict(set)
+    for pk, pool_id in free.values_list("pk", "pool"):
+        by_pool[pool_id].add(pk)
+    if not by_pool:
+        return
+    for batch in Batch.objects.filter(UNDER_WAY, state=BatchState.RUNNING, finish_by__gt=now, pool__in=by_pool):
         if is_full(batch):
             continue
-        phones = free.filter(pool=batch.pool_id).exclude(pk__in=_benched(batch))
-        if _next_row(batch, None, now) is None:
+        phones = by_pool[batch.pool_id].difference(_benched(batch))
+        if phones and _next_row(batch, None, now) is None:
             pinned = _due(batch, now).filter(pinned_to__isnull=False, pinned_to=OuterRef("pk"))
-            phones = phones.filter(Exists(pinned))
-        yield from ((batch, pk) for pk in phones.values_list("pk", flat=True))
+            phones = set(Device.objects.filter(Exists(pinned), pk__in=phones).values_list("pk", flat=True))
+        yield from ((batch, pk) for pk in phones)
 
 
 def dispatch(device_ids: Collection[UUID]) -> None:
@@ -63,7 +67,7 @@ def dispatch(device_ids: Collection[UUID]) -> None:
 def start_row(batch_id: UUID, device_id: UUID) -> bool:
     """The row's attempt and its task are one transaction, so a worker that dies leaves both or neither."""
     with changing_device(MONITOR_LOOP, device_id) as change:
-        if not free_phones().filter(pk=device_id).exists():
+        if change.task or not free_phones().filter(pk=device_id).exists():
             return False
         open_for_rows = Batch.objects.filter(state=BatchState.RUNNING, finish_by__gt=change.now)
         batch = open_for_rows.select_for_update(no_key=True).filter(pk=batch_id, pool=change.device.pool_id).first()

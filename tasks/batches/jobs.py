@@ -1,6 +1,7 @@
 """What Celery runs for batches and schedules. The tick only looks; whatever may take a while is a job of its own."""
 
 import logging
+import random
 from collections.abc import Callable, Collection, Iterable
 from uuid import UUID
 
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 CHORES_JOB = "handrail.batch_chores"
 CHORES_A_JOB = 100
+PHONES_AT_ONCE = 8
 
 
 def queue_what_is_due() -> None:
@@ -35,9 +37,13 @@ def phones_due() -> set[UUID]:
 def take_turn(device_ids: Collection[str]) -> None:
     """Settle the row on each of these phones, and give those that are free their next."""
     if Batch.objects.filter(UNDER_WAY).exists():
-        phones = [UUID(pk) for pk in device_ids]
-        _each(following.phones_to_follow(phones), following.follow)
-        dispatch.dispatch(phones)
+        # When the workers fall behind, each tick queues the same phones again. Shuffled and looked at a few at a
+        # time, those jobs share the work instead of queueing on the same locks to repeat it.
+        phones = random.sample([UUID(pk) for pk in device_ids], len(device_ids))
+        for first in range(0, len(phones), PHONES_AT_ONCE):
+            few = phones[first : first + PHONES_AT_ONCE]
+            _each(following.phones_to_follow(few), following.follow)
+            dispatch.dispatch(few)
 
 
 @shared_task(name=CHORES_JOB)  # type: ignore[untyped-decorator]

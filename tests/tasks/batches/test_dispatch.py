@@ -83,7 +83,7 @@ def test_a_cap_counts_rows_that_wait_for_a_reviewer(pool, phone, other):
 
 
 def test_a_full_batch_does_not_lock_every_idle_phone(pool, monkeypatch):
-    for _ in range(6):
+    for _ in range(jobs.PHONES_AT_ONCE):
         Phone(pool).connect()
     batch, tried, start_row = batch_of(pool, *"abcdef", max_phones=1), [], dispatch.start_row
     monkeypatch.setattr(dispatch, "start_row", lambda *ids: (tried.append(ids), start_row(*ids))[1])
