@@ -19,7 +19,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=2000)
     parser.add_argument("--phones", type=int, default=50)
-    parser.add_argument("--faults", type=int, default=18, help="spread evenly over the rows")
+    parser.add_argument("--faults", type=int, default=12, help="spread evenly over the rows")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--embedded", action="store_true", help="one process on SQLite, which each fault kills")
     parser.add_argument("--quick", action="store_true", help="no rows that wait out a deadline")

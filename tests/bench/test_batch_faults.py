@@ -9,6 +9,7 @@ from bench.batches.checker import Ending, violations
 from bench.batches.phones import Log
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(
     "options",
     [

@@ -14,6 +14,7 @@ from tasks.batches.sheets.table import Line, Sheet
 ENCODINGS = ("utf-", "windows-1252")
 SEPARATORS = ",;\t"
 NO_SEPARATOR = "\x1f"
+CODE_FENCE = "```"  # comes along with rows that are copied from a chat
 TOP_CHARS = 256 * 1024
 
 
@@ -23,13 +24,14 @@ def decode(data: bytes) -> str:
     # In a fixed order: a detector that weighs the letters takes some short UTF-8 files for Windows-1252.
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
     if decoded.contains_replacement_characters or not str(decoded.original_encoding).startswith(ENCODINGS):
-        raise _not_text()
+        raise BadInput("This is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or .xlsx.")
     return decoded.unicode_markup or ""
 
 
 def read(text: str, needed: Sequence[str]) -> Sheet:
-    if "\0" in text:
-        raise _not_text()
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        raise BadInput(f"Line {line} holds a NUL character, so this is not plain text. Save it as CSV UTF-8 or .xlsx.")
     tops = {separator: _top(text, separator) for separator in SEPARATORS}
     # The right separator is the one that brings out the needed names, so nothing is guessed from the rows.
     separator = max(tops, key=lambda separator: _fit(tops[separator], needed))
@@ -65,7 +67,7 @@ def _lines(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     number = 1
     try:
         for cells in reader:
-            yield [cell.strip() for cell in cells]
+            yield [] if cells == [CODE_FENCE] else [cell.strip() for cell in cells]
             number += 1
     except csv.Error as error:
         if "field limit" in str(error):
@@ -76,7 +78,3 @@ def _lines(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
                 "and double each quote inside it."
             )
         raise BadInput(f"Row {number} {cause}") from None
-
-
-def _not_text() -> BadInput:
-    return BadInput("This is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook. Save it as CSV UTF-8 or .xlsx.")

@@ -60,6 +60,7 @@ AS_PEOPLE_SAVE_IT = {
     "spaces around cells": CLEAN.replace(",007", " , 007 ").replace('"Smith, Jo"', ' "Smith, Jo" '),
     "empty columns": written([["", *row, "", ""] for row in ROWS]),
     "two files joined": CLEAN.replace("007\n", "007\nname,code\n"),
+    "copied from a chat": f"```csv\n{CLEAN}```\n",
     "xlsx": xlsx(*ROWS),
     "xlsx with a title": xlsx(["Customers"], [], *([None, *row] for row in ROWS)),
 }
@@ -102,6 +103,7 @@ def test_a_prompt_with_no_columns_runs_for_each_row():
         (f"name,code\n{'x' * 20_000},1\n", "Row 2: its prompt is longer than 20,000"),
         ("name,code\n" + "Ann,\n" * 25, "And 15 more"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d\x90", "not text"),
+        ("name,code\nAnn\0,1", "Line 2 holds a NUL"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
         (xlsx(*ROWS)[:-200], "damaged"),
         (xlsx(["name", "code"], ["Ann", "#N/A"]), "Row 2: 'code' holds the error '#N/A'"),
