@@ -4,6 +4,7 @@ import base64
 import binascii
 import json
 import math
+import operator
 import re
 from typing import Annotated, Literal
 
@@ -222,6 +223,8 @@ class Assignment(Message):
     type: Literal["assignment"] = "assignment"
     device_id: str
     task: AssignedTask | None
+    # With no task: a question is still open, so someone may yet need the screen. Sent only when true.
+    handoff_open: bool = Field(default=False, exclude_if=operator.not_)
 
 
 class Request(Message):

@@ -47,6 +47,9 @@ class ScriptedHandset:
     async def answer(self, request: Request) -> dict[str, JsonValue]:
         raise Refused("This phone has no screen.")
 
+    def expect_person(self, expected: bool) -> None:
+        """It has no screen to keep awake."""
+
     async def work(self, run: Run) -> Outcome:
         name, fate = run.task.prompt.split()
         if continues := run.task.continues:

@@ -11,7 +11,7 @@ from devices.agent.drivers.base import Driver, DriverError, MaybeDone
 from devices.agent.loop import Agent
 from devices.agent.run import Outcome, Question, Refused, Run
 
-# The phone is not told when a handoff closes unanswered, so this is a session's default length.
+# For an agent that is cut off, and so never hears that the question has closed.
 AWAKE_FOR_A_HANDOFF_S = 24 * 3600
 RESTORE_RETRY_S = 5
 
@@ -23,19 +23,27 @@ class DrivenHandset:
         self.kind = driver.kind
         self._agent = agent
         self._restoring: asyncio.Task[None] | None = None
+        self._nobody_expected = asyncio.Event()
+        self._nobody_expected.set()
 
     async def work(self, run: Run) -> Outcome:
         if self._restoring:
             self._restoring.cancel()
-        outcome = None
         try:
             with suppress(DriverError):  # the loop meets the same fault, and knows what to do
                 await self.driver.keep_awake(True)
             outcome = await self._agent.work(run)
+            if isinstance(outcome, Question):
+                self.expect_person(True)
             return outcome
         finally:
-            delay = AWAKE_FOR_A_HANDOFF_S if isinstance(outcome, Question) else 0
-            self._restoring = asyncio.create_task(self._let_sleep(delay))
+            self._restoring = asyncio.create_task(self._let_sleep())
+
+    def expect_person(self, expected: bool) -> None:
+        if expected:
+            self._nobody_expected.clear()
+        else:
+            self._nobody_expected.set()
 
     async def answer(self, request: protocol.Request) -> dict[str, JsonValue]:
         try:
@@ -62,12 +70,13 @@ class DrivenHandset:
                 await self.driver.keep_awake(False)
         await self.driver.close()
 
-    async def _let_sleep(self, delay: float) -> None:
+    async def _let_sleep(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._nobody_expected.wait(), AWAKE_FOR_A_HANDOFF_S)
         while True:
-            await asyncio.sleep(delay)
             with suppress(DriverError):
                 return await self.driver.keep_awake(False)
-            delay = RESTORE_RETRY_S
+            await asyncio.sleep(RESTORE_RETRY_S)
 
     async def _input(self, given: protocol.Input) -> None:
         match given:

@@ -192,6 +192,9 @@ class Handset(Protocol):
     async def answer(self, request: Request) -> dict[str, JsonValue]:
         """The result of `get_state`, `screenshot` or `input`, or `Refused`."""
 
+    def expect_person(self, expected: bool) -> None:
+        """Between tasks: whether one of this phone's questions is still open."""
+
 
 async def outcome_of(handset: Handset, run: Run) -> Outcome | None:
     """Work on the task, however that ends. None if it was dropped."""

@@ -4,18 +4,21 @@ from devices import protocol
 from devices.models import Device
 from tasks import sealing
 from tasks.lifecycle.compiled import AN_ID, Compiled
-from tasks.models import Continuation, Status, Task
+from tasks.models import Continuation, Handoff, Status, Task
+from tasks.models.handoff import OPEN
 
 _answer_to = Compiled(Continuation.objects.filter(pk=AN_ID).select_related("handoff"))
+_an_open_handoff = Compiled(Handoff.objects.filter(OPEN, device=AN_ID).values_list("pk")[:1])
 
 
 def on_offer(device: Device, task: Task) -> bool:
     return task.status == Status.PENDING and not device.busy and not device.paused
 
 
-def assignment_for(device: Device, task: Task | None) -> protocol.Assignment:
+def assignment_for(device: Device, task: Task | None, *, just_asked: bool = False) -> protocol.Assignment:
     if task is None or (task.status == Status.PENDING and not on_offer(device, task)):
-        return protocol.Assignment(device_id=str(device.pk), task=None)
+        handoff_open = just_asked or bool(_an_open_handoff(device.pk))
+        return protocol.Assignment(device_id=str(device.pk), task=None, handoff_open=handoff_open)
     assigned = protocol.AssignedTask.model_validate(
         {
             "task_id": str(task.pk),

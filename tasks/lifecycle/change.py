@@ -46,6 +46,9 @@ class Change:
         self._new.append(row)
         return row
 
+    def adds(self, model: type[Model]) -> bool:
+        return any(isinstance(row, model) for row in self._new)
+
     def touch(self) -> None:
         """Wake the device's watchers though no tracked row differs."""
         self._touched = True

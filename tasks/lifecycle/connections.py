@@ -15,7 +15,7 @@ from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import A_HASH, AN_ID, Compiled
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.wakeups import Weight
-from tasks.models import EventKind, Lease, Task
+from tasks.models import EventKind, Handoff, Lease, Task
 from tasks.models.task import LIVE
 
 _live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID).select_related("device"))
@@ -79,7 +79,7 @@ def receive(connection: Connection, frame: protocol.PhoneFrame | None) -> Update
             case None:
                 change.weight = Weight.REQUEST
         to_send = requests.take_requests(change) if device.requests_made != connection.requests_seen else []
-        assignment = assignment_for(device, change.task)
+        assignment = assignment_for(device, change.task, just_asked=change.adds(Handoff))
     connection.requests_seen = device.requests_made
     return Update(device.version, assignment, to_send)
 

@@ -51,7 +51,7 @@ class Endpoint:
 
         # The SDK refuses callers that send no Accept, and cannot choose between JSON and a stream for each call.
         scope["headers"] = [(name, value) for name, value in scope["headers"] if name != b"accept"]
-        scope["headers"].append((b"accept", b"application/json"))
+        scope["headers"].append((b"accept", b"application/json, text/event-stream"))
         if "text/event-stream" not in headers.get("accept", "").lower():
             return await self._serve_until_dropped(scope, receive, send)
         with KeptAlive(send) as kept_alive:

@@ -148,6 +148,9 @@ class Puppet:
                 await self.hand_is_free.wait()
                 run.report(plan)
 
+    def expect_person(self, expected):
+        self.person_expected = expected
+
     async def answer(self, request):
         self.requests.append(request.method)
         if request.method == "input":

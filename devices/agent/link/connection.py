@@ -136,6 +136,8 @@ class Link:
                 self._device_id = frame.device_id
                 self.online.set()
                 self._follower.follow(frame.task, send)
+                if frame.task is None:
+                    self.handset.expect_person(frame.handoff_open)
             case protocol.Error():
                 log.warning("%s: the server refused a frame: %r", self.name, frame.message)
                 self._follower.refused(frame.message)

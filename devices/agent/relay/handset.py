@@ -47,6 +47,9 @@ class RelayedHandset:
         except UpstreamError as error:
             raise Refused(f"Upstream: {error}") from None
 
+    def expect_person(self, expected: bool) -> None:
+        """The upstream agent looks after its own screen."""
+
     async def close(self) -> None:
         if self._tidying and (await asyncio.wait([self._tidying], timeout=LAST_CANCEL_S))[1]:
             self._tidying.cancel()

@@ -60,5 +60,5 @@ def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
         "answer": 9,
         "offer the continuation": 2,
         "pick up the continuation": 6,
-        "finish": 5,
+        "finish": 6,
     }

@@ -119,6 +119,16 @@ def test_a_step_outlives_a_screenshot_that_cannot_be_stored(phone, caller, monke
     assert task.steps.get().has_screenshot is False
 
 
+def test_an_idle_phone_is_told_whether_a_question_is_still_open(phone, caller):
+    task = phone.running(caller)
+    assert phone.report(
+        "finished", terminal="needs_user_control", control_type="captcha", prompt="?"
+    ).assignment.handoff_open
+    assert connections.refresh(phone.connection).assignment.handoff_open
+    lifecycle.close_handoff(caller, task.pk)
+    assert "handoff_open" not in connections.refresh(phone.connection).assignment.model_dump_json()
+
+
 def test_a_rotated_token_closes_the_socket(phone, caller):
     token = lifecycle.rotate_token(caller, phone.id)
     with closed_with(4401):

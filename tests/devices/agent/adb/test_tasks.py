@@ -75,6 +75,13 @@ async def test_a_locked_phone_needs_a_login_and_stays_awake_for_it(work, handset
     assert android.settings == {"stay_on_while_plugged_in": "2"}
 
 
+async def test_the_phone_may_lock_again_once_its_question_has_closed(work, handset, android):
+    android.lock = "pin"
+    await work()
+    handset.expect_person(False)
+    await until(lambda: android.settings == {"stay_on_while_plugged_in": "2"})
+
+
 async def test_a_secure_window_is_worked_from_its_tree(work, handset, plans, android):
     android.secure_window = "focused"
     assert await work(NEXT, FINISH) == Done("Finished")
