@@ -2,6 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+handler500 = "tasks.outages.server_error"
+
 urlpatterns = [
     path("v1/", include("tasks.urls")),
     path("admin/login/", RedirectView.as_view(pattern_name="console:login", query_string=True)),  # one login page

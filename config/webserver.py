@@ -15,18 +15,19 @@ from twisted.internet import defer, reactor
 
 from config.addresses import BACKLOG
 from config.asgi import application
-from config.bodies import CappedFactory
+from config.bodies import CappedFactory, reading_long_bodies
 from devices import protocol
 
 logger = logging.getLogger(__name__)
 
 STOP_S = 5
+MAX_UNSENT_BYTES = 4 * protocol.MAX_FRAME_BYTES
 
 
 class WebServer(Server):  # type: ignore[misc]
     def __init__(self, sockets: list[socket.socket], once_serving: Callable[[], Awaitable[None]]) -> None:
         super().__init__(
-            application,
+            reading_long_bodies(application),
             endpoints=sockets,
             ready_callable=self._adopt_sockets,
             ping_interval=protocol.PING_INTERVAL_S,
@@ -40,6 +41,16 @@ class WebServer(Server):  # type: ignore[misc]
         )
         self.endpoints: list[str] = []  # Daphne insists on being given some, but ours are already listening
         self._sockets, self._once_serving = sockets, once_serving
+
+    def create_application(self, connection: Any, scope: dict[str, Any]) -> Any:
+        scope["long_body"] = getattr(connection, "long_body", None)
+        return super().create_application(connection, scope)
+
+    async def handle_reply(self, connection: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(connection, message)
+        # Daphne never makes a sender wait, so what a peer does not read would pile up without end.
+        if message["type"] == "websocket.send" and _unsent_bytes(connection.transport) > MAX_UNSENT_BYTES:
+            connection.dropConnection(abort=True)
 
     def _adopt_sockets(self) -> None:
         for listener in self._sockets:
@@ -73,6 +84,10 @@ def serve(sockets: list[socket.socket], once_serving: Callable[[], Awaitable[Non
     _allow_many_sockets()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not during the first request
     WebServer(sockets, once_serving).run()
+
+
+def _unsent_bytes(transport: Any) -> int:
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
 
 
 async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:

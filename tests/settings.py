@@ -13,3 +13,6 @@ atexit.register(shutil.rmtree, os.environ["HANDRAIL_DATA_DIR"], ignore_errors=Tr
 from config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+# A test is one long transaction, in which the first lock would set the limit for the rest.
+LOCK_IDLE_S = 600

@@ -17,6 +17,7 @@ environment.url("DATABASE_URL", "postgres://user:password@host:5432/handrail", "
 environment.url("REDIS_URL", "redis://host:6379/0", "redis", "rediss")
 
 DATABASE_THREADS = 4
+LOCK_IDLE_S = 2  # how long a change may hold its device while saying nothing to the database
 
 _database: dict[str, Any]
 if DATABASE_URL:
@@ -86,6 +87,7 @@ STORAGES: dict[str, Any] = {
 if _bucket := environment.url("HANDRAIL_SCREENSHOTS_URL", "s3://bucket/folder", "s3"):
     if not find_spec("storages"):
         raise ImproperlyConfigured("HANDRAIL_SCREENSHOTS_URL needs the `s3` extra: pip install '.[s3]' in a clone.")
+    LOCK_IDLE_S = 30  # a step's screenshot is uploaded within its change
     STORAGES["default"] = {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {"bucket_name": _bucket.netloc, "location": _bucket.path.strip("/")},

@@ -38,8 +38,9 @@ const CAUSES = {
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(failure, ({ detail }) => {
     const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
-    notice.textContent =
-      CAUSES[detail.xhr.status] ?? "The server did not confirm that. What you typed is still here: try again.";
+    const explains = detail.xhr.status === 503 && detail.xhr.getResponseHeader("Content-Type")?.includes("text/plain");
+    const cause = explains ? detail.xhr.responseText : CAUSES[detail.xhr.status];
+    notice.textContent = cause ?? "The server did not confirm that. What you typed is still here: try again.";
     detail.target.replaceChildren(notice);
   });
 }

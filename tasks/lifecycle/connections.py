@@ -13,13 +13,13 @@ from tasks.lifecycle.actors import PHONE, SYSTEM
 from tasks.lifecycle.assignments import assignment_for
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import A_HASH, AN_ID, Compiled
-from tasks.lifecycle.locking import changing_device
+from tasks.lifecycle.locking import changing_device, locked_devices
 from tasks.lifecycle.wakeups import Weight
 from tasks.models import EventKind, Handoff, Lease, Task
 from tasks.models.task import LIVE
 
 _live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID).select_related("device"))
-_device_with_token = Compiled(Device.objects.select_for_update(no_key=True).filter(token_hash=A_HASH, retired_at=None))
+_device_with_token = Compiled(locked_devices.filter(token_hash=A_HASH, retired_at=None))
 
 
 @dataclass

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import BooleanField, Expression
 from django.utils import timezone
 
 from devices.ids import parse_id
@@ -19,10 +22,24 @@ from tasks.models.task import LIVE
 
 Id = UUID | str
 
-_locked = Device.objects.select_for_update(of=["self"], no_key=True)
-_lock_device = Compiled(_locked.filter(pk=AN_ID))
-_lock_device_of_session = Compiled(_locked.filter(sessions=AN_ID))
-_lock_device_of_task = Compiled(_locked.filter(tasks=AN_ID))
+
+class _WhileAwake(Expression):
+    """Always true. It has the database undo the change of a process that freezes or vanishes with the lock.
+
+    Otherwise calls for that one device would take up every database thread of every other process.
+    """
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "1 = 1", []
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "set_config('idle_in_transaction_session_timeout', %s, true) <> ''", [f"{settings.LOCK_IDLE_S}s"]
+
+
+locked_devices = Device.objects.select_for_update(of=["self"], no_key=True).filter(_WhileAwake(BooleanField()))
+_lock_device = Compiled(locked_devices.filter(pk=AN_ID))
+_lock_device_of_session = Compiled(locked_devices.filter(sessions=AN_ID))
+_lock_device_of_task = Compiled(locked_devices.filter(tasks=AN_ID))
 _live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID))
 _task_and_handoff = Compiled(Task.objects.filter(pk=AN_ID).select_related("handoff"))
 

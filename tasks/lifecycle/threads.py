@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -30,7 +30,7 @@ async def in_thread(work: Callable[Arguments, Result], *args: Arguments.args, **
             connection.close()
         try:
             return work(*args, **kwargs)
-        except (InterfaceError, OperationalError):
+        except (InterfaceError, InternalError, OperationalError):
             _failures += 1
             raise
 

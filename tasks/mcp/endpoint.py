@@ -17,8 +17,9 @@ from devices import credentials
 from tasks.lifecycle import in_thread
 from tasks.mcp.callers import challenge, find_caller
 from tasks.mcp.keepalive import KeptAlive
-from tasks.mcp.server import make_server, storage_failure
+from tasks.mcp.server import make_server
 from tasks.mcp.throttle import Throttle
+from tasks.outages import storage_failure
 
 logger = logging.getLogger(__name__)
 

@@ -17,6 +17,7 @@ from tasks.lifecycle.refusals import no_such_task
 from tasks.mcp import device_tools, reading_tools, task_tools  # noqa: F401 - they register the tools
 from tasks.mcp.callers import find_caller
 from tasks.mcp.registry import TOOLS, Result
+from tasks.outages import storage_failure
 
 logger = logging.getLogger(__name__)
 
@@ -50,11 +51,6 @@ async def _call_tool(
         logger.error("%s could not use the database: %s", params.name, error)
         raise MCPError(code=mcp_types.INTERNAL_ERROR, message=storage_failure(error)) from None
     return _reply(result)
-
-
-def storage_failure(error: Error) -> str:
-    cause = "is out of disk space" if "full" in str(error) or "No space" in str(error) else "is unavailable"
-    return f"The server's database {cause}, so this call is not confirmed. Check before you repeat it."
 
 
 def _check_still_reaches(credential: str, before: Actor) -> None:
