@@ -18,6 +18,14 @@ from tasks.models.task import LIVE
 
 WAITING = Q(pk__in=Handoff.objects.filter(OPEN).values("pk"))
 
+STATES = {
+    # As subqueries, these start from a small partial index instead of walking all history.
+    "live": Q(pk__in=Task.objects.filter(LIVE).values("pk")),
+    "waiting": WAITING,
+    # Most tasks end well, so this is worded to keep SQLite off the index of terminals.
+    "ok": Q(status=Status.COMPLETED) & ~Q(terminal__in=[value for value in Terminal if value != Terminal.OK]),
+}
+
 
 class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
@@ -28,9 +36,7 @@ class StateFilter(admin.SimpleListFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Task]) -> QuerySet[Task]:
         if (state := self.value()) is None:
             return queryset
-        # As subqueries, the first two start from a small partial index instead of walking all history.
-        live = Q(pk__in=Task.objects.filter(LIVE).values("pk"))
-        return queryset.filter({"live": live, "waiting": WAITING}.get(state, Q(terminal=state)))
+        return queryset.filter(STATES.get(state, Q(terminal=state)))
 
 
 @admin.register(Task)

@@ -102,8 +102,11 @@ def test_task_actions_call_the_lifecycle(staff, phone, caller):
 
 
 def test_tasks_are_found_by_state_and_id(staff, phone, caller):
+    done = phone.running(caller)
+    phone.finish()
     asking, live = phone.asking(caller), phone.running(caller)
-    for query, expected in [("state=live", [live]), ("state=waiting", [asking]), (f"q={live.pk}", [live]), ("q=x", [])]:
+    found = {"state=live": [live], "state=waiting": [asking], "state=ok": [done], f"q={live.pk}": [live], "q=x": []}
+    for query, expected in found.items():
         assert list(staff.get(f"/admin/tasks/task/?{query}").context["cl"].result_list) == expected
 
 
