@@ -1,7 +1,7 @@
 """The guarantees. Each check yields a line for every breach that the records show."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -84,19 +84,21 @@ def every_task_ends_exactly_once(records: Records) -> Breaches:
         if task["status"] != "completed" or endings != [task["terminal"]]:
             yield f"{task_id} is {task['status']} as {task['terminal']}, and its history has the endings {endings}"
     for call in records.calls:
-        if (view := call.task_view) and view["terminal"] and (task := records.tasks.get(view["task_id"], {})):
-            if view["terminal"] != task["terminal"]:
-                yield f"{task['id']} was shown as {view['terminal']} and is stored as {task['terminal']}"
+        view = call.task_view or {}
+        stored = records.tasks.get(view.get("task_id", ""))
+        if stored and view["terminal"] not in (None, stored["terminal"]):
+            yield f"{stored['id']} was shown as {view['terminal']} and is stored as {stored['terminal']}"
     for row in records.rows:
         if row["state"] in ("queued", "active"):
             yield f"the batch's row {row['cells']} is still {row['state']}"
 
 
 def no_answer_makes_two_continuations(records: Records) -> Breaches:
-    messages = (call for call in records.calls if call.tool == "phone_task_message" and call.continuation_id)
-    stored = grouped(records.tasks.values(), "parent_id")
-    for task_id, sent in grouped(({"to": c.arguments["task_id"], "call": c} for c in messages), "to").items():
-        calls = [each["call"] for each in sent]
+    stored, answers = grouped(records.tasks.values(), "parent_id"), defaultdict(list)
+    for call in records.calls:
+        if call.tool == "phone_task_message" and call.continuation_id:
+            answers[call.arguments["task_id"]].append(call)
+    for task_id, calls in answers.items():
         successors = {call.continuation_id for call in calls} | {task["id"] for task in stored[task_id]}
         if len(successors) > 1:
             yield f"{task_id} has {len(successors)} continuations"
@@ -136,9 +138,9 @@ def no_phone_runs_two_tasks_at_once(records: Records) -> Breaches:
             yield f"{task_id} was begun {len(beginnings)} times"
     for entries in grouped(records.journalled("began", "action", "ended"), "device_id").values():
         for before, after in pairwise(entries):
-            if before["task_id"] != after["task_id"] and before["pid"] == after["pid"]:
-                if (before["kind"], after["kind"]) != ("ended", "began"):
-                    yield f"a phone worked on {before['task_id']} and {after['task_id']} at once"
+            in_turn = (before["kind"], after["kind"]) == ("ended", "began") or before["pid"] != after["pid"]
+            if before["task_id"] != after["task_id"] and not in_turn:
+                yield f"a phone worked on {before['task_id']} and {after['task_id']} at once"
     for tasks in grouped(records.tasks.values(), "device_id").values():
         for before, after in pairwise(tasks):
             if before["finished_at"] is None or before["finished_at"] > after["created_at"]:

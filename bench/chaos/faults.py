@@ -1,4 +1,4 @@
-"""What goes wrong, and when. Each round has every kind of fault once, in an order and at moments drawn from the seed."""
+"""What goes wrong, and when. Each round has every kind of fault once, at moments drawn from the seed."""
 
 import asyncio
 import random
@@ -14,6 +14,7 @@ from bench.chaos.records import Fault
 from bench.services import Postgres, Redis, Service
 
 DATABASE = "postgres"
+MOST_AT_ONCE = 3
 
 
 class Blow(NamedTuple):
@@ -52,32 +53,29 @@ async def _freeze(service: Service, seconds: float) -> None:
 
 
 class Storm:
-    """Faults overlap, except that a target suffers one at a time."""
+    """Its moments are points in the run's progress, so a slow machine gets the same faults as a fast one."""
 
-    def __init__(self, kinds: dict[str, list[Blow]], seed: int, gap_s: float, longest_s: float) -> None:
-        self._kinds, self._gap_s, self._longest_s = kinds, gap_s, longest_s
-        self._chance = random.Random(f"{seed} faults")
+    def __init__(self, kinds: dict[str, list[Blow]], seed: int, rounds: int, longest_s: float) -> None:
+        chance = random.Random(f"{seed} faults")
+        order = [kind for _ in range(rounds) for kind in chance.sample(sorted(kinds), len(kinds))]
+        self._schedule = [
+            (moment, kind, chance.choice(kinds[kind]), chance.uniform(0.1, 1) * longest_s)
+            for moment, kind in zip(sorted(chance.random() for _ in order), order, strict=True)
+        ]
+        self._room = asyncio.Semaphore(MOST_AT_ONCE)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.faults: list[Fault] = []
 
-    async def rage(self, enough: Callable[[], bool]) -> None:
-        """For one whole round, and then until it is enough. Returns once everything is back."""
+    async def rage(self, progress: Callable[[], float]) -> None:
+        """`progress` goes from 0 to 1. Returns once everything is back."""
         async with asyncio.TaskGroup() as under_way:
-            due = self._round()
-            while due or (self._kinds and not enough()):
-                due = due or self._round()
-                await asyncio.sleep(self._chance.uniform(0, 2 * self._gap_s))
-                kind = due.pop()
-                blow, seconds = self._chance.choice(self._kinds[kind]), self._chance.uniform(0.1, 1) * self._longest_s
+            for moment, kind, blow, seconds in self._schedule:
+                while progress() < moment:  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
                 under_way.create_task(self._strike(kind, blow, seconds))
-                if enough() and {fault.kind for fault in self.faults} == set(self._kinds):
-                    break
-
-    def _round(self) -> list[str]:
-        return self._chance.sample(sorted(self._kinds), len(self._kinds))
 
     async def _strike(self, kind: str, blow: Blow, seconds: float) -> None:
-        async with self._turns[blow.target]:
+        async with self._turns[blow.target], self._room:
             began_at = time.time()
             await blow.strike(seconds)
             self.faults.append(Fault(kind, blow.target, began_at, time.time()))

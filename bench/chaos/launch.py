@@ -1,4 +1,4 @@
-"""How a fault run starts each process: `handrail COMMAND` or its phones, sabotaged if it asks, and never outliving it."""
+"""A process of a fault run: `handrail COMMAND` or some phones. It is sabotaged on request, and ends with the run."""
 
 import os
 import sys

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -56,7 +56,7 @@ class Records:
     answers: list[Row]
     rows: list[Row]
 
-    figures: Row = field(default_factory=dict)
+    seconds: float = 0
 
     @cached_property
     def _events_by_task(self) -> dict[Any, list[Row]]:

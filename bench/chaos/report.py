@@ -12,7 +12,7 @@ SHOWN_BREACHES = 10
 
 def figures(records: Records) -> Iterator[str]:
     tasks, calls = records.tasks.values(), records.calls
-    yield f"Ran for {records.figures['seconds']:.0f} s."
+    yield f"Ran for {records.seconds:.0f} s."
     yield _tally("Tasks", (task["stop_reason"] or task["terminal"] or task["status"] for task in tasks))
     yield _tally("Batch rows", (row["state"] for row in records.rows))
     yield _tally("Faults", (fault.kind for fault in records.faults))
@@ -25,7 +25,7 @@ def figures(records: Records) -> Iterator[str]:
     yield _tally("Tasks ended by the server", (f"then {count} more actions" for count in after_stops))
     if delays := sorted(delay_s for _, delay_s in monitor_delays(records)):
         median, p99 = delays[len(delays) // 2], delays[len(delays) * 99 // 100]
-        yield f"Monitors: {len(delays):,}, woken after {median:.3f} s (median), {p99:.2f} s (p99), {delays[-1]:.2f} s (most)"
+        yield f"Monitors: {len(delays):,}, median delay {median:.3f} s, p99 {p99:.2f} s, longest {delays[-1]:.2f} s"
 
 
 def verdicts(breaches: dict[str, list[str]]) -> Iterator[str]:

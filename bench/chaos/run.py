@@ -7,7 +7,7 @@ import random
 import secrets
 import shutil
 import time
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,13 +37,13 @@ class Plan:
     embedded: bool = False
     callers: int = 40  # each with a phone of its own
     batch_phones: int = 8
-    fault_gap_s: float | None = 4  # on average; None for no faults
+    rounds: int = 6  # of faults
     longest_fault_s: float = 12  # more than a lease, and than the grace period
     limit_s: float = 1500
     sabotage: Sequence[str] = ()
 
 
-SHORT = Plan(tasks=150, callers=10, batch_phones=2, fault_gap_s=0.7, longest_fault_s=2.5, limit_s=150)
+SHORT = Plan(tasks=150, callers=10, batch_phones=2, rounds=1, longest_fault_s=2.5, limit_s=300)
 
 
 def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
@@ -82,8 +82,8 @@ class Run:
         key, own_phones, batch_phones = await self._register()
         self._add_members(own_phones + batch_phones)
         client = Client(self._proxy, key)
-        kinds = kinds_of_fault(self._members, self._proxy, self._services) if plan.fault_gap_s else {}
-        storm = Storm(kinds, plan.seed, plan.fault_gap_s or 0, plan.longest_fault_s)
+        kinds = kinds_of_fault(self._members, self._proxy, self._services)
+        storm = Storm(kinds, plan.seed, plan.rounds, plan.longest_fault_s)
 
         background = [member.supervise() for member in self._members]
         if self._services:
@@ -112,7 +112,7 @@ class Run:
             events=self._database.events(),
             answers=self._database.query(database.ANSWERS),
             rows=self._database.query(database.ROWS),
-            figures={"seconds": seconds},
+            seconds=seconds,
         )
 
     def copy_logs(self, folder: Path) -> None:
@@ -166,15 +166,15 @@ class Run:
         )
 
     async def _work(self, client: Client, storm: Storm, devices: list[Row]) -> None:
-        def enough_tasks() -> bool:
-            return len(self._task_ids) + self._row_count >= self._plan.tasks  # a row is at least one
+        def progress() -> float:
+            return len(self._task_ids) / (self._plan.tasks - self._row_count)  # a row makes at least one task
 
         async with asyncio.TaskGroup() as group:
-            raging = group.create_task(storm.rage(enough_tasks))
+            raging = group.create_task(storm.rage(progress))
             for number, device in enumerate(devices):
                 chance = random.Random(f"{self._plan.seed} caller {number}")
                 caller = Caller(client, device["device_id"], chance, self._task_ids)
-                group.create_task(caller.work(lambda: raging.done() and enough_tasks()))
+                group.create_task(caller.work(lambda: raging.done() and progress() >= 1))
 
     async def _until_settled(self) -> None:
         while (await asyncio.to_thread(self._database.query, database.UNFINISHED))[0]["count"]:  # noqa: ASYNC110
@@ -197,7 +197,7 @@ class Run:
 
 
 @contextlib.asynccontextmanager
-async def _running(jobs: Iterable[Coroutine[Any, Any, None]]) -> Any:
+async def _running(jobs: Iterable[Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(job) for job in jobs]
         yield
