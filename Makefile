@@ -2,7 +2,10 @@ PYTHON ?= python3
 ARGS ?= --demo
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) --constraint requirements.txt --editable
+INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraint requirements.txt --editable
+
+# uv compiles nothing ahead, so without a cache every process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test install lint bench chaos pins
 
