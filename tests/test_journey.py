@@ -9,7 +9,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 
-from devices.agent.planners.scripted import COFFEE_PROMPT
+from devices.agent.drivers.simulated.apps import CAPTCHA_TEXT
+from devices.agent.planners.scripted import CAPTCHA_PROMPT, COFFEE_PROMPT
 from tests.support.pages import log_in, visit  # noqa: F401
 from tests.support.server import eventually
 
@@ -74,3 +75,21 @@ def test_a_coffee_is_ordered_through_a_login_and_a_payment(visit, server, team, 
     assert (done["terminal"], done["result"]["data"]["paid"]) == ("ok", "$4.50")
     expect(page.locator("#outcome")).to_contain_text(done["result"]["summary"])
     assert SECRET not in page.content() + str(done) + server.log.read_text()
+
+
+def test_a_captcha_is_solved_by_taking_over_the_phone(visit, server, team, call, device_id):  # noqa: F811
+    task_id = call("phone_run_task", device_id=device_id, prompt=CAPTCHA_PROMPT)["task_id"]
+    page = visit(server, team.name, call("phone_task_monitor", task_id=task_id)["handoff"]["url"])
+    page.get_by_role("button", name="Take over").click()
+
+    screen = page.locator("#live-screen")
+    screen.get_by_role("button", name="Type the characters").click(force=True)
+    page.get_by_label("Text for the phone").fill(CAPTCHA_TEXT)
+    page.keyboard.press("Enter")
+    screen.get_by_role("button", name="Verify").click(force=True)
+    expect(screen.get_by_role("button", name="Verify")).to_have_count(0)
+
+    page.get_by_role("button", name="I did it on the phone").click()
+    done = call("phone_task_monitor", task_id=task_id, follow_handoffs=True)
+    assert done["terminal"] == "ok"
+    assert "seats are left" in done["result"]["summary"]

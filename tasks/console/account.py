@@ -36,7 +36,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = {
         "form": form,
         "secret": secret,
-        "keys": request.user.keys.filter(revoked_at=None).order_by("-created_at"),  # type: ignore[attr-defined]
+        "keys": request.user.keys.filter(revoked_at=None).order_by("-created_at"),
         "endpoint": f"{settings.BASE_URL}/v1/mcp",
     }
     return render(request, "console/keys.html", context)

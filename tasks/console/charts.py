@@ -51,7 +51,7 @@ def charts_of(wanted: Q) -> Charts:
     waits = []
     # An open or answered handoff is no outcome: its job is still going.
     for terminal, state, opened_at, ended_at in rows:
-        if state == HandoffState.ANSWERED:
+        if state == HandoffState.ANSWERED and ended_at:
             waits.append((ended_at - opened_at).total_seconds())
         elif state == HandoffState.CLOSED:
             outcomes[wording.State("Not answered", "warn")] += 1

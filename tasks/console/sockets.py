@@ -50,7 +50,8 @@ class ReviewerSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def connect(self) -> None:
         actor = await self.logged_in()
         if actor is None:
-            return await self.close()
+            await self.close()
+            return
         self.actor = actor
         await self.accept()
         self._work = asyncio.create_task(self._run())

@@ -34,12 +34,9 @@ class Visits:
         return context.new_page()
 
     def _note(self, message):
-        # Chromium reports CSP violations here. It also reports each 4xx and refused socket, which tests bring about.
-        provoked = message.text.startswith("WebSocket connection") or (
-            message.text.startswith("Failed to load resource")
-            and "/static/" not in message.location["url"]
-            and "status of 5" not in message.text
-        )
+        # Chromium reports CSP violations here. It also reports each 4xx and cut connection, which tests bring about.
+        is_cut = message.text.startswith(("WebSocket connection", "Failed to load resource: net::ERR_"))
+        provoked = is_cut or ("status of 4" in message.text and "/static/" not in message.location["url"])
         if message.type == "error" and not provoked:
             self.errors.append(f"{message.text} ({message.location['url']})")
 
@@ -51,7 +48,7 @@ def visit(browser):
     yield visits
     for context in visits.contexts:
         context.close()
-    assert visits.errors == []
+    assert not visits.errors, visits.errors
 
 
 def new_session(server, name):
@@ -79,5 +76,5 @@ def assert_accessible(page):
         for node in rule["nodes"]
         if rule["impact"] in ("serious", "critical")
     ]
-    assert serious == []
+    assert not serious, serious
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
