@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import resource
 import socket
@@ -83,6 +84,7 @@ def serve(sockets: list[socket.socket], once_serving: Callable[[], Awaitable[Non
         logger.warning("Logins are throttled as if all came from the proxy. Name it in HANDRAIL_TRUSTED_PROXIES.")
     _allow_many_sockets()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not during the first request
+    _collect_garbage_less_often()
     WebServer(sockets, once_serving).run()
 
 
@@ -95,6 +97,13 @@ async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:
         task.cancel()
     if tasks:
         await asyncio.wait(tasks, timeout=STOP_S)
+
+
+def _collect_garbage_less_often() -> None:
+    """By default every few requests start a collection, and a full one walks every loaded module."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _allow_many_sockets() -> None:

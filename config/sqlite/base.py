@@ -1,6 +1,7 @@
 """SQLite, with this process's writers queued on a lock. SQLite's own sleep-and-retry starves some of them."""
 
 import threading
+from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -12,6 +13,9 @@ _writing = threading.Lock()
 
 class DatabaseWrapper(base.DatabaseWrapper):
     _is_writing = False
+
+    def cursor_for(self, statement: str) -> Any:
+        return self.cursor()  # SQLite keeps its statements prepared by itself
 
     def _start_transaction_under_autocommit(self) -> None:
         if not _writing.acquire(timeout=WAIT_S):

@@ -14,6 +14,8 @@ from django.db.models.query import get_related_populators  # type: ignore[attr-d
 
 Row = TypeVar("Row")
 
+ROWS_A_STATEMENT = 4
+
 
 class Argument(Expression):
     """Stands in a queryset for the value that is given when it runs."""
@@ -36,9 +38,7 @@ class Compiled(Generic[Row]):
         connection = connections[DEFAULT_DB_ALIAS]
         sql, params, converters, build = self._plan
         given = [p.output_field.get_db_prep_value(value, connection) if isinstance(p, Argument) else p for p in params]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, given)
-            rows = [list(row) for row in cursor.fetchall()]
+        rows = [list(row) for row in _run(connection, sql, given).fetchall()]
         for row in rows:
             for position, (functions, column) in converters:
                 for convert in functions:
@@ -73,8 +73,10 @@ class Compiled(Generic[Row]):
 
 def insert(rows: Sequence[Model]) -> None:
     """Like `bulk_create`, for rows of one model. An automatic key is not read back."""
-    if rows:
-        _execute(*_insert_statement(type(rows[0]), len(rows)), rows)
+    # A few at a time, so that there are only a few statements to keep prepared.
+    for start in range(0, len(rows), ROWS_A_STATEMENT):
+        some = rows[start : start + ROWS_A_STATEMENT]
+        _execute(*_insert_statement(type(some[0]), len(some)), some)
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
@@ -87,8 +89,13 @@ def update(row: Model, changed: tuple[str, ...]) -> None:
 def _execute(sql: str, fields: Sequence["Field[Any, Any]"], rows: Sequence[Model]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
+    _run(connection, sql, values)
+
+
+def _run(connection: Any, sql: str, params: list[Any]) -> Any:
+    cursor = connection.cursor_for(sql)
+    cursor.execute(sql, params)
+    return cursor
 
 
 @cache

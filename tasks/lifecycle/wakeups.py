@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -72,19 +73,19 @@ class Outbox(Generic[Item]):
                 time.sleep(self._rest_s)
 
 
-_sender = asyncio.Runner()  # one lasting loop, since the layer opens a connection for each loop
-
-
-def _send_hints(hints: list[Hint]) -> None:
+def _send_hints(sender: asyncio.Runner, hints: list[Hint]) -> None:
+    """`sender` is a lasting loop, since the layer opens a connection for each loop."""
     message = {"type": "hints", "origin": str(THIS_PROCESS), "hints": hints}
-    _sender.run(asyncio.wait_for(get_channel_layer().group_send(GROUP, message), 5))
+    sender.run(asyncio.wait_for(get_channel_layer().group_send(GROUP, message), 5))
 
 
 def _send_turn(device_ids: list[str]) -> None:
     current_app.send_task(TURN_JOB, [sorted(set(device_ids))], retry=False)
 
 
-_hints = Outbox("hints", _send_hints)
+_hints = Outbox("hints", partial(_send_hints, asyncio.Runner()))
+# Most hints are of progress, and nobody is in a hurry for those.
+_progress_hints = Outbox("hints of progress", partial(_send_hints, asyncio.Runner()), rest_s=0.1)
 _turns = Outbox("jobs", _send_turn, rest_s=0.1)
 
 local_listeners: list[Callable[[Hint], None]] = []
@@ -94,7 +95,7 @@ def announce(hint: Hint) -> None:
     for listener in local_listeners:
         listener(hint)
     if settings.CHANNEL_LAYERS:
-        _hints.put(hint)
+        (_progress_hints if hint.weight == Weight.PROGRESS else _hints).put(hint)
 
 
 def queue_turn(device_id: UUID) -> None:

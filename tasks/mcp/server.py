@@ -65,7 +65,7 @@ def _reply(result: Result, *, refused: bool = False) -> mcp_types.CallToolResult
 
 
 def make_server() -> Server[Any]:
-    return Server(
+    server: Server[Any] = Server(
         "handrail",
         title="Handrail",
         version=version("handrail"),
@@ -74,3 +74,5 @@ def make_server() -> Server[Any]:
         on_call_tool=_call_tool,
         get_tool_input_schema=lambda name: TOOLS[name].listing.input_schema if name in TOOLS else None,
     )
+    server.middleware.clear()  # its one default is tracing, which nothing here exports
+    return server

@@ -1,7 +1,8 @@
+from collections import Counter
+
 import pytest
 from django.db import connection
 from django.forms import model_to_dict
-from django.test.utils import CaptureQueriesContext
 
 from devices.models import ApiKey, Device
 from tasks import lifecycle
@@ -26,13 +27,15 @@ def test_a_compiled_query_returns_what_the_queryset_does(phone, caller):
 
 @pytest.mark.django_db(transaction=True)
 def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
-    key, counts = ApiKey.issue(user)[1], {}
+    key, counts = ApiKey.issue(user)[1], Counter()
 
     def count(name, work, *args, **kwargs):
-        with CaptureQueriesContext(connection) as queries:
-            result = work(*args, **kwargs)
-        counts[name] = sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in queries)
-        return result
+        def tally(execute, sql, *details):
+            counts[name] += not sql.startswith("BEGIN")
+            return execute(sql, *details)
+
+        with connection.execute_wrapper(tally):
+            return work(*args, **kwargs)
 
     def report(name, task_id, seq, kind, **fields):
         count(name, phone.send, type="report", task_id=str(task_id), seq=seq, kind=kind, **fields)
