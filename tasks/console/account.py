@@ -1,10 +1,11 @@
-"""A user's own password and keys."""
+"""A user's own login, password and keys."""
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import PasswordChangeView
+from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,6 +14,14 @@ from django.views.decorators.http import require_POST
 from devices.models import ApiKey
 from tasks.console.access import for_reviewers
 from tasks.lifecycle import Actor
+
+
+class LogIn(LoginView):
+    template_name = "console/login.html"
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        self.request.session.clear_expired()  # logins pile up only here, so this needs no schedule
+        return super().form_valid(form)
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]

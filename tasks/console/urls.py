@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from tasks import lifecycle
@@ -18,7 +18,7 @@ urlpatterns = [
     path("tasks/<uuid:task_id>/cancel/", following.control, {"change": lifecycle.cancel_task}, name="cancel"),
     path("tasks/<uuid:task_id>/steer/", following.steer, name="steer"),
     path("overview/", overview.overview, name="overview"),
-    path("login/", LoginView.as_view(template_name="console/login.html"), name="login"),
+    path("login/", account.LogIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", account.ChangePassword.as_view(), name="password"),
     path("keys/", account.keys, name="keys"),

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.http import HttpResponse
+from django.contrib.sessions.models import Session as Login
 from django.test import Client
 
 from devices.models import ApiKey
@@ -53,6 +54,13 @@ def test_logins_are_throttled_by_name_and_address(user, clock):
     assert log_in("reviewer", PASSWORD, "192.0.2.2").status_code == 302
     clock(16 * 60)
     assert log_in("reviewer", PASSWORD).status_code == 302
+
+
+def test_expired_logins_are_cleared_away(user, clock):
+    for _ in range(2):
+        clock(30 * 24 * 3600)
+        Client().post("/login/", {"username": user.username, "password": PASSWORD})
+    assert Login.objects.count() == 1
 
 
 def test_a_login_never_leads_to_another_site(user):
