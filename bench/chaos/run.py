@@ -6,6 +6,7 @@ import json
 import random
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
@@ -85,7 +86,7 @@ class Run:
         kinds = kinds_of_fault(self._members, self._proxy, self._services)
         storm = Storm(kinds, plan.seed, plan.rounds, plan.longest_fault_s)
 
-        background = [member.supervise() for member in self._members]
+        background = [self._show_progress(storm), *(member.supervise() for member in self._members)]
         if self._services:
             background.append(leaks.overhear(self._services[1], self._site.folder / "redis.transcript"))
         async with self._proxy.serving(), _running(background):
@@ -175,6 +176,11 @@ class Run:
                 chance = random.Random(f"{self._plan.seed} caller {number}")
                 caller = Caller(client, device["device_id"], chance, self._task_ids)
                 group.create_task(caller.work(lambda: raging.done() and progress() >= 1))
+
+    async def _show_progress(self, storm: Storm) -> None:
+        while True:
+            await asyncio.sleep(30)
+            print(f"{len(self._task_ids):,} tasks of the callers, {len(storm.faults)} faults", file=sys.stderr)
 
     async def _until_settled(self) -> None:
         while (await asyncio.to_thread(self._database.query, database.UNFINISHED))[0]["count"]:  # noqa: ASYNC110

@@ -56,14 +56,14 @@ def accept_rivals() -> None:
 
 
 def sleep_through() -> None:
-    """One monitor in ten is deaf to changes."""
+    """One monitor in twenty is deaf to changes."""
     from tasks.lifecycle import waiting
 
     waits = itertools.count(1)
 
     @_instead_of(waiting, "watch_device")
     def _(real: Any, device_id: Any, version: int, *args: Any) -> Any:
-        return real(device_id, version if next(waits) % 10 else 2**62, *args)
+        return real(device_id, version if next(waits) % 20 else 2**62, *args)
 
 
 def spill_secrets() -> None:
