@@ -59,7 +59,7 @@ def test_logins_are_throttled_by_name_and_address(user, clock):
 def test_expired_logins_are_cleared_away(user, clock):
     for _ in range(2):
         clock(30 * 24 * 3600)
-        Client().post("/login/", {"username": user.username, "password": PASSWORD})
+        log_in("reviewer", PASSWORD)
     assert Login.objects.count() == 1
 
 
