@@ -86,9 +86,9 @@ def _register(role: str, name: str, pool: str) -> tuple[Device, str]:
     key = datadir.generated_key(datadir.PHONES_KEY)
     for generation in itertools.count():
         token = credentials.TOKEN_PREFIX + salted_hmac(role, str(generation), key, algorithm="sha256").hexdigest()
-        device, _ = Device.objects.get_or_create(
-            token_hash=credentials.digest(token),
-            defaults={"name": name, "pool": lambda: Pool.objects.get_or_create(name=pool)[0]},
+        token_hash = credentials.digest(token)
+        device = Device.objects.filter(token_hash=token_hash).first() or Device.objects.create(
+            token_hash=token_hash, name=name, pool=Pool.objects.get_or_create(name=pool)[0]
         )
         if device.retired_at is None:
             break
