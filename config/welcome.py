@@ -56,9 +56,9 @@ def _way_in(phone: Device) -> list[str]:
 
 
 def _password(user: User, is_new: bool) -> str:
-    """Only its hash is kept, so each run makes a new one, until the user chooses their own."""
-    if not is_new and f"${GENERATED}" not in user.password:
-        return f"(the one that you chose; `handrail changepassword {USERNAME}` sets another)"
+    """Only its hash is kept, so each run makes a new one, until one has been used or the user has chosen their own."""
+    if not is_new and (user.last_login or f"${GENERATED}" not in user.password):
+        return f"(as before; `handrail changepassword {USERNAME}` sets another)"
     password = "-".join(secrets.token_hex(3) for _ in range(4))
     user.password = make_password(password, GENERATED + secrets.token_hex(16))
     user.save(update_fields=["password"])

@@ -14,3 +14,8 @@ def parse_id(text: str | UUID) -> UUID | None:
         return text if isinstance(text, UUID) else UUID(text)
     except ValueError:
         return None
+
+
+def lookup_id(text: str | UUID) -> UUID:
+    """For finding a row. A malformed id becomes one that no row has, so that it is simply not found."""
+    return parse_id(text) or UUID(int=0)

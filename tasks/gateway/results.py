@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
 from devices import credentials, protocol
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from devices.models import Device
 from tasks.lifecycle.requests import answer_request
 
@@ -18,7 +18,7 @@ def post_result(request: HttpRequest, device_id: str) -> HttpResponse:
     sender = token and Device.id_for_token(token)
     if not sender:
         return _refusal(401, "Send the device's token as `Authorization: Bearer <token>`.")
-    if sender != parse_id(device_id):
+    if sender != lookup_id(device_id):
         return _refusal(403, "That token belongs to another device.")
     body = request.read(protocol.MAX_RESULT_BYTES + 1)
     if len(body) > protocol.MAX_RESULT_BYTES:

@@ -61,8 +61,8 @@ class Change:
         self._events.append(
             Event(
                 device_id=self.device.pk,
-                session_id=task.session_id if task else about and about.pk,
-                task_id=task and task.pk,
+                session_id=task.session_id if task else (about.pk if about else None),
+                task_id=task.pk if task else None,
                 at=self.now,
                 kind=kind,
                 actor_kind=actor.kind,

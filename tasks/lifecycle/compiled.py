@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import CharField, Expression, Field, Model, QuerySet, UUIDField
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 Row = TypeVar("Row")
 
@@ -60,7 +60,8 @@ class Compiled(Generic[Row]):
 
         model, own = compiler.klass_info["model"], compiler.klass_info["select_fields"]
         names = [columns[position].target.attname for position in own]
-        related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+        # The stubs describe a later Django.
+        related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
         def build(row: list[Any]) -> Any:
             instance = model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])

@@ -107,7 +107,8 @@ def disconnect(connection: Connection) -> None:
 def abandon(device_id: UUID) -> None:
     """Start the grace period of a phone whose process has let its lease lapse."""
     with changing_device(SYSTEM, device_id) as change:
-        if not Lease.objects.filter(pk=change.device.process_id, expires_at__gt=change.now).exists():
+        holder = change.device.process_id
+        if holder and not Lease.objects.filter(pk=holder, expires_at__gt=change.now).exists():
             mark_offline(change)
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import BooleanField, Expression
 from django.utils import timezone
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from devices.models import Device
 from tasks.lifecycle import deadlines
 from tasks.lifecycle.actors import Actor
@@ -64,13 +64,13 @@ def _changing(actor: Actor, missing: Callable[[], Refusal], lock: Compiled[Devic
 
 @contextmanager
 def changing_device(actor: Actor, device_id: Id) -> Iterator[Change]:
-    with _changing(actor, no_such_device, _lock_device, _parsed(device_id, no_such_device)) as change:
+    with _changing(actor, no_such_device, _lock_device, lookup_id(device_id)) as change:
         yield change
 
 
 @contextmanager
 def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Session]]:
-    pk = _parsed(session_id, no_such_session)
+    pk = lookup_id(session_id)
     with _changing(actor, no_such_session, _lock_device_of_session, pk) as change:
         session = Session.objects.filter(pk=pk).first()
         if session is None:
@@ -81,10 +81,10 @@ def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Ses
 
 @contextmanager
 def changing_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Iterator[tuple[Change, Task]]:
-    pk = _parsed(task_id, no_such_task)
+    pk = lookup_id(task_id)
     with _changing(actor, no_such_task, _lock_device_of_task, pk) as change:
         task = change.tracked(Task, pk) or _completed_task(change, pk)
-        if session_id is not None and parse_id(session_id) != task.session_id:
+        if session_id is not None and lookup_id(session_id) != task.session_id:
             raise no_such_task()
         yield change, task
 
@@ -100,9 +100,3 @@ def _completed_task(change: Change, pk: UUID) -> Task:
         if task.asked.is_open and task.expires_at <= change.now:
             deadlines.settle_session(change, change.track(task.session))
     return task
-
-
-def _parsed(given: Id, missing: Callable[[], Refusal]) -> UUID:
-    if (parsed := parse_id(given)) is None:
-        raise missing()
-    return parsed

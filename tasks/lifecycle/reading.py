@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from tasks.lifecycle import deadlines
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.compiled import AN_ID, Compiled
@@ -16,10 +16,10 @@ _whole_task = Compiled(Task.objects.filter(pk=AN_ID).select_related("device", "h
 
 def read_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
     """The task with its device and handoff, all from one moment."""
-    task = _whole_task.first(parse_id(task_id))
+    task = _whole_task.first(lookup_id(task_id))
     if task is None or not actor.reaches(task.device):
         raise no_such_task()
-    if session_id is not None and parse_id(session_id) != task.session_id:
+    if session_id is not None and lookup_id(session_id) != task.session_id:
         raise no_such_task()
     return settled(actor, task)
 

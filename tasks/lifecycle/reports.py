@@ -1,7 +1,7 @@
 """What a phone says of its task."""
 
 from devices import protocol
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from tasks.lifecycle import endings, screenshots
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
@@ -11,7 +11,7 @@ from tasks.models import EventKind, Handoff, Status, Step, Task, Terminal
 
 def apply_report(change: Change, report: protocol.Report) -> None:
     task = change.task
-    if task is None or task.pk != parse_id(report.task_id):
+    if task is None or task.pk != lookup_id(report.task_id):
         if isinstance(report, protocol.Stepped):
             _note_late_step(change, report)
         return
@@ -31,7 +31,7 @@ def apply_report(change: Change, report: protocol.Report) -> None:
 
 def confirm_guidance(change: Change, frame: protocol.Received) -> None:
     task = change.task
-    if task is None or task.pk != parse_id(frame.task_id) or task.status == Status.PENDING:
+    if task is None or task.pk != lookup_id(frame.task_id) or task.status == Status.PENDING:
         return
     waiting = [note for note in task.guidance if note["id"] > frame.guidance_id]
     if waiting != task.guidance:
@@ -110,7 +110,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished) -> None:
 
 def _note_late_step(change: Change, report: protocol.Stepped) -> None:
     """The task is over and stays as it is, but the action did happen."""
-    pk = parse_id(report.task_id)
+    pk = lookup_id(report.task_id)
     task = change.tracked(Task, pk) or Task.objects.filter(pk=pk, device=change.device).first()
     if task is None or task.started_at is None or report.seq <= task.last_seq:
         return

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from devices import protocol
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from tasks import sealing
 from tasks.lifecycle.actors import PHONE, Actor
 from tasks.lifecycle.change import Change
@@ -60,7 +60,7 @@ def answer_request(device_id: UUID, outcome: protocol.RequestOutcome) -> bool:
     """False if the request has timed out, been answered or been superseded."""
     with changing_device(PHONE, device_id) as change:
         waiting = PhoneRequest.objects.filter(
-            pk=parse_id(outcome.request_id), device=device_id, sealed_outcome=None, expires_at__gt=change.now
+            pk=lookup_id(outcome.request_id), device=device_id, sealed_outcome=None, expires_at__gt=change.now
         )
         if not waiting.update(sealed_outcome=sealing.seal({"result": outcome.result, "error": outcome.error})):
             return False

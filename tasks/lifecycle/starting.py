@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
-from devices.ids import new_id, parse_id
+from devices.ids import lookup_id, new_id
 from tasks.lifecycle import deadlines, endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
@@ -53,7 +53,7 @@ def start_task(
         with changing_session(actor, session_id) as (change, session):
             if session.ended_at is not None:
                 raise no_such_session()
-            if device_id is not None and parse_id(device_id) != session.device_id:
+            if device_id is not None and lookup_id(device_id) != session.device_id:
                 raise Refusal(Code.INVALID_ARGUMENT, "That session is on another device. Leave out device_id.")
             return _start(change, job, session.pk, session.expires_at, displace, idempotency_key)
     except (IntegrityError, Refusal):

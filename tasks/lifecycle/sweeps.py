@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -87,7 +88,7 @@ def _delete_session(session_id: UUID) -> None:
         Session.objects.filter(pk=session_id).delete()
 
 
-def _delete_some(rows: QuerySet[Event] | QuerySet[PhoneRequest] | QuerySet[Lease]) -> None:
+def _delete_some(rows: QuerySet[Any]) -> None:
     # Looking first spares an idle server a write transaction each second.
     if ids := list(rows.values_list("pk", flat=True)[:ROWS_A_SWEEP]):
         rows.filter(pk__in=ids).delete()

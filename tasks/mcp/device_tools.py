@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from devices.models import DefaultDevice, Device
 from tasks import lifecycle
 from tasks.lifecycle import Actor, Code, Refusal, in_thread
@@ -54,7 +54,7 @@ def _views(actor: Actor, devices: QuerySet[Device]) -> list[DeviceView]:
 
 
 def _view(actor: Actor, device_id: str | None) -> DeviceView:
-    pk = parse_id(given_or_default(actor, device_id))
+    pk = lookup_id(given_or_default(actor, device_id))
     for view in _views(actor, _in_service(actor).filter(pk=pk)):
         return view
     raise no_such_device()
@@ -68,6 +68,7 @@ class DeviceList(TypedDict):
 @tool("List phones", READS)
 def list_devices(actor: Actor, arguments: Arguments) -> DeviceList:
     """List the Android phones that you can use, with their ids and whether each is online and free."""
+    assert actor.user_id is not None
     email = User.objects.filter(pk=actor.user_id).values_list("email", flat=True).first()
     return {"account_email": email or None, "devices": _views(actor, _in_service(actor))}
 
@@ -80,6 +81,7 @@ class OneDevice(Arguments):
 @tool("Choose the default phone", SETS)
 def set_default_device(actor: Actor, arguments: OneDevice) -> DeviceView:
     """Choose the phone that the other tools use when device_id is left out. The choice is kept for your user."""
+    assert actor.user_id is not None
     if not arguments.device_id:
         raise no_such_device()
     view = _view(actor, arguments.device_id)

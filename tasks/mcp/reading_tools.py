@@ -8,7 +8,7 @@ from django.db.models import Q
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from devices.models import Device
 from tasks import lifecycle
 from tasks.lifecycle import Actor, Code, Refusal, in_thread
@@ -44,7 +44,7 @@ class Snapshot(OneTask):
         if not self.include_steps:
             return None
         # A continuation numbers its steps from 1, and the caller has seen none of them.
-        return self.since_step if task.pk == parse_id(self.task_id) else 0
+        return self.since_step if task.pk == lookup_id(self.task_id) else 0
 
 
 @tool("Task snapshot", READS)
@@ -119,7 +119,7 @@ def phone_task_list(actor: Actor, arguments: Listing) -> TaskPage:
     tasks = Task.objects.filter(actor.reach(), _place(actor, arguments)).select_related("device", "handoff")
     lifecycle.settle_all(actor, tasks)
     if arguments.status is not None:
-        tasks = tasks.filter(Q() if arguments.status == Status.COMPLETED else LIVE, status=arguments.status)
+        tasks = tasks.filter(Q() if arguments.status == "completed" else LIVE, status=arguments.status)
     if arguments.cursor is not None:
         tasks = tasks.filter(_older_than(arguments.cursor))
     limit = min(arguments.limit, MAX_PAGE)
@@ -135,11 +135,11 @@ def phone_task_list(actor: Actor, arguments: Listing) -> TaskPage:
 def _place(actor: Actor, arguments: Listing) -> Q:
     place = Q()
     if arguments.device_id is not None:
-        if not Device.objects.filter(actor.reach("pool"), pk=parse_id(arguments.device_id)).exists():
+        if not Device.objects.filter(actor.reach("pool"), pk=lookup_id(arguments.device_id)).exists():
             raise no_such_device()
         place &= Q(device=arguments.device_id)
     if arguments.session_id is not None:
-        if not Session.objects.filter(actor.reach(), pk=parse_id(arguments.session_id)).exists():
+        if not Session.objects.filter(actor.reach(), pk=lookup_id(arguments.session_id)).exists():
             raise no_such_session()
         place &= Q(session=arguments.session_id)
     return place

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, cast, get_type_hints
 
 import mcp_types
 from pydantic import TypeAdapter, ValidationError
@@ -50,12 +50,11 @@ class Tool:
             arguments = self.arguments.model_validate(given)
         except ValidationError as error:
             raise Refusal(Code.INVALID_ARGUMENT, f"{explain(error)}. Correct this and call again.") from None
-        result: Result
         if inspect.iscoroutinefunction(self.function):
             result = await self.function(actor, arguments)
         else:
             result = await in_thread(self.function, actor, arguments)
-        return result
+        return cast(Result, result)
 
 
 TOOLS: dict[str, Tool] = {}

@@ -76,6 +76,15 @@ def test_a_password_that_the_user_chose_is_left_alone(phone, monkeypatch):
     assert User.objects.get(username="admin").check_password("of-my-own-choosing")
 
 
+def test_a_password_that_has_been_used_goes_on_working(phone, client, monkeypatch):
+    monkeypatch.setattr(welcome.connection, "close", lambda: None)
+    password = printed(welcome.greeting(phone.device, lan=False))["Password"]
+    client.post("/login/", {"username": "admin", "password": password})
+
+    assert "as before" in printed(welcome.greeting(phone.device, lan=False))["Password"]
+    assert User.objects.get(username="admin").check_password(password)
+
+
 def test_one_command_takes_a_phone_on_a_cable_to_its_first_task(tmp_path):
     with (
         private_adb_server(tmp_path) as adb,

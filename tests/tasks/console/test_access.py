@@ -1,7 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
-from django.http import HttpResponse
 from django.contrib.sessions.models import Session as Login
+from django.http import HttpResponse
 from django.test import Client
 
 from devices.models import ApiKey
