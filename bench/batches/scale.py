@@ -7,6 +7,10 @@ It starts its own PostgreSQL and Redis, unless embedded, and prints JSON.
 
 import argparse
 import json
+import logging
+import os
+import signal
+import traceback
 
 from bench.batches.site import throw_away_site
 
@@ -17,11 +21,20 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100_000, help="the larger size; the smaller is a tenth")
     parser.add_argument("--waiting", type=int, default=1000)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with throw_away_site(options.embedded):
         from bench.batches import measures
 
-        print(json.dumps(measures.growth(options.rows) | measures.waiting(options.waiting), indent=2))
+        logging.disable(logging.INFO)
+        print(json.dumps(measures.growth(options.rows)), flush=True)
+        print(json.dumps(measures.waiting(options.waiting)), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    status = 1
+    try:
+        main()
+        status = 0
+    except (Exception, KeyboardInterrupt):
+        traceback.print_exc()
+    os._exit(status)  # an ordinary exit would wait for Celery's threads, which outlive their broker
