@@ -20,6 +20,7 @@ from tasks.lifecycle.wakeups import Hint, Weight
 logger = logging.getLogger(__name__)
 
 POLL_EVERY_S = 2
+POLL_AGAIN_S = 0.25
 # No deadline is nearer than this when a task starts, so a lighter change can wait this long to be read.
 LIGHT_CHANGE_DELAY_S = 1
 
@@ -154,8 +155,11 @@ async def _listen_to_other_processes() -> None:
 
 async def _poll() -> None:
     pools_before: dict[int, tuple[int, int]] = {}
+    failed = False
     while True:
-        await asyncio.sleep(POLL_EVERY_S)
+        # Hints may have been lost before an outage, and their watchers should not wait a second term after it.
+        await asyncio.sleep(POLL_AGAIN_S if failed else POLL_EVERY_S)
+        failed = False
         try:
             if _device_watches:
                 for device_id, version in await in_thread(_versions, list(_device_watches)):
@@ -167,6 +171,7 @@ async def _poll() -> None:
                 pools_before = pools
         except Error as error:
             logger.warning("The database could not be asked what has changed: %s", error)
+            failed = True
 
 
 def _versions(device_ids: list[str]) -> list[tuple[str, int]]:

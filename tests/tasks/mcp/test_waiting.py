@@ -6,7 +6,7 @@ import json
 import threading
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from devices.models import ApiKey
 from tasks import lifecycle
@@ -90,6 +90,21 @@ async def test_the_poll_makes_up_for_a_lost_wake_up(monkeypatch, key, task, phon
         monkeypatch.setattr(wakeups, "announce", lambda hint: None)
         await in_thread(phone.finish)
         assert (await monitor.result())["terminal"] == "ok"
+
+
+async def test_a_poll_that_fails_does_not_wait_another_term(monkeypatch, task, phone):
+    versions = watching._versions
+
+    def fail_once(device_ids):
+        monkeypatch.setattr(watching, "POLL_EVERY_S", 3600)
+        monkeypatch.setattr(watching, "_versions", versions)
+        raise OperationalError("the database system is starting up")
+
+    monkeypatch.setattr(watching, "_versions", fail_once)
+    await in_thread(phone.finish)  # before anyone listens, so its hint is lost
+    async with serving(monkeypatch, poll_every_s=0.05):
+        with lifecycle.watch_device(task.device_id, task.device.version) as watch:
+            assert await watch.changed()
 
 
 async def test_a_change_between_the_read_and_the_watch_is_not_missed(monkeypatch, task, phone):
