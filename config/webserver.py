@@ -6,10 +6,12 @@ import gc
 import logging
 import resource
 import socket
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from daphne.server import Server  # first: it installs Twisted's asyncio reactor
+from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 from django.urls import get_resolver
 from twisted.internet import defer, reactor
@@ -23,6 +25,14 @@ logger = logging.getLogger(__name__)
 
 STOP_S = 5
 MAX_UNSENT_BYTES = 4 * protocol.MAX_FRAME_BYTES
+
+
+class Socket(WebSocketProtocol):  # type: ignore[misc]
+    def onPing(self, payload: bytes) -> None:
+        # The peer's ping shows that it is there, and our pong that we are, so ours can wait. The spare second keeps
+        # a peer that pings as often as we do from racing us.
+        self.last_ping = time.time() + 1
+        super().onPing(payload)
 
 
 class WebServer(Server):  # type: ignore[misc]
@@ -54,6 +64,7 @@ class WebServer(Server):  # type: ignore[misc]
             connection.dropConnection(abort=True)
 
     def _adopt_sockets(self) -> None:
+        self.ws_factory.protocol = Socket
         for listener in self._sockets:
             listener.setblocking(False)
             reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))

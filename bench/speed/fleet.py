@@ -16,7 +16,7 @@ from bench.speed import accounts
 from bench.speed.clients import Caller, Json, Phone
 
 PHONES_A_KEY = 50
-IDLE_S = 20
+IDLE_S = 50  # two keep-alives, and five pings
 RUN_LIMIT_S = 900
 
 Item = TypeVar("Item")

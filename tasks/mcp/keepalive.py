@@ -3,7 +3,8 @@ from typing import Self
 
 from starlette.types import Message, Send
 
-KEEPALIVE_EVERY_S = 10.0
+STREAM_AFTER_S = 10.0
+KEEPALIVE_EVERY_S = 25.0
 
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream"),
@@ -37,7 +38,7 @@ class KeptAlive:
                 await self._send({"type": "http.response.body", "body": b"event: message\ndata: %b\n\n" % self._body})
 
     async def _ping(self) -> None:
-        await asyncio.sleep(KEEPALIVE_EVERY_S)
+        await asyncio.sleep(STREAM_AFTER_S)
         self._streaming = True
         await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
         while True:

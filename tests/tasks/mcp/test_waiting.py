@@ -139,6 +139,7 @@ async def test_hanging_up_frees_the_wait_and_leaves_the_task(monkeypatch, key, t
 
 
 async def test_only_callers_that_name_streams_get_keep_alives(monkeypatch, key, task, phone):
+    monkeypatch.setattr(keepalive, "STREAM_AFTER_S", 0.02)
     monkeypatch.setattr(keepalive, "KEEPALIVE_EVERY_S", 0.02)
     async with serving(monkeypatch) as endpoint:
         plain = Monitoring(endpoint, key, task)
