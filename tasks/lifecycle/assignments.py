@@ -7,8 +7,13 @@ from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.models import Continuation, Handoff, Status, Task
 from tasks.models.handoff import OPEN
 
-_answer_to = Compiled(Continuation.objects.filter(pk=AN_ID).select_related("handoff"))
+_unread = Continuation.objects.filter(handoff__continued_by__status=Status.PENDING)
+_answer_to = Compiled(_unread.filter(pk=AN_ID).select_related("handoff"))
 _an_open_handoff = Compiled(Handoff.objects.filter(OPEN, device=AN_ID).values_list("pk")[:1])
+
+
+class Overtaken(Exception):
+    """A task that was read without the lock has since started or ended, which erased its secrets."""
 
 
 def on_offer(device: Device, task: Task) -> bool:
@@ -39,7 +44,9 @@ def assignment_for(device: Device, task: Task | None, *, just_asked: bool = Fals
 def _continues(task: Task) -> dict[str, object] | None:
     if task.parent_id is None or task.status != Status.PENDING:
         return None
-    record = _answer_to(task.parent_id)[0]
+    record = _answer_to.first(task.parent_id)
+    if record is None:
+        raise Overtaken
     secrets = sealing.unseal(record.sealed) if record.sealed else {"text": None, "fields": {}}
     return {
         "task_id": str(task.parent_id),

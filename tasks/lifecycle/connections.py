@@ -10,7 +10,7 @@ from devices import credentials, protocol
 from devices.models import Device
 from tasks.lifecycle import compiled, deadlines, reports, requests
 from tasks.lifecycle.actors import PHONE, SYSTEM
-from tasks.lifecycle.assignments import assignment_for
+from tasks.lifecycle.assignments import Overtaken, assignment_for
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import A_HASH, AN_ID, Compiled
 from tasks.lifecycle.locking import changing_device, locked_devices
@@ -95,7 +95,10 @@ def refresh(connection: Connection) -> Update:
     ):
         return receive(connection, None)
     _check_current(connection, task.device)
-    return Update(task.device.version, assignment_for(task.device, task))
+    try:
+        return Update(task.device.version, assignment_for(task.device, task))
+    except Overtaken:
+        return receive(connection, None)
 
 
 def disconnect(connection: Connection) -> None:
