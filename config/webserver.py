@@ -24,6 +24,8 @@ from devices import protocol
 logger = logging.getLogger(__name__)
 
 STOP_S = 5
+HANDSHAKE_S = 60  # a fleet that reconnects all at once has to queue
+CONNECTIONS_CHECKED_A_SECOND = 2000
 MAX_UNSENT_BYTES = 4 * protocol.MAX_FRAME_BYTES
 
 
@@ -44,7 +46,8 @@ class WebServer(Server):  # type: ignore[misc]
             ping_interval=protocol.PING_INTERVAL_S,
             ping_timeout=protocol.SILENCE_LIMIT_S - protocol.PING_INTERVAL_S,
             websocket_timeout=-1,
-            websocket_handshake_timeout=protocol.SILENCE_LIMIT_S,
+            websocket_handshake_timeout=HANDSHAKE_S,
+            websocket_connect_timeout=HANDSHAKE_S,
             websocket_max_message_size=protocol.MAX_FRAME_BYTES,
             websocket_max_frame_size=protocol.MAX_FRAME_BYTES,
             request_buffer_size=256 * 1024,
@@ -52,6 +55,10 @@ class WebServer(Server):  # type: ignore[misc]
         )
         self.endpoints: list[str] = []  # Daphne insists on being given some, but ours are already listening
         self._sockets, self._once_serving = sockets, once_serving
+
+    def application_checker(self) -> None:
+        # It walks every connection each second, only to clear away those that have ended.
+        reactor.callLater(len(self.connections) / CONNECTIONS_CHECKED_A_SECOND, super().application_checker)
 
     def create_application(self, connection: Any, scope: dict[str, Any]) -> Any:
         scope["long_body"] = getattr(connection, "long_body", None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 import psycopg
+from websockets.exceptions import WebSocketException
 
 from bench.processes import Site, Web
 from bench.services import both
@@ -58,7 +59,12 @@ class Pair:
     async def reconnect(self) -> bool:
         """Whether its task is still running."""
         self.phone.socket.transport.abort()
-        await self.phone.connect(self._port)
+        while True:
+            try:
+                await self.phone.connect(self._port)
+                break
+            except (OSError, WebSocketException):
+                await asyncio.sleep(1)
         return self.phone.task is not None and self.phone.task["status"] == "running"
 
 
@@ -101,6 +107,8 @@ async def _measure(web: Web, pairs: list[Pair], count_rows: Callable[[bytes], in
     still_running = sum(await asyncio.gather(*(pair.reconnect() for pair in pairs)))
     print(f"All reconnect at once: {time.monotonic() - began:.1f} s, with {still_running:,} tasks still running")
     await asyncio.sleep(35)  # past the grace period, in which a wrong "offline" would end a task
+    if still_running != len(pairs):
+        raise SystemExit("Tasks were lost while the fleet reconnected.")
     offline = count_rows(b"devices_device WHERE process_id IS NULL")
     await _a_few_at_a_time(lambda pair: pair.phone.report("finished", terminal="ok"), pairs)
     finished = (await asyncio.gather(*monitors)).count("ok")

@@ -130,6 +130,7 @@ class PhoneSocket:
             await self._send(message)
 
 
+_disconnect_turn = asyncio.Lock()
 _disconnecting: set[asyncio.Task[None]] = set()
 
 
@@ -137,6 +138,8 @@ async def _disconnect(connection: Connection) -> None:
     """Keep trying: this process's lease would otherwise show the phone as online for ever."""
     while True:
         try:
-            return await in_thread(connections.disconnect, connection)
+            # One at a time, so that when a whole fleet drops and returns, its hellos go first.
+            async with _disconnect_turn:
+                return await in_thread(connections.disconnect, connection)
         except Error:
             await asyncio.sleep(RETRY_DISCONNECT_EVERY_S)

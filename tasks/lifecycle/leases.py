@@ -11,6 +11,7 @@ from django.db import Error, connection
 from django.db.models import Min
 from django.utils import timezone
 
+from tasks.lifecycle import threads
 from tasks.models import Lease
 
 logger = logging.getLogger(__name__)
@@ -23,8 +24,9 @@ THIS_PROCESS = uuid4()
 
 def renew(process_id: UUID) -> None:
     now = timezone.now()
-    if not Lease.objects.filter(pk=process_id, expires_at__gt=now).update(expires_at=now + TERM):
-        # After a gap, phones could not have reached this process either.
+    unbroken = Lease.objects.filter(pk=process_id, expires_at__gt=now)
+    # Across a gap, or behind a backlog such as a whole fleet reconnecting, phones could not get through.
+    if threads.is_swamped() or not unbroken.update(expires_at=now + TERM):
         Lease.objects.update_or_create(pk=process_id, defaults={"serving_since": now, "expires_at": now + TERM})
 
 

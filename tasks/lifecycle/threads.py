@@ -17,7 +17,9 @@ Result = TypeVar("Result")
 
 executor = ThreadPoolExecutor(settings.DATABASE_THREADS, thread_name_prefix="database")
 
-_failures = 0
+SWAMPED_AT = 200  # calls waiting for a thread
+
+_calls = _failures = 0
 _thread = threading.local()
 
 
@@ -34,4 +36,13 @@ async def in_thread(work: Callable[Arguments, Result], *args: Arguments.args, **
             _failures += 1
             raise
 
-    return await asyncio.get_running_loop().run_in_executor(executor, run)
+    global _calls
+    _calls += 1
+    try:
+        return await asyncio.get_running_loop().run_in_executor(executor, run)
+    finally:
+        _calls -= 1
+
+
+def is_swamped() -> bool:
+    return _calls > SWAMPED_AT

@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from tasks import lifecycle, monitor
-from tasks.lifecycle import Answer, Job, leases, screenshots, sweeps
+from tasks.lifecycle import Answer, Job, leases, screenshots, sweeps, threads
 from tasks.models import Continuation, Event, Handoff, Lease, PhoneRequest, Session, Step, Task
 from tests.support.cast import Phone, fresh, jpeg, refused
 
@@ -136,6 +136,19 @@ def test_the_servers_downtime_is_not_held_against_phones(phone, caller, clock):
     assert fresh(task).status == "running"
     clock(1)
     assert fresh(task).terminal == "device_offline"
+
+
+def test_nor_is_the_time_in_which_it_is_swamped(phone, caller, clock, monkeypatch):
+    task = phone.running(caller)
+    phone.disconnect()
+    terminals = []
+    for swamped in (True, False):
+        monkeypatch.setattr(threads, "is_swamped", lambda swamped=swamped: swamped)
+        for _ in range(8):
+            clock(5)
+            leases.renew(phone.lease.pk)
+        terminals.append(fresh(task).terminal)
+    assert terminals == [None, "device_offline"]
 
 
 def test_a_session_is_deleted_with_all_it_holds_thirty_days_after_it_ends(phone, caller, clock):
