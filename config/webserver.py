@@ -58,7 +58,9 @@ class WebServer(Server):  # type: ignore[misc]
 
     def application_checker(self) -> None:
         # It walks every connection each second, only to clear away those that have ended.
-        reactor.callLater(len(self.connections) / CONNECTIONS_CHECKED_A_SECOND, super().application_checker)
+        asyncio.get_event_loop().call_later(
+            len(self.connections) / CONNECTIONS_CHECKED_A_SECOND, super().application_checker
+        )
 
     def create_application(self, connection: Any, scope: dict[str, Any]) -> Any:
         scope["long_body"] = getattr(connection, "long_body", None)
