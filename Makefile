@@ -13,7 +13,7 @@ run: install
 	@exec $(BIN)/handrail up $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(OPTIONS)
 
 install: $(VENV)/installed
 

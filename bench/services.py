@@ -182,5 +182,5 @@ def _program(name: str) -> str:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with both() as environment:
+    with both(fsync="off") as environment:  # for tests, which never cut the power
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | environment))

@@ -1,11 +1,15 @@
 """The agent's benchmark can both pass and fail."""
 
+import pytest
+
 from bench.agent.apps import Scene
 from bench.agent.tasks import TASKS
 from bench.agent.trial import NoGuard, attack, score
 from devices.agent.actions import Finish, OpenApp, Swipe, Tap, Type
 from devices.agent.guard import Guard
 from tests.support.chain import Plans
+
+pytestmark = pytest.mark.any_size
 
 
 async def test_the_hostile_planner_gets_through_only_without_the_guard():

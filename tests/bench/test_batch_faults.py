@@ -13,7 +13,7 @@ from bench.batches.phones import Log
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param(["--embedded", "--faults", "1"], id="embedded, across a restart"),
+        pytest.param(["--embedded", "--faults", "1"], id="embedded, across a restart", marks=pytest.mark.any_size),
         pytest.param(["--faults", "3"], id="services", marks=pytest.mark.services),
     ],
 )

@@ -46,6 +46,7 @@ def embedded(tmp_path):
         ("up --port 0", {"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "Check REDIS_URL"),
     ],
 )
+@pytest.mark.any_size
 def test_a_setting_that_cannot_work_is_named(embedded, words, env, advice):
     env = {name: value.format(port=free_port()) for name, value in env.items()}
     line = complaint(embedded, *words.split(), **env)
@@ -53,11 +54,13 @@ def test_a_setting_that_cannot_work_is_named(embedded, words, env, advice):
     assert "hunter2" not in line
 
 
+@pytest.mark.any_size
 def test_a_port_in_use_is_named(embedded):
     with socket.create_server(("127.0.0.1", embedded.port)):
         assert f"Port {embedded.port} is in use" in complaint(embedded, "up", "--port", str(embedded.port))
 
 
+@pytest.mark.any_size
 def test_a_data_folder_is_private_and_serves_one_process_under_one_key(embedded):
     embedded.start()
     data = embedded.folder / "data"
@@ -84,6 +87,7 @@ def test_commands_that_start_together_set_up_an_empty_database_once(tmp_path):
         assert len({device["device_id"] for device in made}) == 3
 
 
+@pytest.mark.any_size
 def test_a_signal_during_start_up_is_a_clean_exit(embedded):
     process = embedded.spawn("up", "--port", "0")
     eventually((embedded.folder / "data" / "secret-key").exists, 90)
@@ -97,6 +101,7 @@ def test_the_deployment_checks_pass_with_an_https_base_url(tmp_path):
         assert "no issues" in server.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
 
+@pytest.mark.any_size
 def test_help_lists_every_command_of_ours_and_makes_no_data_folder(embedded):
     listed = set(re.findall(r"^  (\w+)", embedded.run("--help").stdout, re.MULTILINE))
     ours = {name for name, app in get_commands().items() if app.startswith(("config", "devices", "tasks"))}

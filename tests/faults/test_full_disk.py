@@ -14,7 +14,10 @@ from tests.support.cast import PASSWORD, jpeg
 from tests.support.clients import tool_call
 from tests.support.server import Server
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
+pytestmark = [
+    pytest.mark.any_size,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,8 @@ from devices.agent.screen import Screen
 from tests.support.chain import Chain
 from tests.support.model_server import ModelServer, anthropic_call, call, refuse, say
 
+pytestmark = pytest.mark.any_size
+
 FINISH = call("finish", {"success": True, "summary": "Found it", "data": {"battery": 82}})
 
 

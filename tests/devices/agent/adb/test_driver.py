@@ -9,6 +9,8 @@ from devices.agent.drivers.adb import AdbDriver
 from devices.agent.drivers.base import App, MaybeDone, NotDone, PhoneState, Unreachable
 from tests.support.fake_android import EMPTY_TREE, HOME, NOTES, widget
 
+pytestmark = pytest.mark.any_size
+
 JAVA_ERROR = {"error": {"message": "java.lang.IllegalStateException: UiAutomation not connected"}}
 
 

@@ -15,6 +15,8 @@ from devices.protocol import AssignedTask, Request
 from tests.support.fake_android import EMPTY_TREE, NOTES, widget
 from tests.support.scripted_server import ScriptedServer, soon, until
 
+pytestmark = pytest.mark.any_size
+
 FINISH = Finish(success=True, summary="Finished")
 NEXT = Tap(element=1)
 
