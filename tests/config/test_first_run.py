@@ -4,6 +4,7 @@ import io
 import re
 import signal
 
+import pytest
 import segno
 from django.contrib.auth.models import User
 
@@ -85,6 +86,7 @@ def test_a_password_that_has_been_used_goes_on_working(phone, client, monkeypatc
     assert User.objects.get(username="admin").check_password(password)
 
 
+@pytest.mark.any_size
 def test_one_command_takes_a_phone_on_a_cable_to_its_first_task(tmp_path):
     with (
         private_adb_server(tmp_path) as adb,

@@ -16,6 +16,8 @@ from tasks.models import Terminal
 from tests.support.server import HANDRAIL, eventually
 from tests.support.stand_in import KEY, StandIn
 
+pytestmark = pytest.mark.any_size
+
 
 @pytest.fixture
 def run(monkeypatch):

@@ -15,6 +15,8 @@ from tasks.batches.sheets import table, workbook
 from tasks.batches.template import Template
 from tasks.models import Batch
 
+pytestmark = pytest.mark.any_size
+
 PROMPT = "{name}|{code}"
 CLEAN = 'name,code\nZoë Müller,007\n"Smith, Jo",+49 170 123\n"two\nlines",12345678901234567890\n'
 EXPECTED = ["Zoë Müller|007", "Smith, Jo|+49 170 123", "two\nlines|12345678901234567890"]

@@ -9,6 +9,8 @@ import pytest
 from tests.support.cast import jpeg
 from tests.support.server import Server, eventually
 
+pytestmark = pytest.mark.any_size
+
 
 @pytest.fixture(scope="module")
 def second_server(tmp_path_factory):

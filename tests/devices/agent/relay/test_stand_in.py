@@ -7,6 +7,8 @@ from devices.agent.upstream import client
 from tests.support.server import eventually
 from tests.support.stand_in import KEY, No, StandIn
 
+pytestmark = pytest.mark.any_size
+
 
 @pytest.fixture
 def service():

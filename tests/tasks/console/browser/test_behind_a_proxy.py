@@ -15,6 +15,8 @@ from playwright.sync_api import expect
 from tests.support.pages import log_in
 from tests.support.server import Server, free_port
 
+pytestmark = pytest.mark.any_size
+
 
 def self_signed(file):
     now = datetime.now(UTC)
