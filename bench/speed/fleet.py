@@ -42,17 +42,17 @@ class Pair:
         self._port, self._key, self.phone = port, key, Phone(device)
 
     async def start(self) -> None:
-        self._caller = await Caller.open(self._port, self._key)
+        caller = await Caller.open(self._port, self._key)
         await self.phone.connect(self._port)
-        task = await self._caller(
-            "phone_run_task", device_id=self.phone.id, prompt="Wait", per_call_timeout_s=RUN_LIMIT_S
-        )
+        task = await caller("phone_run_task", device_id=self.phone.id, prompt="Wait", per_call_timeout_s=RUN_LIMIT_S)
+        caller.close()  # the server would close it, idle, before the last pair has started
         self.task_id = task["task_id"]
         await self.phone.offered()
         await self.phone.report("started", runner="bench")
 
     async def monitor(self) -> str:
-        while (task := await self._caller("phone_task_monitor", task_id=self.task_id))["monitor_timed_out"]:
+        caller = await Caller.open(self._port, self._key)
+        while (task := await caller("phone_task_monitor", task_id=self.task_id))["monitor_timed_out"]:
             pass
         return str(task["terminal"])
 
@@ -97,6 +97,7 @@ async def _measure(web: Web, pairs: list[Pair], count_rows: Callable[[bytes], in
     before = Usage.of(web)
     await asyncio.sleep(IDLE_S)
     after = Usage.of(web)
+    assert not any(monitor.done() for monitor in monitors), "some monitors were not parked"
     sessions = count_rows(b"pg_stat_activity WHERE datname = current_database()")
     print(f"{len(pairs):,} phones, each with a parked monitor:")
     print(f"  memory a pair: {(after.memory_kb - empty.memory_kb) / len(pairs):.0f} KB")
