@@ -4,17 +4,21 @@ import asyncio
 import contextlib
 import gc
 import logging
+import math
 import resource
 import socket
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from daphne.server import Server  # first: it installs Twisted's asyncio reactor
+from config.reactor import reactor
+
+# isort: split
+from daphne.server import Server
 from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 from django.urls import get_resolver
-from twisted.internet import defer, reactor
+from twisted.internet import defer
 
 from config.addresses import BACKLOG
 from config.asgi import application
@@ -30,6 +34,17 @@ MAX_UNSENT_BYTES = 4 * protocol.MAX_FRAME_BYTES
 
 
 class Socket(WebSocketProtocol):  # type: ignore[misc]
+    def onConnect(self, request: Any) -> Any:
+        handshake = super().onConnect(request)
+        self._keep_time()
+        return handshake
+
+    def _keep_time(self) -> None:
+        if self.state != self.STATE_CLOSED:
+            self.check_timeouts()
+            loop, ping_due_in = asyncio.get_event_loop(), self.last_ping + self.server.ping_interval - time.time()
+            loop.call_at(math.ceil(loop.time() + max(ping_due_in, 0.5)), self._keep_time)  # many to one wake-up
+
     def onPing(self, payload: bytes) -> None:
         # The peer's ping shows that it is there, and our pong that we are, so ours can wait. The spare second keeps
         # a peer that pings as often as we do from racing us.
@@ -61,6 +76,9 @@ class WebServer(Server):  # type: ignore[misc]
         asyncio.get_event_loop().call_later(
             len(self.connections) / CONNECTIONS_CHECKED_A_SECOND, super().application_checker
         )
+
+    def timeout_checker(self) -> None:
+        """Daphne's visits every connection every 2 s. Here each socket keeps its own time."""
 
     def create_application(self, connection: Any, scope: dict[str, Any]) -> Any:
         scope["long_body"] = getattr(connection, "long_body", None)

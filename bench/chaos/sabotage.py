@@ -83,7 +83,7 @@ def spill_secrets() -> None:
         return json.dumps(value).encode()
 
     _instead_of(sealing, "unseal")(lambda real, sealed: json.loads(bytes(sealed)))
-    _instead_of(endings, "erase_secrets")(lambda real, task: None)
+    _instead_of(endings, "erase_secrets")(lambda real, change, task: None)
 
 
 def send_twice() -> None:

@@ -1,27 +1,42 @@
 """PostgreSQL, with prepared statements for the hot paths, and a pool that recovers from a restart at once."""
 
+from itertools import chain
 from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool
 
+# psycopg's own loader is compiled. Django's only adds the time zone, which is the session's: UTC.
+_TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
+_load_timestamp: Any = psycopg.adapters.get_loader(_TIMESTAMP, psycopg.pq.Format.TEXT)
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    def cursor_for(self, statement: str) -> Any:
-        """A lasting cursor, for one statement that runs again and again.
+    def fetch_prepared(self, query: str, values: list[Any]) -> Any:
+        return self._run_prepared((query,), values).fetchall()
 
-        The server plans the statement once, and psycopg works out its types once. Django's own cursors put the values
-        into the text, which suits the queries whose best plan depends on them.
+    def write_together(self, statements: tuple[str, ...], values: list[list[Any]]) -> None:
+        """In one round trip, and in no particular order."""
+        self._run_prepared(statements, list(chain.from_iterable(values)))
+
+    def _run_prepared(self, statements: tuple[str, ...], values: list[Any]) -> Any:
+        """On a cursor kept for these statements, so the server plans them once and psycopg works out their types once.
+
+        Django's own cursors put the values into the text, which suits the queries whose best plan depends on them.
         """
         self.ensure_connection()
-        if statement not in self._cursors:
+        if statements not in self._prepared:
             with self.wrap_database_errors:
-                self._cursors[statement] = psycopg.Cursor(self.connection)
-        return self._prepare_cursor(self._cursors[statement])  # type: ignore[attr-defined]
+                cursor = psycopg.RawCursor(self.connection)
+            cursor.adapters.register_loader(_TIMESTAMP, _load_timestamp)
+            self._prepared[statements] = _as_one(statements), cursor
+        sql, cursor = self._prepared[statements]
+        self._prepare_cursor(cursor).execute(sql, values)  # type: ignore[attr-defined]
+        return cursor
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        self._cursors: dict[str, psycopg.Cursor[Any]] = {}
+        self._prepared: dict[tuple[str, ...], tuple[str, psycopg.RawCursor[Any]]] = {}
         connection = super().get_new_connection(conn_params)
         if not self.pool:
             return connection
@@ -33,3 +48,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.pool.putconn(connection)
             return super().get_new_connection(conn_params)
         return connection
+
+
+def _as_one(statements: tuple[str, ...]) -> str:
+    *others, last = statements
+    parts = ", ".join(f"write_{number} AS ({statement})" for number, statement in enumerate(others))
+    sql = f"WITH {parts} {last}" if others else last
+    return sql % tuple(f"${number}" for number in range(1, sql.count("%s") + 1))

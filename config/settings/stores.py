@@ -27,7 +27,7 @@ if DATABASE_URL:
     _database["ENGINE"] = "config.postgres"
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        "prepare_threshold": 2,  # applies to `cursor_for` alone
+        "prepare_threshold": 2,  # applies only to the hot paths: Django's own cursors prepare nothing
         "pool": {
             "min_size": 1,
             "max_size": 20,

@@ -14,8 +14,14 @@ _writing = threading.Lock()
 class DatabaseWrapper(base.DatabaseWrapper):
     _is_writing = False
 
-    def cursor_for(self, statement: str) -> Any:
-        return self.cursor()  # SQLite keeps its statements prepared by itself
+    # SQLite keeps its statements prepared by itself, and has no round trips to save.
+
+    def fetch_prepared(self, query: str, values: list[Any]) -> Any:
+        return self.cursor().execute(query, values).fetchall()
+
+    def write_together(self, statements: tuple[str, ...], values: list[list[Any]]) -> None:
+        for statement, its_values in zip(statements, values, strict=True):
+            self.cursor().execute(statement, its_values)
 
     def _start_transaction_under_autocommit(self) -> None:
         if not _writing.acquire(timeout=WAIT_S):

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from devices.models import Device
-from tasks.lifecycle import compiled, wakeups
+from tasks.lifecycle import wakeups, writing
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.wakeups import Hint, Weight
 from tasks.models import Event, EventKind, Session, Task
@@ -38,6 +38,10 @@ class Change:
     def track(self, row: Row) -> Row:
         self._tracked.append((row, _values(row)))
         return row
+
+    def overwrite(self, row: Model, *names: str) -> None:
+        """Save these fields of a row that was not read."""
+        self._tracked.append((row, dict.fromkeys(names, object())))
 
     def tracked(self, model: type[Row], pk: object) -> Row | None:
         return next((row for row, _ in self._tracked if isinstance(row, model) and row.pk == pk), None)
@@ -77,22 +81,25 @@ class Change:
             return
         self.device.version += 1
         # Updates go first: a displaced task must be over before its successor takes the device.
-        for row, before in self._tracked:
-            if changed := tuple(name for name, value in before.items() if getattr(row, name) != value):
-                compiled.update(row, changed)
+        writes = [writing.update(row, *names) for row, before in self._tracked if (names := _differing(row, before))]
         for row in self._new:
-            compiled.insert([row])
-        compiled.insert(self._events)
+            writes += writing.inserts([row])
+        writing.save([*writes, *writing.inserts(self._events)])
         transaction.on_commit(self._announce, robust=True)
 
     def _announce(self) -> None:
         # A deadline that was settled on the way has ended a task, whatever the change itself was.
         weight = Weight.STATE if self.monitor_loop_due else self.weight
-        wakeups.announce(Hint(str(self.device.pk), self.device.pool_id, self.device.version, weight))
+        wakeups.announce(Hint(self.device.pk.hex, self.device.pool_id, self.device.version, weight))
         if self.monitor_loop_due:
             wakeups.queue_turn(self.device.pk)
         for event in self._events:
             logger.info("%s device=%s task=%s by=%s", event.kind, event.device_id, event.task_id, event.actor_kind)
+
+
+def _differing(row: Model, before: dict[str, Any]) -> list[str]:
+    now = vars(row)
+    return [name for name, value in before.items() if now[name] != value]
 
 
 def _values(row: Model) -> dict[str, Any]:

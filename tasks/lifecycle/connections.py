@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from devices import credentials, protocol
 from devices.models import Device
-from tasks.lifecycle import compiled, deadlines, reports, requests
+from tasks.lifecycle import deadlines, reports, requests, writing
 from tasks.lifecycle.actors import PHONE, SYSTEM
 from tasks.lifecycle.assignments import Overtaken, assignment_for
 from tasks.lifecycle.change import Change
@@ -52,7 +52,7 @@ def shake_hands(token: str, process_id: UUID) -> Connection | None:
         if device is None:
             return None
         device.handshakes += 1
-        compiled.update(device, ("handshakes",))
+        writing.save([writing.update(device, "handshakes")])
     return Connection(device.pk, device.token_hash, device.handshakes, process_id, device.requests_made)
 
 

@@ -1,6 +1,5 @@
 """How tasks, handoffs and sessions end, within a change."""
 
-from tasks.lifecycle import compiled
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.models import (
@@ -30,7 +29,7 @@ def complete(
     task = change.task
     assert task is not None
     if task.status == Status.PENDING:
-        erase_secrets(task)
+        erase_secrets(change, task)
     stop_clock(change, task)
     task.status, task.terminal, task.stop_reason, task.message = Status.COMPLETED, terminal, reason, message
     task.finished_at, task.deadline, task.pause_requested = change.now, None, False
@@ -49,9 +48,9 @@ def stop_clock(change: Change, task: Task) -> None:
         task.running_since = None
 
 
-def erase_secrets(task: Task) -> None:
+def erase_secrets(change: Change, task: Task) -> None:
     if task.parent_id is not None:
-        compiled.update(Continuation(pk=task.parent_id, sealed=None), ("sealed",))
+        change.overwrite(Continuation(pk=task.parent_id, sealed=None), "sealed")
 
 
 def close(change: Change, handoff: Handoff, reason: CloseReason, *, by: Actor | None = None) -> None:

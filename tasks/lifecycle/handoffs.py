@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from devices.models import Device
 from tasks import sealing
-from tasks.lifecycle import compiled, deadlines, endings, steering
+from tasks.lifecycle import deadlines, endings, steering, writing
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import AN_ID, Compiled
@@ -82,7 +82,7 @@ def mark_shown(tasks: Iterable[Task]) -> None:
     """Note that a tool's reply carries these questions, after which a plain yes can approve them."""
     for task in filter(awaits_showing, tasks):
         task.handoff.shown = True
-        compiled.update(task.handoff, ("shown",))
+        writing.save([writing.update(task.handoff, "shown")])
 
 
 def answer_within(change: Change, task: Task, answer: Answer) -> None:

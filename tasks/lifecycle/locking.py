@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import BooleanField, Expression
+from django.db.models import BooleanField, Expression, FilteredRelation, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from devices.ids import lookup_id
@@ -18,7 +18,6 @@ from tasks.lifecycle.change import Change
 from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.lifecycle.refusals import Refusal, no_such_device, no_such_session, no_such_task
 from tasks.models import Session, Task
-from tasks.models.task import LIVE
 
 Id = UUID | str
 
@@ -37,23 +36,34 @@ class _WhileAwake(Expression):
 
 
 locked_devices = Device.objects.select_for_update(of=["self"], no_key=True).filter(_WhileAwake(BooleanField()))
-_lock_device = Compiled(locked_devices.filter(pk=AN_ID))
-_lock_device_of_session = Compiled(locked_devices.filter(sessions=AN_ID))
-_lock_device_of_task = Compiled(locked_devices.filter(tasks=AN_ID))
-_live_task = Compiled(Task.objects.filter(LIVE, device=AN_ID))
+_with_live_task: QuerySet[Device] = locked_devices.annotate(
+    live_task=FilteredRelation("tasks", condition=Q(tasks__deadline__isnull=False)),
+    version_at_first=Subquery(Device.objects.filter(pk=OuterRef("pk")).values("version")),
+).select_related("live_task")  # type: ignore[misc]
+_lock_device = Compiled(_with_live_task.filter(pk=AN_ID))
+_lock_device_of_session = Compiled(_with_live_task.filter(sessions=AN_ID))
+_lock_device_of_task = Compiled(_with_live_task.filter(tasks=AN_ID))
 _task_and_handoff = Compiled(Task.objects.filter(pk=AN_ID).select_related("handoff"))
+
+
+def _lock(query: Compiled[Device], pk: UUID) -> tuple[Device | None, Task | None]:
+    """The device and its live task."""
+    while device := query.first(pk):
+        # After a wait for the lock, only the device's own row is fresh: its task is as it was before the wait.
+        if device.version == vars(device).pop("version_at_first"):
+            return device, vars(device).pop("live_task", None)
+    return None, None
 
 
 @contextmanager
 def _changing(actor: Actor, missing: Callable[[], Refusal], lock: Compiled[Device], pk: UUID) -> Iterator[Change]:
     with transaction.atomic():
-        device = lock.first(pk)
+        device, task = _lock(lock, pk)
         if device is None or not actor.reaches(device):
             raise missing()
         change = Change(actor, device, timezone.now())
         change.track(device)
-        # A query of its own: rows joined to the locking query would date from before the wait for the lock.
-        if task := _live_task.first(device.pk):
+        if task:
             task.device = device
             change.task = change.track(task)
         deadlines.settle(change)

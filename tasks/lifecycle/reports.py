@@ -49,7 +49,7 @@ def _fits_status(change: Change, task: Task, report: protocol.Report) -> bool:
 def _start(change: Change, task: Task, report: protocol.Started) -> None:
     task.status, task.runner = Status.RUNNING, report.runner
     task.started_at = task.running_since = change.now
-    endings.erase_secrets(task)
+    endings.erase_secrets(change, task)
     change.weight = Weight.PROGRESS
     change.record(EventKind.STARTED, task)
 

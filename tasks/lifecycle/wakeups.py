@@ -39,7 +39,7 @@ class Weight(IntEnum):
 
 
 class Hint(NamedTuple):
-    device_id: str
+    device_id: str  # in hex
     pool_id: int
     version: int
     weight: Weight
@@ -86,7 +86,7 @@ def _send_turn(device_ids: list[str]) -> None:
 _hints = Outbox("hints", partial(_send_hints, asyncio.Runner()))
 # Most hints are of progress, and nobody is in a hurry for those.
 _progress_hints = Outbox("hints of progress", partial(_send_hints, asyncio.Runner()), rest_s=0.1)
-_turns = Outbox("jobs", _send_turn, rest_s=0.1)
+_turns = Outbox("jobs", _send_turn, rest_s=0.25)
 
 local_listeners: list[Callable[[Hint], None]] = []
 

@@ -8,11 +8,8 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from uuid import UUID
 
 from channels.layers import get_channel_layer
-from django.db import Error
-from django.db.models import Count, Sum
 
-from devices.models import Device
-from tasks.lifecycle import wakeups
+from tasks.lifecycle import versions, wakeups
 from tasks.lifecycle.leases import THIS_PROCESS
 from tasks.lifecycle.threads import in_thread
 from tasks.lifecycle.wakeups import Hint, Weight
@@ -77,7 +74,7 @@ def watch_device(
     device_id: UUID, version: int, lightest: Weight = Weight.REQUEST, on_due: Callable[[], None] | None = None
 ) -> Iterator[Watch]:
     """Watch for changes after `version`, those announced between that read and this call included."""
-    key, watch = str(device_id), Watch(version, lightest, on_due)
+    key, watch = device_id.hex, Watch(version, lightest, on_due)
     watch.notice(_newest.get(key, 0), Weight.STATE)
     _device_watches[key].add(watch)
     try:
@@ -121,12 +118,12 @@ async def listening() -> AsyncIterator[None]:
 
 
 def _deliver(hint: Hint) -> None:
-    _newest[hint.device_id] = max(hint.version, _newest.get(hint.device_id, 0))
     _wake_device(hint.device_id, hint.version, hint.weight)
     _wake_pool(hint.pool_id, hint.weight)
 
 
 def _wake_device(device_id: str, version: int, weight: Weight) -> None:
+    _newest[device_id] = max(version, _newest.get(device_id, 0))
     for watch in _device_watches.get(device_id, ()):
         watch.notice(version, weight)
 
@@ -139,9 +136,10 @@ def _wake_pool(pool_id: int, weight: Weight) -> None:
 
 async def _listen_to_other_processes() -> None:
     layer, this_process = get_channel_layer(), str(THIS_PROCESS)
+    channel = None
     while layer is not None:
         try:
-            channel = await layer.new_channel()
+            channel = channel or await layer.new_channel()
             await layer.group_add(wakeups.GROUP, channel)
             while True:
                 message = await layer.receive(channel)
@@ -162,23 +160,14 @@ async def _poll() -> None:
         failed = False
         try:
             if _device_watches:
-                for device_id, version in await in_thread(_versions, list(_device_watches)):
-                    _wake_device(device_id, version, Weight.STATE)
+                for device_id, version in await in_thread(versions.of_devices, list(_device_watches)):
+                    if version > _newest.get(device_id, 0):
+                        _wake_device(device_id, version, Weight.STATE)
             if _pool_watches:
-                pools = await in_thread(_pool_versions)
+                pools = await in_thread(versions.of_pools)
                 for pool_id in {pool_id for pool_id, _ in pools.items() ^ pools_before.items()}:
                     _wake_pool(pool_id, Weight.STATE)
                 pools_before = pools
-        except Error as error:
+        except Exception as error:
             logger.warning("The database could not be asked what has changed: %s", error)
             failed = True
-
-
-def _versions(device_ids: list[str]) -> list[tuple[str, int]]:
-    rows = Device.objects.filter(pk__in=device_ids).values_list("pk", "version")
-    return [(str(pk), version) for pk, version in rows]
-
-
-def _pool_versions() -> dict[int, tuple[int, int]]:
-    rows = Device.objects.values_list("pool").annotate(Sum("version"), Count("pk"))
-    return {pool_id: (versions, devices) for pool_id, versions, devices in rows}

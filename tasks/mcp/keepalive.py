@@ -1,10 +1,12 @@
 import asyncio
+import time
 from typing import Self
 
 from starlette.types import Message, Send
 
 STREAM_AFTER_S = 10.0
 KEEPALIVE_EVERY_S = 25.0
+SHARED_MOMENTS = 25  # in each such period, so that thousands of streams wake the process only that often
 
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream"),
@@ -43,4 +45,4 @@ class KeptAlive:
         await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
         while True:
             await self._send({"type": "http.response.body", "body": b": waiting\n\n", "more_body": True})
-            await asyncio.sleep(KEEPALIVE_EVERY_S)
+            await asyncio.sleep(KEEPALIVE_EVERY_S - time.monotonic() % (KEEPALIVE_EVERY_S / SHARED_MOMENTS))

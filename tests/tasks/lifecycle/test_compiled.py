@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -9,7 +10,8 @@ from tasks import lifecycle
 from tasks.lifecycle import Answer, connections
 from tasks.lifecycle.compiled import AN_ID, Compiled
 from tasks.mcp.keys import key_holder
-from tasks.models import Task
+from tasks.models import Event, Handoff, Session, Task
+from tasks.models.handoff import OPEN
 
 
 def test_a_compiled_query_returns_what_the_queryset_does(phone, caller):
@@ -52,16 +54,35 @@ def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
     report("pick up the continuation", successor, 1, "started", runner="runner-1")
     report("finish", successor, 2, "finished", terminal="ok")
 
-    assert counts == {
-        "check the key": 1,
-        "start": 6,
-        "offer": 1,
-        "pick up": 5,
-        "step": 5,
-        "ask": 6,
-        "monitor": 1,
-        "answer": 9,
-        "offer the continuation": 2,
-        "pick up the continuation": 6,
-        "finish": 6,
+    on_postgres_and_sqlite = {
+        "check the key": (1, 1),
+        "start": (2, 5),
+        "offer": (1, 1),
+        "pick up": (2, 4),
+        "step": (2, 4),
+        "ask": (2, 5),
+        "monitor": (1, 1),
+        "answer": (4, 8),
+        "offer the continuation": (2, 2),
+        "pick up the continuation": (2, 5),
+        "finish": (3, 5),
     }
+    assert counts == {name: both[connection.vendor == "sqlite"] for name, both in on_postgres_and_sqlite.items()}
+
+
+def test_a_change_with_many_writes_to_one_table_keeps_their_order(phone, caller, reviewer):
+    sessions = [phone.asking(caller).session_id for _ in range(5)]
+    live = phone.running(caller)
+    lifecycle.retire_device(reviewer, phone.id)
+
+    assert not Session.objects.filter(ended_at=None).exists()
+    assert not Handoff.objects.filter(OPEN).exists()
+    last_events = list(Event.objects.order_by("pk").values_list("session", "kind"))[-14:]
+    assert [kind for session, kind in last_events if session == live.session_id] == ["completed", "session_ended"]
+    for pk in sessions:
+        assert [kind for session, kind in last_events if session == pk] == ["handoff_closed", "session_ended"]
+    assert [kind for _, kind in last_events[-2:]] == ["retired", "disconnected"]
+
+
+def test_a_compiled_time_is_in_utc(phone, caller):
+    assert lifecycle.read_task(caller, phone.given(caller).pk).created_at.utcoffset() == timedelta(0)

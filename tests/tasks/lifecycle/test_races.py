@@ -1,15 +1,17 @@
 """Rivals on real threads and connections. On PostgreSQL they truly overlap; SQLite must queue them."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from tasks import lifecycle
 from tasks.lifecycle import Answer, Refusal
 from tasks.models import Continuation, Task
-from tests.support.cast import Phone, fresh
+from tests.support.cast import Phone, fresh, refused
+from tests.support.server import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -75,6 +77,25 @@ def test_cancel_against_finish_gives_one_terminal(phone, caller):
         task = phone.running(caller)
         told, _ = race(lambda task=task: lifecycle.cancel_task(caller, task.pk), finishing(phone, task))
         assert told.terminal == fresh(task).terminal == task.events.get(kind="completed").detail["terminal"]
+
+
+@pytest.mark.services
+def test_a_change_that_waited_for_the_lock_sees_the_live_task_as_the_holder_left_it(phone, caller):
+    def start_unless_busy():
+        with refused("device_busy"), contextlib.closing(connection):
+            phone.given(caller, displace=False)
+
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            return cursor.fetchall()
+
+    with ThreadPoolExecutor(1) as thread:
+        with transaction.atomic():
+            phone.given(caller)
+            waiter = thread.submit(start_unless_busy)
+            eventually(someone_waits)
+        waiter.result()
 
 
 def test_pause_against_finish_never_revives_the_task(phone, caller):

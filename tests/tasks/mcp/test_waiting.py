@@ -10,7 +10,7 @@ from django.db import OperationalError, connection
 
 from devices.models import ApiKey
 from tasks import lifecycle
-from tasks.lifecycle import in_thread, threads, wakeups, watching
+from tasks.lifecycle import in_thread, threads, versions, wakeups, watching
 from tasks.mcp import keepalive, server
 from tasks.mcp.endpoint import Endpoint
 from tests.support.clients import tool_call
@@ -93,14 +93,14 @@ async def test_the_poll_makes_up_for_a_lost_wake_up(monkeypatch, key, task, phon
 
 
 async def test_a_poll_that_fails_does_not_wait_another_term(monkeypatch, task, phone):
-    versions = watching._versions
+    of_devices = versions.of_devices
 
     def fail_once(device_ids):
         monkeypatch.setattr(watching, "POLL_EVERY_S", 3600)
-        monkeypatch.setattr(watching, "_versions", versions)
+        monkeypatch.setattr(versions, "of_devices", of_devices)
         raise OperationalError("the database system is starting up")
 
-    monkeypatch.setattr(watching, "_versions", fail_once)
+    monkeypatch.setattr(versions, "of_devices", fail_once)
     await in_thread(phone.finish)  # before anyone listens, so its hint is lost
     async with serving(monkeypatch, poll_every_s=0.05):
         with lifecycle.watch_device(task.device_id, task.device.version) as watch:
