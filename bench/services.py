@@ -70,10 +70,6 @@ class Service(ABC):
         """As a crash would: with no chance to save anything."""
         self._end(self.KILL)
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def _end(self, how: signal.Signals) -> None:
         if self.process is not None:
             self.process.send_signal(how)
@@ -114,10 +110,9 @@ class Postgres(Service):
         return f"postgres://postgres:{self.password}@127.0.0.1:{self.port}/{database}"
 
     def _set_up(self) -> None:
-        if self._account:
-            shutil.chown(self.folder, self._account["user"])
         (self.folder / "password").write_text(self.password)
         if self._account:
+            shutil.chown(self.folder, self._account["user"])
             shutil.chown(self.folder / "password", self._account["user"])
         options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
         initdb = [_program("initdb"), *options, "--no-sync", "data"]

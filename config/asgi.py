@@ -18,7 +18,8 @@ from devices.protocol import CONNECT_PATH  # noqa: E402
 from tasks.console.routing import socket_patterns  # noqa: E402
 from tasks.gateway.socket import phone_socket  # noqa: E402
 from tasks.lifecycle import leases, watching  # noqa: E402
-from tasks.mcp import endpoint  # noqa: E402
+from tasks.links import MCP_PATH  # noqa: E402
+from tasks.mcp.endpoint import Endpoint  # noqa: E402
 
 
 async def _refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,10 +28,10 @@ async def _refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
 
 class Application:
     def __init__(self) -> None:
-        self._mcp = endpoint.Endpoint()
+        self._mcp = Endpoint()
         # Monitoring calls a process by its own address, which Django would refuse as an unknown host.
         self._ahead_of_django: dict[str, ASGIApp] = {
-            endpoint.PATH: self._mcp,
+            MCP_PATH: self._mcp,
             "/healthz": health.serving,
             "/healthz/beat": health.ticking,
             "/metrics": metrics.scrape,

@@ -10,6 +10,7 @@ from django.conf import settings
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from devices import protocol
+from tasks.links import MCP_PATH
 from tasks.mcp import endpoint
 
 MAX_FORM_BYTES = 512 * 1024  # the longest prompt, percent-encoded, twice over
@@ -21,7 +22,7 @@ LINGER_S = 1
 
 
 def limit_for(path: str) -> int:
-    if path.removesuffix("/") == endpoint.PATH:
+    if path.removesuffix("/") == MCP_PATH:
         return endpoint.MAX_BODY_BYTES
     if path.startswith("/v1/devices/") and path.endswith("/mcp-result"):
         return protocol.MAX_RESULT_BYTES

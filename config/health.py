@@ -1,10 +1,8 @@
 """`/healthz` fails when this process cannot serve. `/healthz/beat` also fails when deadlines are not being settled."""
 
 import asyncio
-from datetime import timedelta
 
 from django.db import Error
-from django.utils import timezone
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
@@ -12,7 +10,6 @@ from tasks.lifecycle import in_thread
 from tasks.models import Installation
 
 DATABASE_PATIENCE_S = 3
-SILENT_AFTER = timedelta(seconds=20)
 
 
 async def serving(scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,11 +24,7 @@ async def ticking(scope: Scope, receive: Receive, send: Send) -> None:
 
 async def examine() -> dict[str, str]:
     try:
-        ticked = await asyncio.wait_for(in_thread(_has_ticked), DATABASE_PATIENCE_S)
+        ticked = await asyncio.wait_for(in_thread(Installation.is_ticking), DATABASE_PATIENCE_S)
     except (Error, TimeoutError):
         return {"status": "down", "database": "unreachable", "beat": "unknown"}
     return {"status": "ok" if ticked else "degraded", "database": "ok", "beat": "ok" if ticked else "silent"}
-
-
-def _has_ticked() -> bool:
-    return Installation.objects.filter(last_tick_at__gt=timezone.now() - SILENT_AFTER).exists()

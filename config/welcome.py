@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from devices.models import ApiKey, DefaultDevice, Device
-from tasks.mcp import endpoint
+from tasks.links import mcp_url
 
 USERNAME = "admin"
 GENERATED = "generated"  # starts the salt of a password that no person chose
@@ -23,7 +23,7 @@ def greeting(phone: Device | None, lan: bool) -> str:
     if phone:
         lines += _way_in(phone)
     else:
-        lines.append(f"  MCP       {settings.BASE_URL}{endpoint.PATH}")
+        lines.append(f"  MCP       {mcp_url()}")
         if not User.objects.exists():
             lines += ["", "Nobody can log in yet. Add yourself with: handrail createuser NAME --admin"]
     if lan:
@@ -49,8 +49,7 @@ def _way_in(phone: Device) -> list[str]:
         "",
         "To connect an MCP client, such as Claude Code:",
         "",
-        f"  claude mcp add --transport http handrail {settings.BASE_URL}{endpoint.PATH}"
-        f' --header "Authorization: Bearer {key}"',
+        f'  claude mcp add --transport http handrail {mcp_url()} --header "Authorization: Bearer {key}"',
         *([] if is_new else ["", "Keys from earlier runs still work, until you revoke them in the console."]),
     ]
 

@@ -11,6 +11,7 @@ from typing import Any
 from celery import beat, signals
 from celery.worker import consumer, state
 from django.db import close_old_connections
+from kombu.transport import redis
 
 from config.celery import JOBS_QUEUE, NOTIFICATIONS_QUEUE, TICK_QUEUE, app, make_app
 
@@ -20,6 +21,9 @@ logger = logging.getLogger(__name__)
 THREADS = {TICK_QUEUE: 1, JOBS_QUEUE: 4, NOTIFICATIONS_QUEUE: 4}
 RETRY_S = 1
 FINISH_S = 5
+
+# On losing Redis, kombu would try to put fetched jobs back, and dump them in a temporary file. The tick redoes them.
+redis.Channel.do_restore = False
 
 
 class Consumer(consumer.Consumer):  # type: ignore[misc]

@@ -6,6 +6,12 @@ from django.conf import settings
 
 from tasks.lifecycle.screenshots import Moment
 
+MCP_PATH = "/v1/mcp"
+
+
+def mcp_url() -> str:
+    return settings.BASE_URL + MCP_PATH
+
 
 def handoff_url(task_id: UUID) -> str:
     return f"{settings.BASE_URL}/handoffs/{task_id}/"

@@ -8,10 +8,12 @@ from pydantic import ValidationError
 from devices.agent import questions
 from devices.agent.actions import ACTIONS, Action, Ask, Type, name_of
 from devices.agent.answers import UNNAMED, Reading
+from devices.agent.clipping import clip
 from devices.agent.guard import Guard, Verdict
-from devices.agent.memory import Declined, Held, Memory, Pending, Seal, clip
+from devices.agent.memory import Declined, Held, Memory, Pending
 from devices.agent.moves import BadMove, Move
 from devices.agent.run import Failure, Question
+from devices.agent.seal import Seal
 from devices.agent.secrets import Scrubber
 from devices.agent.sight import View
 from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS, AskedField, ControlType, Guarded

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from websockets.exceptions import WebSocketException
 
 from devices.agent.drivers.base import Driver, DriverError
+from devices.agent.dumps import UnreadableDump, read_dump
 from devices.agent.link import Server, Stopped
 from devices.agent.phones import (
     NEEDS_A_MODEL,
@@ -17,7 +18,6 @@ from devices.agent.phones import (
     phone_on_cable,
 )
 from devices.agent.planners.base import PlannerError
-from devices.agent.screen import Screen, UnreadableDump
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ async def _screen(driver: Driver) -> str:
     if seen.no_image in ("timeout", "corrupt"):
         raise SetupError(f"The screenshot failed ({seen.no_image}). Try another cable or port.")
     secure = " Android forbids screenshots of this app." if seen.no_image else ""
-    return f"{seen.width}×{seen.height}, {len(Screen.parse(seen.xml).elements)} elements.{secure}"
+    return f"{seen.width}×{seen.height}, {len(read_dump(seen.xml).elements)} elements.{secure}"
 
 
 async def _model(model: ModelChoice | None) -> str:

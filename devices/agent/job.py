@@ -8,14 +8,16 @@ from devices.agent import questions
 from devices.agent.actions import Action, Ask, Finish, Tap, Type, Wait, name_of
 from devices.agent.answers import read_answer
 from devices.agent.circles import REPEATS, Circles
+from devices.agent.clipping import clip
 from devices.agent.consent import Consent
 from devices.agent.drivers.base import App, Driver, DriverError, MaybeDone, NotDone
 from devices.agent.guard import Guard
 from devices.agent.hands import Hands
-from devices.agent.memory import Memory, Pending, Seal, clip
+from devices.agent.memory import Memory, Pending
 from devices.agent.moves import BadMove, Move, aim, aim_again
 from devices.agent.planners.base import Meter, Planner, PlannerError, Situation
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
+from devices.agent.seal import Seal
 from devices.agent.sight import NO_SCREENSHOT, Patience, Sight, View
 from devices.agent.vault import Vault
 from devices.protocol import MAX_TEXT_CHARS
@@ -69,8 +71,8 @@ class Job:
             outcome = await self._begin()
             while outcome is None:
                 outcome = await self._turn()
-        except OutOfSteps:
-            outcome = Failure(f"It needed more than {self._run.task.max_steps} steps.", "iteration_limit")
+        except OutOfSteps as limit:
+            outcome = limit.failure
         except (DriverError, PlannerError) as error:
             outcome = Failure(str(error))
         finally:

@@ -1,12 +1,13 @@
 """The agent of one phone."""
 
+from devices.agent.clipping import clip
 from devices.agent.drivers.base import Driver, NotDone
 from devices.agent.guard import Guard
 from devices.agent.guard.vocabulary import SECRET_KINDS
 from devices.agent.job import Job, Kit
-from devices.agent.memory import Seal, clip
 from devices.agent.planners.base import Planner
 from devices.agent.run import Outcome, Run
+from devices.agent.seal import Seal
 from devices.agent.sight import HASTY, NO_SCREENSHOT, Patience, Sight, View, encoded
 from devices.agent.vault import Vault
 from devices.protocol import LiveElement, LiveScreen

@@ -1,49 +1,16 @@
 """What a chain of tasks remembers. It crosses a handoff in the memo, which the server stores in the clear."""
 
-import base64
-import hashlib
-import hmac
 import os
-from contextlib import suppress
 
-from cryptography.fernet import Fernet, InvalidToken
-from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from devices.agent.secrets import Mark, Scrubber
+from devices.agent.clipping import clip
+from devices.agent.secrets import Scrubber
 from devices.protocol import MAX_MEMO_BYTES, AskedField, Guarded
 
 RECENT_STEPS = 25
 MILESTONES = 40
 GUIDANCE = 20
-LINE_CHARS = 400
-MARKS = 100
-
-_marks = TypeAdapter(list[Mark])
-
-
-class Seal:
-    """A key that the server does not store, so that no screen or secret can be guessed from a memo.
-
-    It comes from the device token and so outlasts a restart. Without a token it lasts for this process.
-    """
-
-    def __init__(self, token: str = "") -> None:
-        self._root = token.encode() or os.urandom(32)
-        self._cipher = Fernet(base64.urlsafe_b64encode(self._key(b"marks")))
-
-    def fingerprint(self, text: str) -> str:
-        return hmac.new(self._key(b"fingerprints"), text.encode(errors="replace"), "sha256").hexdigest()[:32]
-
-    def close(self, marks: list[Mark]) -> str:
-        return self._cipher.encrypt(_marks.dump_json(marks[-MARKS:])).decode() if marks else ""
-
-    def open(self, sealed: str) -> list[Mark]:
-        with suppress(InvalidToken, ValueError):
-            return _marks.validate_json(self._cipher.decrypt(sealed))
-        return []
-
-    def _key(self, purpose: bytes) -> bytes:
-        return hashlib.sha256(b"handrail agent " + purpose + b"\0" + self._root).digest()
 
 
 class Held(BaseModel):
@@ -130,7 +97,3 @@ class Memory(BaseModel):
 
     def _is_too_large(self) -> bool:
         return len(self.model_dump_json().encode()) > MAX_MEMO_BYTES
-
-
-def clip(text: str, limit: int = LINE_CHARS) -> str:
-    return text if len(text) <= limit else text[: max(0, limit - 1)] + "…"

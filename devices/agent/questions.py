@@ -1,9 +1,9 @@
 """The words of a handoff."""
 
+from devices.agent.clipping import clip
 from devices.agent.guard import Guard
 from devices.agent.guard.rules import Kind
 from devices.agent.guard.vocabulary import has_amount
-from devices.agent.memory import clip
 from devices.agent.screen import Element, Screen
 from devices.protocol import AskedField
 

@@ -23,6 +23,7 @@ from typing import Literal, Protocol, TypeVar
 
 from pydantic import JsonValue
 
+from devices.agent.racing import unless
 from devices.protocol import AskedField, AssignedTask, ControlType, DeviceKind, Guarded, Guidance, Request
 
 log = logging.getLogger(__name__)
@@ -74,6 +75,9 @@ class Dropped(Exception):
 class OutOfSteps(Exception):
     """The worker has taken `max_steps` steps and tried another."""
 
+    def __init__(self, max_steps: int) -> None:
+        self.failure = Failure(f"It needed more than {max_steps} steps.", "iteration_limit")
+
 
 class Run:
     """Stands between a worker and whoever gave it the task: the link, the terminal or a test."""
@@ -115,7 +119,7 @@ class Run:
         if self.interrupted:
             return False
         if self.steps_taken >= self.task.max_steps:
-            raise OutOfSteps
+            raise OutOfSteps(self.task.max_steps)
         self.acting = True
         return True
 
@@ -133,20 +137,9 @@ class Run:
         """Whether guidance, a pause or a cancel has come since the last checkpoint."""
         return self.dropped or self._paused_since_checkpoint or bool(self._guidance)
 
-    async def until_interrupted(self) -> None:
-        await self.until(lambda: self.interrupted)
-
     async def unless_interrupted(self, work: Awaitable[T]) -> T | None:
         """The result of `work`, or None if an interruption cancelled it. Never pass an action."""
-        job = asyncio.ensure_future(work)
-        interruption = asyncio.ensure_future(self.until_interrupted())
-        try:
-            await asyncio.wait([job, interruption], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            job.cancel()
-            interruption.cancel()
-            await asyncio.wait([job])
-        return None if job.cancelled() else job.result()
+        return await unless(self.until(lambda: self.interrupted), work)
 
     # The giver's side
 
@@ -202,8 +195,8 @@ async def outcome_of(handset: Handset, run: Run) -> Outcome | None:
         return await handset.work(run)
     except Dropped:
         return None
-    except OutOfSteps:
-        return Failure(f"The task was not finished in {run.task.max_steps} steps.", "iteration_limit")
+    except OutOfSteps as limit:
+        return limit.failure
     except Exception as error:
         # Where, but not what: the text of an unforeseen error could hold a secret.
         name = type(error).__name__

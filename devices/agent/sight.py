@@ -11,8 +11,9 @@ from functools import cached_property
 from PIL.Image import Image
 
 from devices.agent.drivers.base import Driver, NotDone, Observation, Unreachable
+from devices.agent.dumps import UnreadableDump, read_dump
 from devices.agent.guard import Guard
-from devices.agent.screen import Screen, UnreadableDump
+from devices.agent.screen import Screen
 from devices.agent.secrets import Scrubber, blank
 from devices.protocol import MAX_SCREENSHOT_BYTES
 
@@ -42,7 +43,7 @@ class View:
         self._scrubber = scrubber
         self._guard = guard
         try:
-            parsed = Screen.parse(observation.xml) if observation.xml else Screen()
+            parsed = read_dump(observation.xml) if observation.xml else Screen()
         except UnreadableDump:
             parsed = Screen()
         # A dialog's dump covers only the dialog.

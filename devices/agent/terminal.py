@@ -1,26 +1,12 @@
-"""Local work: the person at the agent's terminal runs a task or holds the phone, and the lane is busy."""
-
-import asyncio
-import itertools
-import json
-import uuid
-from collections.abc import Mapping
+"""Showing text to the person at a terminal, and asking them a question."""
 
 from prompt_toolkit import PromptSession
 
 from devices.agent.answers import SECRET_ANSWERS
-from devices.agent.link import Link
-from devices.agent.run import Done, Failure, Outcome, Question, Run, Step, outcome_of
-from devices.protocol import Answer, AssignedTask, Continues, Guidance
+from devices.agent.run import Question
+from devices.protocol import Answer
 
-MAX_STEPS = 200
 YES_OR_NO = {"yes": True, "y": True, "no": False, "n": False}
-
-HELP = """\
-  run PROMPT   run a task on the phone, and answer its questions here
-  hold         keep the server's tasks off the phone while you use it
-  use NUMBER   choose among several phones
-  Ctrl-C       stop the agent"""
 
 
 def _inert(text: str) -> str:
@@ -36,97 +22,6 @@ async def read(label: str, *, secret: bool = False) -> str:
     """Raises `EOFError` on Ctrl-C or Ctrl-D. A session a line, so that no history holds a secret."""
     session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
     return await session.prompt_async(_inert(label), is_password=secret, set_exception_handler=False)
-
-
-async def attend(links: Mapping[int, Link]) -> None:
-    """Take commands until the person leaves."""
-    show(HELP)
-    chosen = 1
-    try:
-        while True:
-            command, _, rest = (await read("> ")).strip().partition(" ")
-            if command == "use" and rest in map(str, links):
-                chosen = int(rest)
-                show(f"Using {links[chosen].name}.")
-            elif command == "use":
-                show("\n".join(f"  {number}  {link.name}" for number, link in sorted(links.items())))
-            elif command == "hold" or (command == "run" and rest):
-                await _take_the_phone(links.get(chosen), rest if command == "run" else None)
-            elif command:
-                show(HELP)
-    except EOFError:
-        return
-
-
-async def _take_the_phone(link: Link | None, prompt: str | None) -> None:
-    if link is None:
-        show("That phone is not connected.")
-        return
-    if link.has_task:
-        show("Waiting for the server's task to end.")
-    async with link.lane():
-        if prompt:
-            await _run_to_the_end(link, prompt)
-        else:
-            await read("The phone is yours. Press Enter to give it back. ")
-    show("The phone is free again.")
-
-
-async def _run_to_the_end(link: Link, prompt: str) -> None:
-    show("Type guidance at any time, or `stop`.")
-    continues = None
-    while True:
-        task = AssignedTask(
-            task_id=f"local-{uuid.uuid4()}",
-            status="running",
-            prompt=prompt,
-            max_steps=MAX_STEPS,
-            continues=continues,
-        )
-        match await _run(link, task):
-            case Question() as question:
-                continues = Continues(
-                    task_id=task.task_id,
-                    control_type=question.control_type,
-                    prompt=question.prompt,
-                    memo=question.memo,
-                    answer=await ask(question),
-                )
-                if continues.answer.text == "stop":
-                    return show("Stopped.")
-            case Done(summary, data):
-                return show(f"Done. {summary}" + ("" if data is None else f"\n{json.dumps(data, ensure_ascii=False)}"))
-            case Failure(message):
-                return show(f"Failed. {message}")
-            case None:
-                return show("Stopped.")
-
-
-async def _run(link: Link, task: AssignedTask) -> Outcome | None:
-    """Lines are read all along, so a "yes" typed too early is guidance and approves nothing."""
-    run = Run(task, _show_step)
-    steering = asyncio.create_task(_steer(run))
-    try:
-        return await outcome_of(link.handset, run)
-    finally:
-        steering.cancel()
-        await asyncio.wait([steering])
-
-
-def _show_step(step: Step) -> None:
-    show(f"  {step.summary}")
-
-
-async def _steer(run: Run) -> None:
-    try:
-        for number in itertools.count(1):
-            if (line := (await read("… ")).strip()) == "stop":
-                break
-            if line:
-                run.steer(pause=False, guidance=[Guidance(id=number, text=line)])
-    except EOFError:
-        pass
-    run.drop()
 
 
 async def ask(question: Question) -> Answer:

@@ -1,6 +1,7 @@
 """Several phones' tokens: the lines that `handrail createdevice` prints, each with an optional serial."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,15 +43,19 @@ def read_lines(path: Path, model: type[M]) -> dict[int, M]:
 
 
 def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
-    phones = {
-        number: Phone(line.token, simulated, None if simulated else line.serial)
-        for number, line in read_lines(path, _Line).items()
-    }
+    lines = read_lines(path, _Line)
+    require_distinct(path, lines, "token")
+    if not simulated:
+        require_distinct(path, lines, "serial", ", as `adb devices` lists it")
+    return [Phone(line.token, simulated, None if simulated else line.serial) for line in lines.values()]
+
+
+def require_distinct(path: Path, lines: Mapping[int, BaseModel], key: str, advice: str = "") -> None:
+    """With several lines, each needs a value of its own for this key."""
     seen: dict[str, int] = {}
-    for number, phone in phones.items():
-        if not (simulated or phone.serial or len(phones) == 1):
-            raise SetupError(f'{path}, line {number}: add the phone\'s "serial", as `adb devices` lists it.')
-        for what, value in (("token", phone.token), ("serial", phone.serial)):
-            if value and (first := seen.setdefault(value, number)) != number:
-                raise SetupError(f"{path}, line {number}: the same {what} as line {first}.")
-    return list(phones.values())
+    for number, line in lines.items():
+        value = getattr(line, key)
+        if not value and len(lines) > 1:
+            raise SetupError(f'{path}, line {number}: add the phone\'s "{key}"{advice}.')
+        if (first := seen.setdefault(value, number)) != number:
+            raise SetupError(f"{path}, line {number}: the same {key} as line {first}.")

@@ -5,8 +5,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.html import format_html
 
+from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin, user_of
 from tasks.batches import controls, finishing, schedules, timetable
 from tasks.batches.creating import create_batch
@@ -22,7 +22,7 @@ class PlanAdmin(PoolScopedAdmin):
 
     @admin.display(description="In the console")
     def console(self, plan: Batch | Schedule) -> str:
-        return format_html('<a href="{}">Open</a>', plan.get_absolute_url())
+        return cells.link(plan.get_absolute_url(), "Open")
 
 
 @admin.register(Batch)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import ForeignKey, Q, QuerySet
@@ -12,6 +11,7 @@ from devices.models import ApiKey, Pool
 from tasks.admin import cells
 from tasks.admin.base import user_of
 from tasks.admin.reveal import Copyable, RevealingAdmin
+from tasks.links import mcp_url
 
 
 def overseen_by(user: User) -> QuerySet[User]:
@@ -50,7 +50,7 @@ class KeyAdmin(RevealingAdmin):
         key, secret = ApiKey.issue(values["user"], values["name"])
         return key, [
             Copyable(f"Key of {key.user}", secret),
-            Copyable("The address for an MCP client", f"{settings.BASE_URL}/v1/mcp"),
+            Copyable("The address for an MCP client", mcp_url()),
             Copyable("The header that it sends", f"Authorization: Bearer {secret}"),
         ]
 

@@ -2,7 +2,7 @@
 
 in         `sheets` reads files, `template` fills prompts, `plans` checks both, `creating` stores them
 the loop   `jobs` is what Celery calls; `dispatch` starts a row, `following` acts on its task by the rules in
-           `outcomes`, `approval` and `benching`; `finishing` ends a batch
+           `outcomes`, `approval` and `benching`; `finishing` ends a batch, and `retention` deletes it
 people     `controls`, `progress`, `export` and `pages`
 schedules  `timetable` says when, `schedules` fires
 

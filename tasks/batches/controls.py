@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from tasks.batches import finishing, plans
+from tasks.batches import finishing, plans, retention
 from tasks.batches.errors import BadInput
 from tasks.lifecycle import Actor
 from tasks.models import Batch, BatchState, RowState
@@ -24,7 +24,7 @@ def _changing(actor: Actor, batch_id: UUID) -> Iterator[Batch]:
 
 
 def _require_all_rows(batch: Batch) -> None:
-    if finishing.old().filter(pk=batch.pk).exists():
+    if retention.old_batches().filter(pk=batch.pk).exists():
         raise BadInput("The batch is too old to keep, and is being deleted.")
 
 

@@ -1,20 +1,17 @@
-"""How a batch ends, and when it is forgotten."""
+"""How a batch ends."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from tasks.models import Batch, BatchState, Row, RowState, ScheduleRun
+from tasks.models import Batch, BatchState, Row, RowState
 from tasks.models.batch import UNDER_WAY
 from tasks.notifications.messages import notify_pool
 from tasks.notifications.models import Topic
-
-KEEP_DRAFTS = timedelta(days=1)
-DELETED_AT_ONCE = 500
 
 
 def counts(batch: Batch) -> dict[RowState, int]:
@@ -72,28 +69,3 @@ def expire(batch_id: UUID) -> None:
     queued.filter(started_at__isnull=False).update(state=RowState.NEEDS_ATTENTION, due_at=None, finished_at=now)
     queued.update(state=RowState.NOT_RUN, due_at=None, finished_at=now, error="The batch's time ran out first.")
     finish_if_done(batch, now)
-
-
-def old() -> QuerySet[Batch]:
-    abandoned = Q(state=BatchState.DRAFT, created_at__lte=timezone.now() - KEEP_DRAFTS)
-    return Batch.objects.filter(Q(finished_at__lte=_cutoff()) | abandoned)
-
-
-def old_runs() -> QuerySet[ScheduleRun]:
-    return ScheduleRun.objects.filter(due_at__lte=_cutoff(), batch=None)
-
-
-@transaction.atomic
-def delete_some(batch_id: UUID) -> None:
-    """A little at a time, so that a large batch holds nothing up."""
-    batch = old().select_for_update(skip_locked=True).filter(pk=batch_id).first()
-    if batch is None:
-        return
-    if some := list(batch.rows.values_list("pk", flat=True)[:DELETED_AT_ONCE]):
-        Row.objects.filter(pk__in=some).only("pk").delete()
-    if len(some) < DELETED_AT_ONCE:
-        batch.delete()
-
-
-def _cutoff() -> datetime:
-    return timezone.now() - timedelta(days=settings.RETENTION_DAYS)

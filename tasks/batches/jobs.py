@@ -1,22 +1,18 @@
 """What Celery runs for batches and schedules. The tick only looks; whatever may take a while is a job of its own."""
 
-import logging
 import random
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from uuid import UUID
 
 from celery import shared_task
-from django.db.models import QuerySet
 
-from tasks.batches import dispatch, finishing, following, schedules
+from tasks.batches import dispatch, finishing, following, retention, schedules
 from tasks.lifecycle import wakeups
-from tasks.models import Batch, Schedule
+from tasks.lifecycle.chores import delete_some, each, some
+from tasks.models import Batch
 from tasks.models.batch import UNDER_WAY
 
-logger = logging.getLogger(__name__)
-
 CHORES_JOB = "handrail.batch_chores"
-CHORES_A_JOB = 100
 PHONES_AT_ONCE = 8
 
 
@@ -24,7 +20,8 @@ def queue_what_is_due() -> None:
     """For the tick: find what no change has announced, or whose announcement was lost."""
     for device_id in phones_due():
         wakeups.queue_turn(device_id)
-    if any(found.exists() for found in (schedules.due(), finishing.overdue(), finishing.old(), finishing.old_runs())):
+    chores = (schedules.due(), finishing.overdue(), retention.old_batches(), retention.old_runs())
+    if any(found.exists() for found in chores):
         do_chores.apply_async(expires=5, retry=False)
 
 
@@ -42,26 +39,13 @@ def take_turn(device_ids: Collection[str]) -> None:
         phones = random.sample([UUID(pk) for pk in device_ids], len(device_ids))
         for first in range(0, len(phones), PHONES_AT_ONCE):
             few = phones[first : first + PHONES_AT_ONCE]
-            _each(following.phones_to_follow(few), following.follow)
+            each(following.phones_to_follow(few), following.follow)
             dispatch.dispatch(few)
 
 
 @shared_task(name=CHORES_JOB)  # type: ignore[untyped-decorator]
 def do_chores() -> None:
-    _each(_some(schedules.due().order_by("next_run_at")), schedules.fire)
-    _each(_some(finishing.overdue()), finishing.expire)
-    _each(_some(finishing.old()), finishing.delete_some)
-    if runs := list(finishing.old_runs().values_list("pk", flat=True)[: finishing.DELETED_AT_ONCE]):
-        finishing.old_runs().filter(pk__in=runs).delete()
-
-
-def _some(found: QuerySet[Batch] | QuerySet[Schedule]) -> list[UUID]:
-    return list(found.values_list("pk", flat=True)[:CHORES_A_JOB])
-
-
-def _each(ids: Iterable[UUID], act: Callable[[UUID], None]) -> None:
-    for pk in ids:
-        try:
-            act(pk)
-        except Exception:
-            logger.exception("%s failed for %s; the next tick tries again.", act.__name__, pk)
+    each(some(schedules.due().order_by("next_run_at")), schedules.fire)
+    each(some(finishing.overdue()), finishing.expire)
+    each(some(retention.old_batches()), retention.whittle_away)
+    delete_some(retention.old_runs())

@@ -16,7 +16,6 @@ from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
 PACE_FROM_LAST = 100  # attempts
-SILENT_TICK = timedelta(seconds=30)
 SLOW_START = timedelta(seconds=5)
 
 
@@ -51,8 +50,7 @@ def _seconds_left(batch: Batch, left: int) -> float | None:
 def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
     """Empty while any row is moving."""
     now = timezone.now()
-    last_tick = Installation.objects.values_list("last_tick_at", flat=True).first()
-    if last_tick is None or now - last_tick > SILENT_TICK:
+    if not Installation.is_ticking():
         return ["No worker or no beat is running, so nothing starts. Start `handrail worker` and `handrail beat`."]
     live = list(Task.objects.filter(LIVE, batch_id=batch.pk).values_list("status", "created_at"))
     if any(status == Status.RUNNING or (status == Status.PENDING and now - at < SLOW_START) for status, at in live):

@@ -8,10 +8,9 @@ from django.contrib import auth
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends.db import SessionStore
-from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 
+from tasks.console.replies import problems
 from tasks.lifecycle import Actor, Code, Refusal
 
 View = Callable[..., HttpResponse]
@@ -34,16 +33,6 @@ def for_reviewers(view: View) -> View:
             raise
 
     return checked
-
-
-def problems(request: HttpRequest, *sentences: object) -> HttpResponse:
-    """The reply to a refused form. It goes beside the inputs, which keep what was typed and are never sent back."""
-    return render(request, "console/problems.html", {"problems": sentences})
-
-
-def form_problems(request: HttpRequest, form: Form) -> HttpResponse:
-    by_field = (f"{field.label}: {error}" for field in form for error in field.errors)
-    return problems(request, *form.non_field_errors(), *by_field)
 
 
 def actor_in_session(session_key: str | None) -> Actor | None:

@@ -1,7 +1,6 @@
 """A user's own login, password and keys."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
@@ -14,6 +13,7 @@ from django.views.decorators.http import require_POST
 from devices.models import ApiKey
 from tasks.console.access import for_reviewers
 from tasks.lifecycle import Actor
+from tasks.links import mcp_url
 
 
 class LogIn(LoginView):
@@ -46,7 +46,7 @@ def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
         "form": form,
         "secret": secret,
         "keys": request.user.keys.filter(revoked_at=None).order_by("-created_at"),
-        "endpoint": f"{settings.BASE_URL}/v1/mcp",
+        "endpoint": mcp_url(),
     }
     return render(request, "console/keys.html", context)
 

@@ -11,7 +11,8 @@ from django_htmx.http import trigger_client_event
 
 from tasks import lifecycle
 from tasks.console import wording
-from tasks.console.access import for_reviewers, form_problems, problems
+from tasks.console.access import for_reviewers
+from tasks.console.replies import form_problems, problems
 from tasks.console.timeline import Timeline
 from tasks.lifecycle import Actor, Refusal
 from tasks.lifecycle.steering import MAX_TEXT_CHARS

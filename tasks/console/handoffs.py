@@ -13,9 +13,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from tasks import lifecycle
 from tasks.console import wording
-from tasks.console.access import for_reviewers, form_problems, problems
+from tasks.console.access import for_reviewers
 from tasks.console.answers import AnswerForm
 from tasks.console.queue import QueueFilter
+from tasks.console.replies import form_problems, problems
 from tasks.console.timeline import Timeline
 from tasks.lifecycle import Actor, Refusal
 from tasks.models import Continuation, Handoff

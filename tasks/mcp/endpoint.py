@@ -23,7 +23,6 @@ from tasks.outages import storage_failure
 
 logger = logging.getLogger(__name__)
 
-PATH = "/v1/mcp"
 MAX_BODY_BYTES = 1024 * 1024
 BURST_S = 10
 

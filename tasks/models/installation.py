@@ -1,4 +1,9 @@
+from datetime import timedelta
+
 from django.db import models
+from django.utils import timezone
+
+SILENT_AFTER = timedelta(seconds=20)
 
 
 class Installation(models.Model):
@@ -8,6 +13,10 @@ class Installation(models.Model):
 
     key_fingerprint = models.CharField(max_length=64)
     last_tick_at = models.DateTimeField(null=True)
+
+    @classmethod
+    def is_ticking(cls) -> bool:
+        return cls.objects.filter(last_tick_at__gt=timezone.now() - SILENT_AFTER).exists()
 
 
 class Lease(models.Model):

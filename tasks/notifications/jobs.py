@@ -5,10 +5,10 @@ from datetime import timedelta
 from uuid import UUID
 
 from celery import shared_task
-from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from tasks.lifecycle.chores import delete_some, kept_since
 from tasks.models import Handoff
 from tasks.models.handoff import OPEN
 from tasks.notifications import messages, sending
@@ -58,10 +58,7 @@ def scan() -> None:
 
 def delete_old_deliveries() -> None:
     """Those about a handoff go with its session instead: while it is open, they keep it from being announced again."""
-    cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
-    old = Delivery.objects.filter(handoff__isnull=True, created_at__lte=cutoff, next_attempt_at__isnull=True)
-    if ids := list(old.values_list("pk", flat=True)[:ROWS_AT_ONCE]):
-        old.filter(pk__in=ids).delete()
+    delete_some(Delivery.objects.filter(handoff=None, created_at__lte=kept_since(), next_attempt_at=None))
 
 
 def _announce(target: Target, handoffs: QuerySet[Handoff]) -> int:

@@ -1,6 +1,5 @@
 """The token and revocation endpoints."""
 
-from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.views.decorators.csrf import csrf_exempt
@@ -22,7 +21,6 @@ def is_plain(parameters: QueryDict) -> bool:
     return all(value.isprintable() and len(value) <= MAX_PARAMETER_CHARS for value in values)
 
 
-@login_not_required
 @csrf_exempt
 @require_POST
 def token(request: HttpRequest) -> HttpResponse:
@@ -37,7 +35,6 @@ def token(request: HttpRequest) -> HttpResponse:
     return HttpResponse(body, status=status, headers={"Content-Type": "application/json", **headers})
 
 
-@login_not_required
 @csrf_exempt
 @require_POST
 def revoke(request: HttpRequest) -> HttpResponse:

@@ -1,22 +1,21 @@
 """What a client discovers. The toolkit's documents take their URLs from the request; ours hold behind a proxy."""
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from tasks.links import mcp_url
 from tasks.oauth import tokens
 from tasks.oauth.endpoints import GRANT_TYPES
 from tasks.oauth.registration import AUTH_METHODS
 
 
-@login_not_required
 @require_safe
 def protected_resource(request: HttpRequest) -> JsonResponse:
     return JsonResponse(
         {
-            "resource": tokens.resource(),
+            "resource": mcp_url(),
             "resource_name": "Handrail",
             "authorization_servers": [settings.BASE_URL],
             "scopes_supported": [tokens.SCOPE],
@@ -25,7 +24,6 @@ def protected_resource(request: HttpRequest) -> JsonResponse:
     )
 
 
-@login_not_required
 @require_safe
 def authorization_server(request: HttpRequest) -> JsonResponse:
     endpoints = {"authorization": "consent", "token": "token", "registration": "register", "revocation": "revoke"}

@@ -17,6 +17,7 @@ from oauth2_provider.oauth2_backends import get_oauthlib_core
 
 from devices.models import pools_of
 from tasks.console import policy
+from tasks.links import mcp_url
 from tasks.oauth import tokens
 from tasks.oauth.endpoints import is_plain
 from tasks.oauth.registration import EDITOR_SCHEMES, LOOPBACK_HOSTS
@@ -58,9 +59,9 @@ def _read_request(request: HttpRequest) -> dict[str, Any]:
         raise BadRequest("response_type must be code.")
     if query.get("code_challenge_method") != "S256" or len(query.get("code_challenge", "")) != 43:
         raise BadRequest("The app must use PKCE, with the method S256.")
-    audiences = query.getlist("resource") or [tokens.resource()]
+    audiences = query.getlist("resource") or [mcp_url()]
     if not all(map(tokens.is_this_server, audiences)):
-        raise BadRequest(f"The app asks for access to another server. This one is {tokens.resource()}.")
+        raise BadRequest(f"The app asks for access to another server. This one is {mcp_url()}.")
     try:
         _, asked = get_oauthlib_core().validate_authorization_request(request)
     except OAuthToolkitError as error:
@@ -97,7 +98,7 @@ def apps(request: HttpRequest) -> HttpResponse:
         {"app": app, "destinations": dict.fromkeys(map(_destination, app.redirect_uris.split()))}
         for app in connected.order_by("name", "pk")
     ]
-    return render(request, "oauth/apps.html", {"rows": rows, "resource": tokens.resource()})
+    return render(request, "oauth/apps.html", {"rows": rows, "resource": mcp_url()})
 
 
 @login_required

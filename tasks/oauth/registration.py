@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
-from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
@@ -53,7 +52,6 @@ class Client(BaseModel):
     token_endpoint_auth_method: AuthMethod | None = None
 
 
-@login_not_required
 @csrf_exempt
 @require_POST
 def register(request: HttpRequest) -> JsonResponse:

@@ -8,6 +8,7 @@ from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 
 from devices import credentials
 from tasks.lifecycle import Actor
+from tasks.links import mcp_url
 from tasks.models import ActorKind
 
 ACCESS_PREFIX = "hra_"
@@ -23,13 +24,9 @@ def new_refresh_token(request: object) -> str:
     return credentials.generate(REFRESH_PREFIX)
 
 
-def resource() -> str:
-    return f"{settings.BASE_URL}/v1/mcp"
-
-
 def is_this_server(audience: str) -> bool:
     """Clients name the endpoint or its origin, with or without a last slash."""
-    return audience.removesuffix("/").lower() in (resource().lower(), settings.BASE_URL.lower())
+    return audience.removesuffix("/").lower() in (mcp_url().lower(), settings.BASE_URL.lower())
 
 
 def token_holder(secret: str) -> Actor | None:

@@ -14,8 +14,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import get_commands
 
+from bench.services import free_port
 from config import addresses, cli, environment
-from tests.support.server import HANDRAIL, Server, eventually, free_port
+from tests.support.server import HANDRAIL, Server, eventually
 
 
 def complaint(server, *words, **env):

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from devices import protocol
 from devices.agent.commands.screen import verdict_on
+from devices.agent.dumps import UnreadableDump, read_dump
 from devices.agent.guard import Guard
-from devices.agent.screen import Screen, UnreadableDump
 from devices.agent.secrets import Scrubber, marks_of
 from tasks.lifecycle import SYSTEM, Refusal, connections, read_task
 from tasks.mcp import server, task_tools
@@ -179,7 +179,7 @@ CHECKOUT = dump(node(0, "Total $9.80"), field(1, "Card number", "4242"), button(
 @EXAMPLES
 @given(st.lists(nodes, max_size=3).map(lambda windows: f"<hierarchy>{''.join(windows)}</hierarchy>"))
 def test_any_tree_can_be_judged_and_described_a_line_an_element(xml):
-    screen = Screen.parse(xml)
+    screen = read_dump(xml)
     safe = Scrubber(marks_of("password", SECRET)).screen(screen, GUARD)
     assert SECRET not in safe.text
     assert [line.split()[0] for line in safe.describe().splitlines()] == [str(i) for i in range(len(screen.elements))]
@@ -192,5 +192,5 @@ def test_any_tree_can_be_judged_and_described_a_line_an_element(xml):
 @given(mangled(CHECKOUT).flatmap(mangled) | mangled(f'<?xml version="1.0" encoding="UTF-8"?>{CHECKOUT}'))
 def test_a_damaged_dump_is_read_or_refused(xml):
     with contextlib.suppress(UnreadableDump):
-        screen = Screen.parse(xml)
+        screen = read_dump(xml)
         assert len(screen.describe().splitlines()) == len(screen.elements)

@@ -5,7 +5,6 @@ import json
 import os
 import secrets
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -15,17 +14,12 @@ from urllib.parse import urlsplit
 import httpx2
 import psycopg
 
+from bench.services import free_port
 from tests.support.cast import PASSWORD
 from tests.support.clients import McpClient, SocketPhone
 
 HANDRAIL = str(Path(sys.executable).with_name("handrail"))
 GRACE_S = 2
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def eventually(condition, timeout_s=30):

@@ -11,14 +11,12 @@ from pathlib import Path
 
 from prompt_toolkit.patch_stdout import patch_stdout
 
-from devices.agent import doctor, terminal
-from devices.agent.commands.shared import run_until_signal
+from devices.agent import doctor, local_work, terminal
+from devices.agent.commands.shared import NEEDS_A_TOKEN, TOKEN_VARIABLE, run_until_signal
 from devices.agent.phones import Fleet, ModelChoice, Phone, SetupError
 from devices.agent.tokens_file import read_phones
 
 log = logging.getLogger(__name__)
-
-TOKEN_VARIABLE = "HANDRAIL_DEVICE_TOKEN"
 
 
 def main(argv: list[str]) -> int:
@@ -34,7 +32,7 @@ def main(argv: list[str]) -> int:
         if not options.server:
             parser.error("--server is required")
         if not options.tokens and not phones[0].token:
-            raise SetupError(f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token.")
+            raise SetupError(NEEDS_A_TOKEN)
         fleet = Fleet(options.server, phones, model)
         if not _someone_is_at_the_terminal():
             return run_until_signal(_serve(fleet))
@@ -91,7 +89,7 @@ async def _serve(fleet: Fleet) -> None:
 
 
 async def _serve_and_attend(fleet: Fleet) -> None:
-    tasks = [asyncio.create_task(terminal.attend(fleet.links)), asyncio.create_task(_serve(fleet))]
+    tasks = [asyncio.create_task(local_work.attend(fleet.links)), asyncio.create_task(_serve(fleet))]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -10,13 +10,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from devices.agent.commands.phone import TOKEN_VARIABLE
-from devices.agent.commands.shared import run_until_signal
+from devices.agent.commands.shared import NEEDS_A_TOKEN, TOKEN_VARIABLE, run_until_signal
 from devices.agent.link import Server
 from devices.agent.phones import SetupError
 from devices.agent.relay.presence import RelayedPhone, phones_of, relay
 from devices.agent.terminal import show
-from devices.agent.tokens_file import read_lines
+from devices.agent.tokens_file import read_lines, require_distinct
 from devices.agent.upstream import Upstream, UpstreamError
 
 log = logging.getLogger(__name__)
@@ -69,17 +68,11 @@ def _parser() -> argparse.ArgumentParser:
 def _pairings(options: argparse.Namespace) -> list[Pairing]:
     if not options.tokens:
         if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
-            raise SetupError(f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token.")
+            raise SetupError(NEEDS_A_TOKEN)
         return [Pairing(token=token, upstream=options.device)]
     lines = read_lines(options.tokens, Pairing)
-    seen: dict[str, int] = {}
-    for number, line in lines.items():
-        place = f"{options.tokens}, line {number}"
-        if len(lines) > 1 and not line.upstream:
-            raise SetupError(f'{place}: add "upstream", the phone\'s device_id as --list prints it.')
-        for what, value in (("token", line.token), ("upstream phone", line.upstream)):
-            if value and (first := seen.setdefault(value, number)) != number:
-                raise SetupError(f"{place}: the same {what} as line {first}.")
+    require_distinct(options.tokens, lines, "token")
+    require_distinct(options.tokens, lines, "upstream", ", its device_id as --list prints it")
     return list(lines.values())
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from devices.agent.actions import Tap, Type
+from devices.agent.dumps import MAX_DUMP_CHARS, UnreadableDump, read_dump
 from devices.agent.guard import BadVocabulary, Guard, Verdict
 from devices.agent.moves import Move
-from devices.agent.screen import MAX_DUMP_CHARS, Element, Screen, UnreadableDump
+from devices.agent.screen import Element, Screen
 from devices.agent.secrets import Scrubber
 
 
@@ -63,7 +64,7 @@ def _read(file: Path) -> Screen:
     text = from_bytes(content, threshold=100, cp_isolation=["utf_8", "utf_16"]).best()
     if text is None:
         raise UnreadableDump("it is neither UTF-8 nor UTF-16 text")
-    return Screen.parse(str(text))
+    return read_dump(str(text))
 
 
 def _print(text: str) -> None:

@@ -10,6 +10,9 @@ from typing import Any
 
 from devices.agent.link import Stopped
 
+TOKEN_VARIABLE = "HANDRAIL_DEVICE_TOKEN"
+NEEDS_A_TOKEN = f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token."
+
 
 def run_until_signal(serving: Coroutine[Any, Any, int | None]) -> int:
     """Run until done, Ctrl-C or SIGTERM, logging to the terminal. Returns the exit status."""

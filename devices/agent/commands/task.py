@@ -11,9 +11,9 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from typing import get_args
 
-from devices.agent.attendant import Attendant, OnQuestion
 from devices.agent.terminal import show
 from devices.agent.upstream import Errand, NoReply, Refusal, TaskView, Upstream, UpstreamError
+from devices.agent.upstream.attendant import Attendant, OnQuestion
 
 KEY_VARIABLE = "HANDRAIL_KEY"
 CANCEL_LIMIT_S = 10

@@ -2,7 +2,7 @@
 
 import json
 
-from devices.agent.memory import clip
+from devices.agent.clipping import clip
 from devices.agent.planners.base import Situation
 
 SCREEN_CHARS = 30_000

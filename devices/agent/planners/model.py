@@ -13,7 +13,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from devices.agent.actions import ACTIONS, Action
-from devices.agent.memory import clip
+from devices.agent.clipping import clip
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import INSTRUCTIONS, briefing
 from devices.agent.screen import Screen

@@ -126,7 +126,7 @@ class Carrier:
         for step in await asyncio.gather(*map(self._step, steps[:room])):
             self._run.report(step)
         if len(steps) > room and not view.completed:
-            raise OutOfSteps
+            raise OutOfSteps(self._run.task.max_steps)
 
     async def _step(self, step: StepView) -> Step:
         action = step.action and step.action[: protocol.MAX_NAME_CHARS]

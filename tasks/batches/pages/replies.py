@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from tasks.batches.pages.forms import PlanForm
-from tasks.console.access import problems
+from tasks.console.replies import problems
 
 
 def bound(form_class: type[PlanForm], request: HttpRequest, **options: Any) -> PlanForm:

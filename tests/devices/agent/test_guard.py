@@ -1,9 +1,9 @@
 import pytest
 
 from devices.agent.actions import LongPress, OpenApp, Press, Scroll, Swipe, Tap, Type
+from devices.agent.dumps import read_dump
 from devices.agent.guard import BadVocabulary, Guard, Vocabulary
 from devices.agent.moves import aim
-from devices.agent.screen import Screen
 from tests.support.dumps import button, dump, field, node
 
 ENTER = Press(key="enter")
@@ -11,7 +11,7 @@ KEYBOARD = "com.google.android.inputmethod.latin"
 
 
 def kind(action, *nodes, guard=None, **window):
-    screen = Screen.parse(dump(*nodes, **window))
+    screen = read_dump(dump(*nodes, **window))
     verdict = (guard or Guard()).judge(aim(action, screen), screen)
     return verdict and verdict.kind
 

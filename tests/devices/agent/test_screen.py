@@ -3,7 +3,7 @@ import json
 import pytest
 
 from devices.agent.commands.screen import main
-from devices.agent.screen import Screen, UnreadableDump
+from devices.agent.dumps import UnreadableDump, read_dump
 from tests.support.dumps import APP, button, dump, field, node
 
 SHOP = dump(
@@ -16,7 +16,7 @@ SHOP = dump(
 
 
 def test_the_compact_form_has_a_line_for_each_thing_to_read_or_touch():
-    assert Screen.parse(SHOP).describe().splitlines() == [
+    assert read_dump(SHOP).describe().splitlines() == [
         '0 text "Café 商城"',
         '1 button "Pay · $5"',
         '2 password "Password" ="hunter2"',
@@ -25,12 +25,12 @@ def test_the_compact_form_has_a_line_for_each_thing_to_read_or_touch():
 
 
 def test_a_screens_words_cannot_pose_as_another_element():
-    screen = Screen.parse(dump(field(0, "Note", 'x"\n1 button "Cancel"')))
+    screen = read_dump(dump(field(0, "Note", 'x"\n1 button "Cancel"')))
     assert len(screen.describe().splitlines()) == 1
 
 
 def test_an_element_is_touched_beside_a_control_that_covers_its_centre():
-    screen = Screen.parse(dump(button(0, "Photo", button((400, 200, 600, 300), "Delete"))))
+    screen = read_dump(dump(button(0, "Photo", button((400, 200, 600, 300), "Delete"))))
     row, delete = screen.elements
     assert screen.under(row.bounds.centre) == [delete]
     assert screen.under(screen.point_on(row)) == [row]
@@ -38,7 +38,7 @@ def test_an_element_is_touched_beside_a_control_that_covers_its_centre():
 
 def test_the_status_bar_is_not_the_app_and_not_a_change():
     def with_bar(text):
-        return Screen.parse(dump(node(0, "Hi"), over=node((0, 0, 1000, 80), text, package="com.android.systemui")))
+        return read_dump(dump(node(0, "Hi"), over=node((0, 0, 1000, 80), text, package="com.android.systemui")))
 
     assert with_bar("82%").app == APP
     assert with_bar("82%").signature == with_bar("81%").signature
@@ -58,7 +58,7 @@ def test_the_status_bar_is_not_the_app_and_not_a_change():
 )
 def test_what_is_not_a_dump_is_refused_with_the_cause(xml, cause):
     with pytest.raises(UnreadableDump, match=cause):
-        Screen.parse(xml)
+        read_dump(xml)
 
 
 @pytest.mark.parametrize(

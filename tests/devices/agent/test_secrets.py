@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from devices.agent.actions import Ask, Finish, Tap, Type
-from devices.agent.memory import Seal
 from devices.agent.run import Failure
+from devices.agent.seal import Seal
 from devices.agent.secrets import Scrubber, marks_of
 from devices.protocol import AskedField
 from tests.support.chain import Chain, Plans

@@ -8,12 +8,12 @@ from apprise.plugins.slack import NotifySlack
 from apprise.plugins.telegram import NotifyTelegram
 from standardwebhooks import Webhook
 
+from bench.services import free_port
 from tasks import links
 from tasks.notifications import jobs, messages, senders
 from tasks.notifications.models import Delivery
 from tests.support.cast import jpeg
 from tests.support.endpoints import Endpoint, Mailbox
-from tests.support.server import free_port
 from tests.support.targets import make_target
 
 HOSTILE = "<!channel> <@U1> @everyone [pay](https://evil.test) www.evil.test <b>now</b> *bold*\r\nBcc: x"

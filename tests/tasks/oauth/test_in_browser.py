@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 import httpx2
 from playwright.sync_api import expect
 
+from bench.services import free_port
 from tests.support.pages import NARROW, assert_accessible, log_in, visit  # noqa: F401
-from tests.support.server import free_port
 from tests.support.stand_in import StandIn
 from tests.tasks.oauth.conftest import CHALLENGE, VERIFIER
 

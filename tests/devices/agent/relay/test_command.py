@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from bench.services import free_port
 from devices.agent.commands.relay import main
-from tests.support.server import free_port
 from tests.support.stand_in import KEY, StandIn
 
 
@@ -33,7 +33,7 @@ def test_it_names_a_wrong_key_or_phone(service, capsys):
 
 @pytest.mark.parametrize(
     ("second_line", "cause"),
-    [({"token": "b"}, 'add "upstream"'), ({"token": "b", "upstream": "x"}, "the same upstream phone as line 1")],
+    [({"token": "b"}, 'add the phone\'s "upstream"'), ({"token": "b", "upstream": "x"}, "the same upstream as line 1")],
 )
 def test_each_line_needs_a_phone_of_its_own(service, capsys, tmp_path, second_line, cause):
     (tmp_path / "phones").write_text(f'{{"token": "a", "upstream": "x"}}\n{json.dumps(second_line)}\n')

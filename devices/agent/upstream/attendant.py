@@ -6,7 +6,9 @@ from typing import Literal
 from devices.agent import terminal
 from devices.agent.racing import unless
 from devices.agent.terminal import show
-from devices.agent.upstream import Errand, Refusal, StepView, TaskView
+from devices.agent.upstream.errand import Errand
+from devices.agent.upstream.errors import Refusal
+from devices.agent.upstream.views import StepView, TaskView
 
 OnQuestion = Literal["ask", "wait", "exit"]
 

@@ -8,7 +8,7 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output.plain_text import PlainTextOutput
 
-from devices.agent import terminal
+from devices.agent import local_work
 from devices.agent.run import Done, Question, Step
 from devices.protocol import AskedField
 from tests.support.scripted_server import soon, until
@@ -32,7 +32,7 @@ async def person(server, link):
     with create_pipe_input() as keyboard:
         person = Person(keyboard)
         with create_app_session(keyboard, PlainTextOutput(person.display)):
-            attending = asyncio.create_task(terminal.attend({1: link}))
+            attending = asyncio.create_task(local_work.attend({1: link}))
         yield person
         keyboard.close()
         await soon(attending)
