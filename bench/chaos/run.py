@@ -161,7 +161,7 @@ class Run:
     async def _start_batch(self) -> None:
         await self._command(
             *("createbatch", "Notes", "--pool", "batch", "--prompt", BATCH_PROMPT, "--rows", "-", "--safe-to-repeat"),
-            *("--approve", "send", "--approve-app", "sim.messages", "--approve-text", "{text}", "--user", "caller"),
+            *("--approve", "send", "--approve-app", "sim.messages", "--approve-text", "{name}", "--user", "caller"),
             *("--wait-minutes", "0"),
             stdin="name,text\n" + "".join(f"Ben,Row {number}\n" for number in range(self._row_count)),
         )

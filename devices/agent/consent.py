@@ -112,7 +112,7 @@ class Consent:
         if what in self._memory.carried_out:
             prompt = f"{questions.ALREADY_DONE} {prompt}"  # with no `guarded`, only a person can approve it
         elif not self._memory.declined:
-            name, text = clip(view.screen.app, MAX_NAME_CHARS), clip(view.safe.text, MAX_TEXT_CHARS)
+            name, text = clip(view.screen.app, MAX_NAME_CHARS), clip(self._beside_the_message(view), MAX_TEXT_CHARS)
             guarded = Guarded(kind=verdict.kind, app=name, screen_text=text)
         arguments = move.action.model_dump(exclude={"thought", "remember"}, exclude_none=True)
         held = Held(
@@ -156,6 +156,12 @@ class Consent:
     def ask_to_unlock(self) -> Question:
         self._memory.pending = Pending(question=questions.UNLOCK, is_unlock=True)
         return Question("need_login", questions.UNLOCK)
+
+    def _beside_the_message(self, view: View) -> str:
+        """The agent wrote the message, so "Hi Ann" in it is no sign that this is Ann's chat."""
+        page = self._guard.read(view.screen)
+        written = {field.index for field in page.fields if page.purpose(field) == "message" or not field.names}
+        return replace(view.safe, elements=tuple(e for e in view.safe.elements if e.index not in written)).text
 
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:

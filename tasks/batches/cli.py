@@ -43,7 +43,9 @@ def add_plan_arguments(parser: CommandParser) -> None:
     parser.add_argument("--safe-to-repeat", action="store_true", help="retry a row that fails after it started")
     parser.add_argument("--approve", choices=Plan.Approvable.values, default="", help="approve one a row in advance")
     parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
-    parser.add_argument("--approve-text", default="", metavar="TEMPLATE", help="only when the screen shows this")
+    parser.add_argument(
+        "--approve-text", default="", metavar="TEMPLATE", help="only when this shows, outside the message"
+    )
     parser.add_argument("--user", help="whose it is: history names them for an approval in advance")
 
 

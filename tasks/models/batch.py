@@ -48,7 +48,10 @@ class Plan(models.Model):
         "in the app", max_length=MAX_NAME_CHARS, blank=True, help_text="Its package name, such as com.whatsapp."
     )
     approve_text = models.CharField(
-        "when the screen shows", max_length=500, blank=True, help_text="A whole word or phrase, such as {name}."
+        "when the screen shows",
+        max_length=500,
+        blank=True,
+        help_text="A whole word or phrase outside the message, such as {name}.",
     )
 
     author = models.ForeignKey(

@@ -1,7 +1,7 @@
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
-from config import health, metrics
+from config import metrics
 from devices.models import Pool
 from tasks.models import Installation
 from tasks.monitor import tick
@@ -50,9 +50,9 @@ def test_health_answers_under_any_host_name(server):
 
 def test_beat_counts_as_silent_after_twenty_seconds(db, clock):
     Installation.objects.get_or_create(pk=Installation.ID)
-    assert not health._has_ticked()
+    assert not Installation.is_ticking()
     tick()
     clock(19)
-    assert health._has_ticked()
+    assert Installation.is_ticking()
     clock(2)
-    assert not health._has_ticked()
+    assert not Installation.is_ticking()

@@ -167,3 +167,11 @@ async def test_a_tap_that_certainly_failed_keeps_the_approval():
     chain.phone.errors = [NotDone("Not sent.")]
     assert isinstance(await chain.answer(approved=True), Done)
     assert len(chain.steps) == 1
+
+
+@pytest.mark.parametrize("hint", ["Message", ""])
+async def test_the_message_is_no_evidence_of_whose_chat_this_is(hint):
+    screen = node(0, "Bo"), field(1, "To", "bo@example.com"), field(3, hint, "Hi Ann"), button(4, "Send", name="send")
+    asked = await Chain("Greet Ann", Plans(on("send", Tap)), StillPhone(*screen)).start()
+    assert (asked.guarded.kind, asked.guarded.screen_text) == ("send", "Bo\nTo\nbo@example.com\nSend")
+    assert "Hi Ann" in asked.prompt

@@ -1,7 +1,7 @@
 import pytest
 from django.db.models import Q
 
-from tasks.batches import controls, finishing
+from tasks.batches import controls, retention
 from tasks.batches.creating import create_batch
 from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
@@ -106,7 +106,7 @@ def test_time_left_follows_the_pace_so_far(pool, phone, clock):
 
 
 def test_old_batches_and_drafts_are_deleted_bit_by_bit(pool, phone, reviewer, clock, monkeypatch):
-    monkeypatch.setattr(finishing, "DELETED_AT_ONCE", 2)
+    monkeypatch.setattr(retention, "DELETED_AT_ONCE", 2)
     old = batch_of(pool, *"abc")
     tick()
     for _ in range(3):
