@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from devices import protocol
 from tasks.links import MCP_PATH
-from tasks.mcp import endpoint
 
+MAX_CALL_BYTES = 1024 * 1024
 MAX_FORM_BYTES = 512 * 1024  # the longest prompt, percent-encoded, twice over
 UPLOAD_PATHS = ("/batches/", "/schedules/", "/admin/tasks/batch/add/")
 PIECE_BYTES = 100_000  # Twisted keeps a longer body in a temporary file
@@ -23,7 +23,7 @@ LINGER_S = 1
 
 def limit_for(path: str) -> int:
     if path.removesuffix("/") == MCP_PATH:
-        return endpoint.MAX_BODY_BYTES
+        return MAX_CALL_BYTES
     if path.startswith("/v1/devices/") and path.endswith("/mcp-result"):
         return protocol.MAX_RESULT_BYTES
     return settings.DATA_UPLOAD_MAX_MEMORY_SIZE if path.startswith(UPLOAD_PATHS) else MAX_FORM_BYTES

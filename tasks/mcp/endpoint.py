@@ -10,11 +10,13 @@ from django.db import Error
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from devices import credentials
 from tasks.lifecycle import in_thread
+from tasks.mcp import exchange
 from tasks.mcp.callers import challenge, find_caller
 from tasks.mcp.keepalive import KeptAlive
 from tasks.mcp.server import make_server
@@ -23,22 +25,19 @@ from tasks.outages import storage_failure
 
 logger = logging.getLogger(__name__)
 
-MAX_BODY_BYTES = 1024 * 1024
 BURST_S = 10
 
 
 class Endpoint:
     def __init__(self) -> None:
         self._throttle = Throttle(settings.CALLS_PER_S, burst=settings.CALLS_PER_S * BURST_S)
+        self._server = make_server()
+        self._security = TransportSecuritySettings(
+            allowed_hosts=[host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")],
+            allowed_origins=settings.TRUSTED_ORIGINS,
+        )
         self._sdk = StreamableHTTPSessionManager(
-            make_server(),
-            stateless=True,
-            json_response=True,
-            max_request_body_size=MAX_BODY_BYTES,
-            security_settings=TransportSecuritySettings(
-                allowed_hosts=[host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")],
-                allowed_origins=settings.TRUSTED_ORIGINS,
-            ),
+            self._server, stateless=True, json_response=True, security_settings=self._security
         )
 
     def running(self) -> AbstractAsyncContextManager[None]:
@@ -74,26 +73,23 @@ class Endpoint:
 
     async def _serve_until_dropped(self, scope: Scope, receive: Receive, send: Send) -> None:
         """In JSON mode the SDK does not notice a client that hangs up, and would leave its wait parked."""
-        watcher: asyncio.Task[None] | None = None
+        request, unread = Request(scope, receive), asyncio.Queue[Message]()
+        try:
+            unread.put_nowait({"type": "http.request", "body": await request.body()})
+        except ClientDisconnect:
+            return
 
         async def watch() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
+            await receive()  # after the body, only the disconnect is left
             call.cancel()
 
-        async def receive_then_watch() -> Message:
-            nonlocal watcher
-            message = await receive()
-            if watcher is None and not message.get("more_body"):
-                watcher = asyncio.create_task(watch())
-            return message
-
         with anyio.CancelScope() as call:
+            watcher = asyncio.create_task(watch())
             try:
-                await self._sdk.handle_request(scope, receive_then_watch, send)
+                reply = await exchange.reply_to(request, self._server, self._security)
+                await (reply or self._sdk.handle_request)(scope, unread.get, send)
             finally:
-                if watcher is not None:
-                    watcher.cancel()
+                watcher.cancel()
 
 
 def _refusal(status: int, code: str, message: str, headers: dict[str, str]) -> Response:
