@@ -33,8 +33,7 @@ def growth(rows: int) -> dict[str, Any]:
     phones = {size: _phones(1)[0] for size in (rows // 10, rows)}
     seconds: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(IMPORTS):
-        for batch in Batch.objects.all():
-            controls.cancel(SYSTEM, batch.pk)
+        _cancel_batches()
         for size, phone in phones.items():
             seconds["import"][size].append(_timed(partial(_import, phone.pool, _file(size))))
 
@@ -50,6 +49,7 @@ def growth(rows: int) -> dict[str, Any]:
         most = batch.rows.filter(state=RowState.QUEUED, number__lt=batch.row_count - 2 * TURNS)
         most.update(state=RowState.DONE, due_at=None, finished_at=timezone.now())
     take_turns("dispatch_near_the_end")
+    _cancel_batches()  # or their rows would go on timing out, and be counted among the jobs of `waiting`
 
     figures = {}
     for measure, by_size in seconds.items():
@@ -89,6 +89,11 @@ def waiting(rows: int) -> dict[str, Any]:
             "share_of_one_thread_in_ticks": round(sum(ticks) / WATCH_S, 3),
         }
     }
+
+
+def _cancel_batches() -> None:
+    for batch in Batch.objects.all():
+        controls.cancel(SYSTEM, batch.pk)
 
 
 def _phones(count: int) -> list[Device]:

@@ -28,6 +28,7 @@ def main() -> None:
         logging.disable(logging.INFO)
         print(json.dumps(measures.growth(options.rows)), flush=True)
         print(json.dumps(measures.waiting(options.waiting)), flush=True)
+        logging.disable()  # the workers are about to lose their broker
 
 
 if __name__ == "__main__":
