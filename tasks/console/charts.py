@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from tasks.console import recent, wording
-from tasks.models import HandoffState, Task, Terminal
+from tasks.models import ActorKind, HandoffState, Task, Terminal
 
 DAYS = 7
 MOST_TASKS = 1000
@@ -45,13 +45,13 @@ def charts_of(wanted: Q) -> Charts:
     this_week = Task.objects.filter(created_at__gte=timezone.now() - timedelta(days=DAYS))
     ids = recent.newest(this_week, wanted, MOST_TASKS).ids
     rows = Task.objects.filter(pk__in=ids, terminal__isnull=False).values_list(
-        "terminal", "handoff__state", "handoff__opened_at", "handoff__ended_at"
+        "terminal", "handoff__state", "handoff__opened_at", "handoff__ended_at", "handoff__continuation__actor_kind"
     )
     outcomes: Counter[wording.State] = Counter()
     waits = []
     # An open or answered handoff is no outcome: its job is still going.
-    for terminal, state, opened_at, ended_at in rows:
-        if state == HandoffState.ANSWERED and ended_at:
+    for terminal, state, opened_at, ended_at, answerer in rows:
+        if state == HandoffState.ANSWERED and ended_at and answerer != ActorKind.BATCH:  # in advance, so with no wait
             waits.append((ended_at - opened_at).total_seconds())
         elif state == HandoffState.CLOSED:
             outcomes[wording.State("Not answered", "warn")] += 1

@@ -13,7 +13,7 @@ from devices.models import Device, Pool
 from tasks import lifecycle
 from tasks.console import history, recent
 from tasks.lifecycle.reviewing import CLAIM_TERM
-from tasks.models import Batch, Handoff, Task
+from tasks.models import ActorKind, Batch, Handoff, Task
 from tests.support.cast import Phone, jpeg, make_user
 
 
@@ -160,3 +160,15 @@ def test_the_charts_count_outcomes_and_waits_of_the_past_week(console, phone, ca
     assert [(bar.label, bar.value) for bar in charts.outcomes] == [("Done", 3), ("Not answered", 1)]
     assert [bar.value for bar in charts.waits] == [1, 1, 0, 1, 0]
     assert charts.median_wait_s == 20
+
+
+def test_an_approval_in_advance_is_no_time_to_answer(console, phone, caller, reviewer, clock):
+    in_advance = lifecycle.Actor(ActorKind.BATCH, "ann (in advance)")
+    for actor, wait_s in ((in_advance, 0), (in_advance, 0), (reviewer, 400)):
+        task = phone.asking(caller)
+        clock(wait_s)
+        lifecycle.answer_handoff(actor, task.pk, lifecycle.Answer(approved=True))
+        phone.start()
+        phone.finish()
+    charts = console.get("/overview/").context["charts"]
+    assert (charts.median_wait_s, charts.answered, charts.finished) == (400, 1, 3)
