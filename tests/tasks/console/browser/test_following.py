@@ -51,6 +51,14 @@ def test_the_overview_follows_the_phones(visit, server, team):
     expect(page.locator(".bars")).to_have_text("Done 1")
 
 
+def test_the_overview_has_room_for_the_end_of_a_phones_name(visit, server, team):
+    team.phone("Simulated phone 2", kind="simulated")
+    page = visit(server, team.name, "/overview/")
+    for size in ({"width": 1100, "height": 760}, NARROW):
+        page.set_viewport_size(size)
+        assert page.locator("#phones h2 bdi").evaluate("name => name.scrollWidth - name.clientWidth") == 0
+
+
 def test_every_page_keeps_markup_as_text_and_is_accessible(visit, server, team, ask):
     phone = ask("message_user", MARKUP, goal=MARKUP, name=MARKUP)
     task = team.call("phone_task_message", task_id=phone.asked, text=MARKUP)["continuation_task_id"]
