@@ -8,11 +8,13 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
-from devices.models import Pool
+from devices.models import ApiKey, Pool
 from tasks.lifecycle import Actor, threads
 from tasks.models import ActorKind
 from tests.support.cast import Phone, make_user
+from tests.support.pages import Visits
 from tests.support.server import Server
 
 settings.register_profile(
@@ -72,6 +74,11 @@ def caller(user):
 
 
 @pytest.fixture
+def key(user):
+    return ApiKey.issue(user)[1]
+
+
+@pytest.fixture
 def stranger(db):
     return Actor.for_user(make_user("stranger", Pool.objects.create(name="elsewhere")))
 
@@ -107,7 +114,15 @@ def team(server):
 @pytest.fixture(scope="module")
 def browser():
     # Playwright keeps an event loop running on this thread, so it must be gone before any async test starts.
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium())
+
+
+@pytest.fixture
+def visit(browser):
+    """The test fails if any page logs an error or breaks its content security policy."""
+    visits = Visits(browser)
+    yield visits
+    for context in visits.contexts:
+        context.close()
+    assert not visits.errors, visits.errors

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from devices.agent.drivers.simulated.apps import CAPTCHA_TEXT
 from devices.agent.planners.scripted import CAPTCHA_PROMPT, COFFEE_PROMPT
-from tests.support.pages import log_in, visit  # noqa: F401
+from tests.support.pages import log_in
 from tests.support.server import eventually
 
 SECRET = "open-sesame-42"
@@ -50,7 +50,7 @@ def device_id(server, team, call):
     agent.wait(30)
 
 
-def test_a_coffee_is_ordered_through_a_login_and_a_payment(visit, server, team, call, device_id):  # noqa: F811
+def test_a_coffee_is_ordered_through_a_login_and_a_payment(visit, server, team, call, device_id):
     page = visit.anonymous(server)
     page.goto("/")
     log_in(page, team.name)
@@ -77,7 +77,7 @@ def test_a_coffee_is_ordered_through_a_login_and_a_payment(visit, server, team, 
     assert SECRET not in page.content() + str(done) + server.log.read_text()
 
 
-def test_a_captcha_is_solved_by_taking_over_the_phone(visit, server, team, call, device_id):  # noqa: F811
+def test_a_captcha_is_solved_by_taking_over_the_phone(visit, server, team, call, device_id):
     task_id = call("phone_run_task", device_id=device_id, prompt=CAPTCHA_PROMPT)["task_id"]
     page = visit(server, team.name, call("phone_task_monitor", task_id=task_id)["handoff"]["url"])
     page.get_by_role("button", name="Take over").click()

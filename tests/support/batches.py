@@ -5,7 +5,7 @@ from django.utils import timezone
 from tasks.batches import jobs, plans
 from tasks.batches.creating import create_batch
 from tasks.batches.sheets import read_pasted
-from tasks.models import Batch, Task
+from tasks.models import Batch, Installation, Task
 from tasks.models.task import LIVE
 
 
@@ -13,6 +13,10 @@ def tick():
     """What a tick and the jobs that it queues would do."""
     jobs.do_chores()
     jobs.take_turn([str(pk) for pk in jobs.phones_due()])
+
+
+def hear_the_beat():
+    Installation.objects.update_or_create(pk=Installation.ID, defaults={"last_tick_at": timezone.now()})
 
 
 def sheet_for(plan, text):

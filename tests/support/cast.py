@@ -25,6 +25,10 @@ def make_user(name, *pools, **flags):
     return user
 
 
+def log_in_as(client, user):
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")  # the first backend only locks out
+
+
 def jpeg(size=(36, 80), colour="steelblue"):
     file = io.BytesIO()
     Image.new("RGB", size, colour).save(file, "JPEG")

@@ -6,29 +6,23 @@ import socket
 import struct
 import subprocess
 import threading
-import time
 from contextlib import contextmanager, suppress
 
 import adbutils
 from adbutils._utils import adb_path
+
+from bench.services import free_port
+from tests.support.server import eventually
 
 HEADER = struct.Struct("<4s5I")
 VERSION = 0x01000001
 MAX_PAYLOAD = 256 * 1024
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-
-
 @contextmanager
 def private_adb_server(home):
     """Yields the environment that leads to it. It looks for no USB phones, emulators or mDNS."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {
         "ANDROID_ADB_SERVER_HOST": "127.0.0.1",
         "ANDROID_ADB_SERVER_PORT": str(port),
@@ -47,7 +41,7 @@ def private_adb_server(home):
             return client.connect_ex(("127.0.0.1", port)) == 0
 
     try:
-        wait_until(listening)
+        eventually(listening)
         yield environment
     finally:
         process.kill()
@@ -101,12 +95,12 @@ class FakeAdbd:
         threading.Thread(target=self._converse, daemon=True).start()
         # For an unauthorised phone `connect` takes its time, and then returns its failure as a string.
         threading.Thread(target=self._adb.connect, args=[self.serial], daemon=True).start()
-        wait_until(lambda: self.state() == ("device" if self.authorised else "unauthorized"))
+        eventually(lambda: self.state() == ("device" if self.authorised else "unauthorized"))
 
     def unplug(self):
         if self.state():
             self._adb.disconnect(self.serial)
-            wait_until(lambda: self.state() is None)
+            eventually(lambda: self.state() is None)
 
     def close(self):
         self.unplug()

@@ -46,9 +46,6 @@ class FakeAndroid:
         self.files = {}
         self._helper = None
 
-    def calls_of(self, method):
-        return [params for name, params in self.calls if name == method]
-
     def kill_helper(self):
         self._helper.end()
 

@@ -1,6 +1,5 @@
-"""Reviewers in a real browser. Import the `visit` fixture into a test module or its conftest."""
+"""Reviewers in a real browser."""
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -39,16 +38,6 @@ class Visits:
         provoked = is_cut or ("status of 4" in message.text and "/static/" not in message.location["url"])
         if message.type == "error" and not provoked:
             self.errors.append(f"{message.text} ({message.location['url']})")
-
-
-@pytest.fixture
-def visit(browser):
-    """The test fails if any page logs an error or breaks its content security policy."""
-    visits = Visits(browser)
-    yield visits
-    for context in visits.contexts:
-        context.close()
-    assert not visits.errors, visits.errors
 
 
 def new_session(server, name):

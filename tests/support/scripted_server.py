@@ -125,6 +125,7 @@ class Puppet:
         self.guidance = []
         self.actions = []
         self.requests = []
+        self.person_expected = None
         self.hand_is_free = asyncio.Event()  # cleared, an action or an input stays under way
         self.hand_is_free.set()
 

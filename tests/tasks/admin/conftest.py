@@ -1,14 +1,14 @@
 import pytest
 from django.test import Client
 
-from tests.support.cast import make_user
+from tests.support.cast import log_in_as, make_user
 
 
 class Operator(Client):
     def __init__(self, user):
         super().__init__(SERVER_NAME="localhost")
         self.user = user
-        self.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        log_in_as(self, user)
 
     def read(self, path):
         return self.get(f"/admin/{path}", follow=True).text

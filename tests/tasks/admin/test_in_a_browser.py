@@ -6,7 +6,7 @@ from standardwebhooks import Webhook
 
 from tests.support.clients import SocketPhone
 from tests.support.endpoints import Endpoint
-from tests.support.pages import DESKTOP, NARROW, assert_accessible, visit  # noqa: F401
+from tests.support.pages import DESKTOP, NARROW, assert_accessible
 from tests.support.server import eventually
 
 
@@ -17,7 +17,7 @@ def operator(team, **flags):
 
 
 @pytest.mark.parametrize(("viewport", "theme"), [(DESKTOP, "light"), (NARROW, "dark")])
-def test_staff_add_a_phone_run_it_and_retire_it(visit, server, team, viewport, theme):  # noqa: F811
+def test_staff_add_a_phone_run_it_and_retire_it(visit, server, team, viewport, theme):
     page = visit(server, operator(team), "/admin/", viewport=viewport, color_scheme=theme)
     expect(page.locator("#content a").first).to_contain_text("Review queue")
     assert_accessible(page)
@@ -46,7 +46,7 @@ def test_staff_add_a_phone_run_it_and_retire_it(visit, server, team, viewport, t
     assert_accessible(page)
 
 
-def test_a_webhook_is_added_tested_and_told_of_a_handoff(visit, server, team):  # noqa: F811
+def test_a_webhook_is_added_tested_and_told_of_a_handoff(visit, server, team):
     with Endpoint() as endpoint:
         page = visit(server, operator(team, is_superuser=True), "/admin/notifications/target/add/")
         page.get_by_label("Name").fill("Desk")

@@ -12,7 +12,7 @@ from tasks.admin.base import RoleAdmin
 from tasks.lifecycle import Actor
 from tasks.models import Event
 from tasks.notifications.messages import queue_test
-from tests.support.cast import Phone, fresh, make_user
+from tests.support.cast import Phone, fresh, log_in_as, make_user
 from tests.support.targets import make_target
 
 LISTS = [
@@ -116,7 +116,7 @@ def test_every_page_follows_the_roles_and_none_is_a_third_partys(root):
 
 
 def test_visitors_and_reviewers_go_to_the_consoles_login(staff, user):
-    staff.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    log_in_as(staff, user)
     assert staff.get("/admin/", follow=True).request["PATH_INFO"] == "/login/"
     staff.logout()
     assert staff.get("/admin/tasks/task/", follow=True).request["PATH_INFO"] == "/login/"

@@ -5,10 +5,9 @@ from tasks.batches import controls, retention
 from tasks.batches.creating import create_batch
 from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
-from tasks.models import Attempt, Batch, Handoff, Installation, Row
-from tasks.monitor import _beat_heart
+from tasks.models import Attempt, Batch, Handoff, Row
 from tasks.notifications.models import Delivery, Target
-from tests.support.batches import ask, batch_of, live_task, states, tick, work
+from tests.support.batches import ask, batch_of, hear_the_beat, live_task, states, tick, work
 from tests.support.cast import Phone, fresh
 
 DAY = 24 * 3600
@@ -100,8 +99,7 @@ def test_time_left_follows_the_pace_so_far(pool, phone, clock):
     for _ in range(2):
         clock(10)
         work(phone)
-    Installation.objects.get_or_create(pk=Installation.ID)
-    _beat_heart()
+    hear_the_beat()
     assert progress_of(batch).seconds_left == 30
 
 

@@ -7,10 +7,9 @@ from tasks.batches.creating import create_batch
 from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
 from tasks.lifecycle.change import Change
-from tasks.models import Batch, Installation, Task
-from tasks.monitor import _beat_heart
+from tasks.models import Batch, Task
 from tasks.notifications.models import Delivery, Target
-from tests.support.batches import ask, batch_of, live_task, states, tick, work
+from tests.support.batches import ask, batch_of, hear_the_beat, live_task, states, tick, work
 from tests.support.cast import Phone, fresh
 
 
@@ -20,8 +19,7 @@ def other(pool):
 
 
 def hold_ups(batch):
-    Installation.objects.get_or_create(pk=Installation.ID)
-    _beat_heart()
+    hear_the_beat()
     return " ".join(progress_of(Batch.objects.get(pk=batch.pk)).hold_ups)
 
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import DESKTOP, NARROW, assert_accessible, visit  # noqa: F401
+from tests.support.pages import DESKTOP, NARROW, assert_accessible
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -32,7 +32,7 @@ def press(page, name):
 
 
 @pytest.fixture
-def open_page(visit, server, team):  # noqa: F811
+def open_page(visit, server, team):
     return lambda path: visit(server, team.name, path)
 
 

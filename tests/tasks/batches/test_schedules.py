@@ -1,9 +1,7 @@
-import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
-from django.db import connection
 
 from tasks import lifecycle
 from tasks.batches import controls, schedules, timetable
@@ -12,6 +10,7 @@ from tasks.batches.errors import BadInput
 from tasks.lifecycle import SYSTEM
 from tasks.models import Batch, Schedule, ScheduleRun
 from tests.support.batches import sheet_for, tick, work
+from tests.support.racing import race
 
 
 def utc(text):
@@ -53,20 +52,8 @@ def test_it_fires_once_when_due_and_not_before(pool, phone, at):
 def test_beats_that_race_fire_it_once(pool, phone):
     schedule = schedule_of(pool, cron="", once_at="2099-01-01T00:00")
     Schedule.objects.update(next_run_at=datetime.now(UTC))
-    together, failures = threading.Barrier(4), []
-
-    def beat():
-        together.wait()
-        try:
-            schedules.fire(schedule.pk)
-        except Exception as error:
-            failures.append(error)
-        connection.close()
-
-    beats = [threading.Thread(target=beat) for _ in range(4)]
-    [thread.start() for thread in beats]
-    [thread.join() for thread in beats]
-    assert (failures, ScheduleRun.objects.count(), Batch.objects.count()) == ([], 1, 1)
+    race(*[lambda: schedules.fire(schedule.pk)] * 4)
+    assert (ScheduleRun.objects.count(), Batch.objects.count()) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from devices.models import Pool
 from tasks.batches.schedules import save_schedule
 from tasks.models import Batch, Schedule
 from tests.support.batches import batch_of, sheet_for, states
-from tests.support.cast import make_user
+from tests.support.cast import log_in_as, make_user
 
 FORM = {"name": "Orders", "prompt": "Greet {name}", "timeout_s": 300, "wait_minutes": 60, "finish_hours": 24}
 FORM |= {"max_retries": 2, "time_zone": "UTC", "cron": "0 8 * * *"}
@@ -18,13 +18,9 @@ def schedule(pool, user):
     return schedule
 
 
-def log_in(client, user):
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-
-
 def test_another_pools_batches_and_schedules_do_not_exist(client, pool, schedule):
     batch = batch_of(pool, "Ann")
-    log_in(client, make_user("outsider", Pool.objects.create(name="far"), is_staff=True))
+    log_in_as(client, make_user("outsider", Pool.objects.create(name="far"), is_staff=True))
     ours, its = batch.get_absolute_url(), schedule.get_absolute_url()
     for path in (ours, f"{ours}rows/2/", f"{ours}results.csv", its, f"{its}edit/"):
         assert client.get(path).status_code == 404
@@ -46,7 +42,7 @@ def test_another_pools_batches_and_schedules_do_not_exist(client, pool, schedule
 
 def test_the_console_pauses_resumes_cancels_and_retries(client, pool, user):
     batch = batch_of(pool, "Ann", "Bo")
-    log_in(client, user)
+    log_in_as(client, user)
     for verb, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
         assert client.get(f"{batch.get_absolute_url()}{verb}/").status_code == 405
         assert client.post(f"{batch.get_absolute_url()}{verb}/", follow=True).context["batch"].state == state
@@ -56,14 +52,14 @@ def test_the_console_pauses_resumes_cancels_and_retries(client, pool, user):
 
 @pytest.mark.parametrize("rows", [{}, {"pasted": "name\nAnn", "every_phone": "on"}])
 def test_forgetting_the_rows_does_not_run_on_every_phone(client, pool, user, phone, rows):
-    log_in(client, user)
+    log_in_as(client, user)
     reply = client.post("/batches/new/", FORM | {"pool": pool.pk, "prompt": "Hello"} | rows)
     assert ("Give one of these" in reply.text, Batch.objects.count()) == (True, 0)
 
 
 def test_whoever_edits_a_schedule_answers_for_it_and_its_sheet_stays(client, pool, schedule):
     editor = make_user("editor", pool)
-    log_in(client, editor)
+    log_in_as(client, editor)
     client.post(f"{schedule.get_absolute_url()}edit/", FORM | {"pool": pool.pk})
     saved = Schedule.objects.get()
     assert (saved.name, saved.author, saved.sheet.row_count) == ("Orders", editor, 1)
@@ -71,7 +67,7 @@ def test_whoever_edits_a_schedule_answers_for_it_and_its_sheet_stays(client, poo
 
 
 def test_the_admin_makes_a_batch_to_preview_and_controls_it(client, pool, schedule):
-    log_in(client, make_user("staff", pool, is_staff=True))
+    log_in_as(client, make_user("staff", pool, is_staff=True))
     assert 'enctype="multipart/form-data"' in client.get("/admin/tasks/batch/add/").text
     form = FORM | {"pool": pool.pk}
     assert "is empty" in client.post("/admin/tasks/batch/add/", form | {"pasted": "name,x\n,1"}).text

@@ -1,12 +1,14 @@
 import pytest
 from django.test import Client
 
+from tests.support.cast import log_in_as
+
 
 @pytest.fixture
 def console_of(db):
     def logged_in(user, **options):
         client = Client(headers={"Host": "localhost"}, **options)
-        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        log_in_as(client, user)
         return client
 
     return logged_in

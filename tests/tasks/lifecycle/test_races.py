@@ -1,39 +1,21 @@
 """Rivals on real threads and connections. On PostgreSQL they truly overlap; SQLite must queue them."""
 
 import contextlib
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection, transaction
 
 from tasks import lifecycle
-from tasks.lifecycle import Answer, Refusal
+from tasks.lifecycle import Answer
 from tasks.models import Continuation, Task
 from tests.support.cast import Phone, fresh, refused
+from tests.support.racing import race
 from tests.support.server import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 ROUNDS = range(8)
-
-
-def race(*rivals):
-    """What each returned, or the code with which it was refused."""
-    gate = threading.Barrier(len(rivals))
-
-    def run(rival):
-        connection.ensure_connection()
-        gate.wait()
-        try:
-            return rival()
-        except Refusal as refusal:
-            return refusal.code
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(rivals)) as threads:
-        return list(threads.map(run, rivals))
 
 
 def finishing(phone, task):

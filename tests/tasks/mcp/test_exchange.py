@@ -1,7 +1,6 @@
 import httpx2
 import pytest
 
-from devices.models import ApiKey
 from tasks.mcp import exchange
 from tasks.mcp.endpoint import Endpoint
 from tests.support.clients import tool_call
@@ -20,11 +19,6 @@ CALLS = [
     (LIST, {"origin": "https://elsewhere.example"}),
     (LIST, {"host": "elsewhere.example"}),
 ]
-
-
-@pytest.fixture
-def key(user):
-    return ApiKey.issue(user)[1]
 
 
 @pytest.mark.parametrize("version", [None, "2024-11-05", "2025-06-18", "2025-11-25"])

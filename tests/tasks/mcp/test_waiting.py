@@ -8,19 +8,14 @@ import threading
 import pytest
 from django.db import OperationalError, connection
 
-from devices.models import ApiKey
 from tasks import lifecycle
 from tasks.lifecycle import in_thread, threads, versions, wakeups, watching
 from tasks.mcp import keepalive, server
 from tasks.mcp.endpoint import Endpoint
 from tests.support.clients import tool_call
+from tests.support.scripted_server import until
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-@pytest.fixture
-def key(user):
-    return ApiKey.issue(user)[1]
 
 
 @pytest.fixture
@@ -53,11 +48,6 @@ class Monitoring:
         await self.call
         body = self.sent[-1]["body"].removeprefix(b"event: message\ndata: ")
         return json.loads(body)["result"]["structuredContent"]
-
-
-async def until(condition):
-    while not condition():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
 
 
 def parked():

@@ -5,6 +5,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 from django.test import Client
 
+from tests.support.cast import log_in_as
+
 CALLBACK = "https://app.example/callback"
 VERIFIER = "v" * 50
 CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
@@ -53,7 +55,7 @@ class App:
 
 @pytest.fixture
 def register(client, user):
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    log_in_as(client, user)
     return lambda **metadata: App(client, **metadata)
 
 

@@ -7,7 +7,7 @@ from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
 from tasks import lifecycle
 from tasks.mcp.callers import find_caller
-from tests.support.cast import PASSWORD, make_user, refused
+from tests.support.cast import PASSWORD, log_in_as, make_user, refused
 
 HOUR, DAY = 3600, 86400
 
@@ -146,13 +146,12 @@ def test_a_disabled_user_takes_their_apps_along(app, user):
 
 
 def test_disconnecting_ends_all_of_one_users_access_and_nobody_elses(app, pool, user):
-    backend = "django.contrib.auth.backends.ModelBackend"
     mine, code = app.connect(), app.consent()["code"]
-    app.browser.force_login(make_user("colleague", pool), backend)
+    log_in_as(app.browser, make_user("colleague", pool))
     assert "Notes" not in app.browser.get("/oauth/apps/").text
     theirs = app.connect()
 
-    app.browser.force_login(user, backend)
+    log_in_as(app.browser, user)
     [row] = app.browser.get("/oauth/apps/").context["rows"]
     app.browser.post(f"/oauth/apps/{row['app'].pk}/disconnect/")
     assert caller_with(mine) is None

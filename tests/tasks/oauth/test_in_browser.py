@@ -5,12 +5,12 @@ import httpx2
 from playwright.sync_api import expect
 
 from bench.services import free_port
-from tests.support.pages import NARROW, assert_accessible, log_in, visit  # noqa: F401
+from tests.support.pages import NARROW, assert_accessible, log_in
 from tests.support.stand_in import StandIn
 from tests.tasks.oauth.conftest import CHALLENGE, VERIFIER
 
 
-def test_a_person_logs_in_allows_an_app_and_disconnects_it(visit, team):  # noqa: F811
+def test_a_person_logs_in_allows_an_app_and_disconnects_it(visit, team):
     with StandIn() as app, httpx2.Client(base_url=team.server.url, trust_env=False) as http:
         # A local program listens on whichever port is free, not the one that it registered.
         metadata = {"client_name": "Notes", "redirect_uris": [f"http://127.0.0.1:{free_port()}/v1/mcp"]}

@@ -12,6 +12,7 @@ from devices.agent.loop import Agent
 from devices.agent.run import Done, Failure, Question, Refused, Run
 from devices.agent.sight import Patience
 from devices.protocol import AssignedTask, Request
+from tests.support.chain import Plans
 from tests.support.fake_android import EMPTY_TREE, NOTES, widget
 from tests.support.scripted_server import ScriptedServer, soon, until
 
@@ -19,14 +20,6 @@ pytestmark = pytest.mark.any_size
 
 FINISH = Finish(success=True, summary="Finished")
 NEXT = Tap(element=1)
-
-
-class Plans(list):
-    """A planner that takes its actions from a list, and keeps what it was shown."""
-
-    async def plan(self, situation, meter):
-        self.shown = situation
-        return self.pop(0)
 
 
 @pytest.fixture
@@ -45,7 +38,7 @@ async def handset(driver, plans):
 @pytest.fixture
 def work(handset, plans):
     def work(*actions):
-        plans.extend(actions)
+        plans.plans += actions
         task = AssignedTask(task_id="t1", status="running", prompt="Take a note", max_steps=20)
         return handset.work(Run(task, lambda step: None))
 
@@ -87,7 +80,7 @@ async def test_the_phone_may_lock_again_once_its_question_has_closed(work, hands
 async def test_a_secure_window_is_worked_from_its_tree(work, handset, plans, android):
     android.secure_window = "focused"
     assert await work(NEXT, FINISH) == Done("Finished")
-    assert "secure window" in plans.shown.notice
+    assert "secure window" in plans.seen[-1].notice
 
     screen = await ask(handset, "screenshot")
     assert screen["image"] is None

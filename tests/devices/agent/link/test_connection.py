@@ -66,6 +66,13 @@ async def test_it_ignores_frames_that_it_cannot_read(server, link):
     await server.start()
 
 
+async def test_an_idle_phone_learns_whether_a_person_is_still_to_come(server, phone, link):
+    await server.send(type="assignment", device_id="d1", task=None, handoff_open=True)
+    await until(lambda: phone.person_expected is True)
+    await server.assign_nothing()
+    await until(lambda: phone.person_expected is False)
+
+
 async def test_a_result_is_posted_with_the_token(server, link):
     await server.assign_nothing()
     await server.send(type="request", request_id="r1", method="get_state")

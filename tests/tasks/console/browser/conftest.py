@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.cast import jpeg
-from tests.support.pages import visit  # noqa: F401
 
 
 @pytest.fixture
