@@ -6,9 +6,12 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 
+DISK_FULL = "53100"
+
 
 def storage_failure(error: Error) -> str:
-    if "full" in str(error) or "No space" in str(error):
+    code = getattr(error.__cause__, "sqlstate", None)  # SQLite has none, nor has a failure to connect
+    if code == DISK_FULL or "disk is full" in str(error) or "No space left" in str(error):
         cause = "is out of disk space"
     elif "disk I/O" in str(error):  # SQLite's words for a quota, and for a full disk at some moments
         cause = "cannot write to its disk, which may be full"
