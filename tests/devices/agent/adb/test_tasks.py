@@ -19,6 +19,7 @@ from tests.support.scripted_server import ScriptedServer, soon, until
 pytestmark = pytest.mark.any_size
 
 FINISH = Finish(success=True, summary="Finished")
+DONE = Done("Finished", tokens=10)
 NEXT = Tap(element=1)
 
 
@@ -55,7 +56,7 @@ async def test_a_sleeping_phone_is_woken_kept_awake_and_then_left_as_it_was(work
     android.on_tap = lambda _: settings.append(android.settings["stay_on_while_plugged_in"])
     text = 'שלום 你好 🎉 "it\'s" $(id)'
 
-    assert await work(Type(element=0, text=text), FINISH) == Done("Finished")
+    assert await work(Type(element=0, text=text), FINISH) == DONE
     assert android.field["text"] == text
     assert settings == ["7"]
     await until(lambda: android.settings == {"stay_on_while_plugged_in": "2"})
@@ -79,7 +80,7 @@ async def test_the_phone_may_lock_again_once_its_question_has_closed(work, hands
 
 async def test_a_secure_window_is_worked_from_its_tree(work, handset, plans, android):
     android.secure_window = "focused"
-    assert await work(NEXT, FINISH) == Done("Finished")
+    assert await work(NEXT, FINISH) == DONE
     assert "secure window" in plans.seen[-1].notice
 
     screen = await ask(handset, "screenshot")
@@ -109,7 +110,7 @@ async def test_an_app_that_is_not_responding_is_waited_for(work, android):
         widget("Button", "Wait", 500, **{"resource-id": "android:id/aerr_wait"}),
     ]
     android.on_tap = lambda _: vars(android).update(widgets=app, package=NOTES)
-    assert await work(FINISH) == Done("Finished")
+    assert await work(FINISH) == DONE
     assert android.tapped == ["Wait"]
 
 
@@ -125,7 +126,7 @@ async def test_a_task_outlasts_a_pulled_cable(work, adbd, android):
     working = asyncio.ensure_future(work(NEXT, FINISH))
     await until(lambda: android.calls and adbd.state() is None)
     await asyncio.to_thread(adbd.plug_in)
-    assert await soon(working) == Done("Finished")
+    assert await soon(working) == DONE
     assert android.tapped == ["Next"]
 
 
