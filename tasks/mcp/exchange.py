@@ -1,7 +1,7 @@
 """A tool call in a protocol version from before 2026-07-28, served as the SDK serves newer ones: in one exchange.
 
-For these versions the SDK builds a session, with its tasks and streams, around each request. That is a quarter of a
-web process's work, and Handrail's tools never use it.
+For these versions the SDK builds a session, with its tasks and streams, around each request. Handrail's tools
+never use it.
 """
 
 from dataclasses import dataclass, field
