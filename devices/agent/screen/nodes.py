@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from devices.agent.screen.captions import with_captions
 from devices.agent.screen.elements import SHOWN_CHARS, SYSTEM_UI, Bounds, Element, Role, Screen
 
 MAX_ELEMENTS = 2_000
@@ -67,9 +68,7 @@ def build_screen(
         if window.package in keyboards - {app} and window.bounds.height <= KEYBOARD_HEIGHT * height:
             _collect(replace(window, role="button", children=[]), elements, within=(), owner=None)  # keys may be drawn
         _collect(window, elements, within=(), owner=None)
-    texts = [e for e in elements if e.role == "text" and not e.is_part]
-    read = (_captioned(e, elements, texts) for e in elements)
-    marked = tuple(replace(e, on_keyboard=True) if e.package in keyboards else e for e in read)
+    marked = tuple(replace(e, on_keyboard=True) if e.package in keyboards else e for e in with_captions(elements))
     return Screen(marked, app, width, height, overlays=overlays)
 
 
@@ -162,19 +161,3 @@ def _with_its_parts(control: Element, node: Node) -> Element:
         is_push_button=any(part.is_push_button for part in (node, *parts)),
         is_container=control.role == "button" and _is_container([part for part in parts if _names(part)]),
     )
-
-
-def _captioned(element: Element, elements: list[Element], texts: list[Element]) -> Element:
-    if element.names or not element.is_control:
-        return element
-    box = element.bounds
-    if element.role == "button":
-        # Some toolkits draw a button's label as its sibling. A backdrop lies under many labels.
-        over = [text for text in texts if box.holds(text.bounds.centre)]
-        return replace(element, caption=" ".join(e.label for e in over)) if len(over) <= 2 else element
-    for other in reversed(elements[max(0, element.index - 3) : element.index]):
-        names_it = other.role == "text" or (other.index in element.within and not other.is_container)
-        above = 0 <= box.top - other.bounds.bottom <= box.height
-        if other.names and names_it and (above or other.bounds.level_with(box)):
-            return replace(element, caption=other.names[0])
-    return element
