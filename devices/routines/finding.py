@@ -78,7 +78,8 @@ class Finder:
         """Why the only match is still not to be trusted."""
         if target.line is not None:
             text = item.texts[target.line : target.line + 1]
-            if len(item.texts) < 2 or not self.matcher.any_fits(target.texts[0], text, target.any_case):
+            fit = (self.matcher.any_fits(pattern, text, target.any_case) for pattern in target.on_its_line)
+            if len(item.texts) < 2 or not all(fit):
                 return "what matches is not a row like the one that was taught"
         if any(self._has_namesake(item, each, target) for each in target.beside if inputs_in([each.text])):
             return "more than one row matches"

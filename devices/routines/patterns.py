@@ -1,4 +1,7 @@
-"""A screen's text with what varies left open: {an input}, {#} for any figure or date, {?} for the value to read."""
+"""A screen's text with what varies left open.
+
+That is {an input}, {#} for any figure or date, {*} for any text or none, and {?} for the value to read.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,7 +10,8 @@ from functools import lru_cache
 
 from devices.routines.template import Template, literal, tidy
 
-FIGURE, VALUE = "#", "?"
+FIGURE, ANYTHING, VALUE = "#", "*", "?"
+WILDCARDS = {FIGURE, ANYTHING, VALUE}
 FIGURE_CHARS = 100
 
 # A letter or digit of a script that puts spaces between its words.
@@ -62,7 +66,7 @@ def _parsed(pattern: str) -> Template:
 
 def inputs_in(patterns: Iterable[str]) -> list[str]:
     names = (name for pattern in patterns for name in _parsed(pattern).names)
-    return [name for name in dict.fromkeys(names) if name not in (FIGURE, VALUE)]
+    return [name for name in dict.fromkeys(names) if name not in WILDCARDS]
 
 
 def fixed_part(pattern: str) -> str:
@@ -82,7 +86,7 @@ class Matcher:
         return any(self.fits(pattern, text, any_case) for text in texts)
 
     def is_blank(self, template: str) -> bool:
-        return not tidy(_parsed(template).fill({FIGURE: "0", VALUE: "0", **self.inputs}))
+        return not tidy(_parsed(template).fill({**dict.fromkeys(WILDCARDS, "0"), **self.inputs}))
 
     def value_in(self, pattern: str, text: str, any_case: bool = False) -> str | None:
         """What stands for {?}, which is "" if the pattern has none. None if the text does not fit."""
@@ -92,6 +96,8 @@ class Matcher:
             if place % 2 and piece == VALUE:
                 start = max(states)
                 states = {end: slice(start, end) for end in range(start + 1, len(text) + 1)}
+            elif place % 2 and piece == ANYTHING:
+                states = dict.fromkeys(range(min(states), len(text) + 1), states[min(states)])
             elif place % 2 and piece == FIGURE:
                 states = {
                     at + size: value

@@ -8,7 +8,8 @@ from pydantic import Field, ValidationError, model_validator
 
 from devices.protocol import Json, Name, Text, explain
 from devices.routines.errors import RoutineError
-from devices.routines.patterns import FIGURE, VALUE, inputs_in
+from devices.routines.forms import Form
+from devices.routines.patterns import WILDCARDS, inputs_in
 from devices.routines.steps import End, Part, Step
 from devices.routines.template import Template, column_key
 
@@ -26,6 +27,7 @@ class Routine(Part):
     output_schema: Json = None
     steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=MAX_STEPS)]
     end: End
+    forms: Annotated[tuple[Form, ...], Field(max_length=MAX_STEPS)] = ()  # those that may be reworded
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
@@ -33,7 +35,7 @@ class Routine(Part):
         patterns = [pattern for step in self.steps for pattern in step.patterns] + self.end.patterns
         if unknown := [name for name in inputs_in(patterns) if name not in known]:
             raise ValueError(f"a step uses {_listed(unknown)}, which the prompt does not have")
-        if any({FIGURE, VALUE} & {*Template(text).names} for _, text in self.end.echoes):
+        if any(WILDCARDS & {*Template(text).names} for _, text in self.end.echoes):
             raise ValueError("an echo may hold only inputs")
         paths = {*(step.reading.path for step in self.steps if step.reading), *(path for path, _ in self.end.echoes)}
         if any(path[:size] in paths for path in paths for size in range(len(path))):
@@ -81,7 +83,7 @@ def names_of(template: Template) -> list[str]:
     names = template.names
     if len(names) > MAX_INPUTS:
         raise RoutineError(f"A routine may have {MAX_INPUTS} inputs at most.")
-    if reserved := [name for name in names if name in (FIGURE, VALUE)]:
+    if reserved := [name for name in names if name in WILDCARDS]:
         raise RoutineError(f"An input cannot be named {_listed(reserved)}.")
     return names
 

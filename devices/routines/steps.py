@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from devices.protocol import Name, Text
-from devices.routines.patterns import FIGURE, VALUE, inputs_in
+from devices.routines.patterns import ANYTHING, FIGURE, VALUE, WILDCARDS, inputs_in
 from devices.routines.records import Role, SecretUse
 from devices.routines.template import Template
 
@@ -55,6 +55,11 @@ class Target(Part):
     @property
     def patterns(self) -> list[str]:
         return [*self.texts, *(neighbour.text for neighbour in self.beside)]
+
+    @property
+    def on_its_line(self) -> list[str]:
+        """The first of its texts, and those that say how that one starts or ends."""
+        return [text for place, text in enumerate(self.texts) if not place or f"{{{ANYTHING}}}" in text]
 
     @property
     def by_input(self) -> bool:
@@ -149,7 +154,7 @@ class Step(Part):
             raise ValueError("a read step, and no other, has a reading")
         if self.secret and (self.action != "type" or self.text is not None):
             raise ValueError("a secret is typed, and goes without text")
-        if self.text and {FIGURE, VALUE} & {*Template(self.text).names}:
+        if self.text and WILDCARDS & {*Template(self.text).names}:
             raise ValueError("its text may hold only inputs")
         if self.optional and self.sensitive:
             raise ValueError("a sensitive step cannot be optional")
@@ -232,5 +237,7 @@ def patterns_of(shows: tuple[Shown, ...]) -> list[str]:
 
 
 def _quoted(patterns: list[str] | tuple[str, ...]) -> str:
-    plain = (pattern.replace(f"{{{FIGURE}}}", "…").replace(f"{{{VALUE}}}", "…") for pattern in patterns)
-    return " and ".join(f"“{text}”" for text in plain)
+    said = " and ".join(f"“{pattern}”" for pattern in patterns)
+    for wildcard in WILDCARDS:
+        said = said.replace(f"{{{wildcard}}}", "…")
+    return said

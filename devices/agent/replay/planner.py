@@ -25,8 +25,9 @@ from devices.agent.screen.listing import quoted
 from devices.protocol import AssignedTask, ControlType, explain
 from devices.routines import Routine, RoutineError
 from devices.routines.finding import Finder
+from devices.routines.forms import as_taught
 from devices.routines.patterns import Matcher
-from devices.routines.records import RecordedStep
+from devices.routines.records import RecordedStep, Snapshot
 
 WAIT_S = 10  # for a screen, beyond what the job that taught waited
 FEWEST_LOOKS = 3
@@ -87,7 +88,7 @@ class RoutinePlanner:
         elif record.action not in ("type", "scroll") and record.arguments.get("key") != "back":
             position.spent_secrets, position.typed_secrets = [*{*position.spent_secrets, *position.typed_secrets}], []
         if position.stopped_because:
-            rejoining.follow(self._player, record, Finder(record.screen, self._matcher))
+            rejoining.follow(self._player, record, self._finder(record.screen))
             return False
         position.person_acted = False
         if position.login:
@@ -98,7 +99,7 @@ class RoutinePlanner:
 
     async def plan(self, situation: Situation, meter: Meter) -> Action | None:
         """None to look at the screen again."""
-        position, finder = self._position, Finder(snapshot(situation.screen), self._matcher)
+        position, finder = self._position, self._finder(snapshot(situation.screen))
         if ending := self._after_a_person(situation):
             return ending
         has_new_words = self._memory.remarks > position.remarks_heard
@@ -126,6 +127,9 @@ class RoutinePlanner:
             return await self._fallback.plan(replace(situation, routine=self._told()), meter)
         except NoModel:
             return self._ask_a_person(situation)
+
+    def _finder(self, screen: Snapshot) -> Finder:
+        return Finder(as_taught(screen, self._player.routine.forms), self._matcher)
 
     def _replayed(self, situation: Situation, finder: Finder) -> Action:
         step = self._player.step

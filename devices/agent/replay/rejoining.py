@@ -77,10 +77,10 @@ def _is_like(step: Step, record: RecordedStep, finder: Finder) -> bool:
     if step.target is None:
         text = Template(step.text or "").fill(finder.matcher.inputs)
         return not step.decided and text in record.arguments.values() and finder.is_at(step.screen)
-    item = record.screen.item(record.target)
+    item = finder.screen.item(record.target)
     if item is None or not finder.is_at(step.screen):
         return False
-    is_alone = len(layout.peers_of(item, record.screen)) == 1
+    is_alone = len(layout.peers_of(item, finder.screen)) == 1
     if step.action != "type" and (step.decided or step.target.among) and not is_alone:
         return False  # one tick may not be the last, so the model goes on until the screen has moved on
     is_renamed = is_alone and bool(item.id) and (item.role, id_stem(item.id)) == (step.target.role, step.target.id)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from devices.protocol import explain
 from devices.routines.errors import RoutineError
+from devices.routines.forms import Form, as_taught
 from devices.routines.learning import results
 from devices.routines.learning.lesson import Lesson
 from devices.routines.learning.logins import with_optional_logins
@@ -15,7 +16,7 @@ from devices.routines.learning.targets import Untraced
 from devices.routines.patterns import figures_in, inputs_in
 from devices.routines.records import RecordedScreen, RecordedStep, Recording
 from devices.routines.routine import FORMAT, MAX_STEPS, Routine, names_of
-from devices.routines.steps import End
+from devices.routines.steps import End, Step
 from devices.routines.template import Template, column_key
 
 MAX_RECORDS = 1000
@@ -101,7 +102,8 @@ def _learn(
         read = [source.item for source in sources if source.place == len(recorded)]
         end = lesson.expectations.end(final.screen, read, any(step.sensitive for step in steps))
         end = End.model_validate({**dict(end), **result, "wait_s": lesson.wait_s})
-        routine = Routine(handrail_routine=FORMAT, prompt=text, steps=tuple(steps), end=end)
+        forms = _forms(steps, recorded)
+        routine = Routine(handrail_routine=FORMAT, prompt=text, steps=tuple(steps), end=end, forms=forms)
     except ValidationError as error:
         raise RoutineError(f"The job makes no valid routine: {explain(error)}") from None
     except (KeyError, ValueError) as error:
@@ -110,6 +112,23 @@ def _learn(
         raise RoutineError("The record of one of the job's steps is incomplete.") from None
     _refuse_unused(routine, unused)
     return routine
+
+
+def _forms(steps: list[Step], recorded: list[RecordedStep]) -> tuple[Form, ...]:
+    """None where much is at stake, since “Address” may become “Billing address”."""
+    if any(step.sensitive or step.effect != "none" for step in steps):
+        return ()
+    forms: list[Form] = []
+    for screen in (recorded[step.source].screen for step in steps if step.action == "type"):
+        if not any(form.controls_on(screen) for form in forms) and (form := Form.on(screen)):
+            forms.append(form)
+    takes_a_secret = [each.screen for each in recorded if each.secret]
+    return tuple(
+        form
+        for form in forms
+        if not any(map(form.controls_on, takes_a_secret))
+        and all(as_taught(each.screen, [form]) == each.screen for each in recorded)  # the job may have two alike
+    )
 
 
 def _result(

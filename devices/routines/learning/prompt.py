@@ -5,12 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from devices.routines.patterns import LETTER, Matcher, figures_in, has_letters, inputs_in, without_figures
+from devices.routines.patterns import ANYTHING, LETTER, Matcher, figures_in, has_letters, inputs_in, without_figures
 from devices.routines.template import Template, literal, tidy
 
 FEWEST_CHARS = 3  # of a value that is recognised inside a screen's longer text; "1" is everywhere
 _SEARCH_LIMIT = 20_000
 _EDGES = re.compile(r"^\W+|\W+$")
+_PART = re.compile(
+    r"\b(?:(?P<start>(?:starts?|starting|begins?|beginning) with)|(?P<end>(?:ends?|ending) (?:with|in))"
+    r"|contain(?:s|ing))\W+$",
+    re.IGNORECASE,
+)
 
 
 def splits(template: Template, prompt: str) -> Iterator[dict[str, str]]:
@@ -67,6 +72,15 @@ class Prompt:
     @cached_property
     def _constants(self) -> str:
         return "\n".join(map(tidy, self.template.plain)).casefold()
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """A pattern for each input that the prompt calls a part of something, as in "the card ending in {digits}"."""
+        patterns, pieces, rest = [], self.template.pieces, f"{{{ANYTHING}}}"
+        for before, name in zip(pieces[::2], pieces[1::2], strict=False):
+            if said := _PART.search(before):
+                patterns.append(f"{'' if said['start'] else rest}{{{name}}}{'' if said['end'] else rest}")
+        return tuple(patterns)
 
     def says(self, text: str) -> bool:
         """Whether the text is one of the prompt's constants."""

@@ -1,7 +1,7 @@
 """How to recognise a step's element again, or why that cannot be done."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +18,7 @@ _PLACE = re.compile(r"\b\d{1,2} [^\W\d]{1,3} \d{1,2}$")  # "Tab 1 of 3", for a s
 
 A_CHOICE = "It chose one of several, and the prompt does not name that one."
 A_SUGGESTION = "It chose a suggestion that is not exactly its input."
+MATCHED_SEVERAL = "Its input matched more than one row."
 NAMELESS = "Nothing on the screen tells its element from others."
 
 
@@ -42,8 +43,10 @@ class Describer:
             return self.first_that_finds_it(self._as_a_field(), NAMELESS)
         if self.shows_its_value:
             return self.first_that_finds_it(self._whatever_it_says(), NAMELESS)
+        if self.prompt.parts and not self._is_constant and (by_parts := list(self._by_parts())):
+            return self.first_that_finds_it(by_parts, MATCHED_SEVERAL)
         if any(map(self.prompt.is_just_inputs, self.own_inputs)) or (self.own_inputs and not self._is_constant):
-            return self.first_that_finds_it(self._by_own_input(), "Its input matched more than one row.")
+            return self.first_that_finds_it(self._by_own_input(), MATCHED_SEVERAL)
         target = self.first_that_finds_it(
             self._by_constants(), A_CHOICE if len(self.peers) > 1 or self._has_twins else NAMELESS
         )
@@ -54,7 +57,7 @@ class Describer:
         is_choice = len(self.peers) > 1 and self.item.role != "field"
         return self.like(texts=() if is_choice else self._label[:1])
 
-    def first_that_finds_it(self, targets: Iterator[Target], otherwise: str) -> Target:
+    def first_that_finds_it(self, targets: Iterable[Target], otherwise: str) -> Target:
         finder = Finder(self.screen, self.prompt.matcher)
         for target in targets:
             for each in (target, target.model_copy(update={"any_case": True})):
@@ -157,6 +160,12 @@ class Describer:
             if layout.are_peers(self.item, other)
             and (other.texts != self.item.texts or _is_elsewhere(other, screen, self.item, here))
         ]
+
+    def _by_parts(self) -> Iterator[Target]:
+        """Only if it meets them all, since one that it does not meet may follow a "not"."""
+        for line, text in enumerate(self.item.texts):
+            if all(self.prompt.matcher.fits(part, text, any_case=True) for part in self.prompt.parts):
+                yield self.like(texts=self.prompt.parts, line=line if len(self.item.texts) > 1 else None)
 
     def _by_own_input(self) -> Iterator[Target]:
         texts = self.own_inputs

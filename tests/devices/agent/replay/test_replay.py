@@ -98,6 +98,33 @@ async def test_only_an_exact_match_selects_a_row(name):
     assert (asked.fell_back_at, office.opened, office.done) == (1, None, [])
 
 
+@pytest.mark.parametrize(
+    ("people", "opened"),
+    [
+        (["Dora", "Donna", "Laura"], "Dora"),
+        (["Dona", "Doris"], None),
+        (["Dora", "Dominica Vera"], None),
+        ([("Doug", "Opera")], None),
+        ([*STAFF, "Dora"], "Dora"),
+        (["Dora", *STAFF, "Dobra"], None),
+    ],
+)
+async def test_an_input_that_the_prompt_calls_a_part_selects_the_one_row_that_has_it(people, opened):
+    template = "Open whoever starts with “{first}” and ends in “{last}”"
+    routine = await teach(template.format(first="Ke", last="in"), template, Office("Kevin"), tap("Kevin"), finish())
+    assert routine.steps[0].words == "Tap “{first}…” and “…{last}”"
+    office = Office(*people)
+    await replay(routine, office, first="Do", last="ra").start()
+    assert office.opened == (opened and (opened, "Sales"))
+
+
+async def test_a_part_that_the_chosen_row_lacks_leaves_the_choice_to_the_model():
+    template = "Open whoever starts with {first} and never ends with {last}"
+    office = Office("Kevin", "Kelly")
+    routine = await teach(template.format(first="Ke", last="ly"), template, office, tap("Kevin"), finish())
+    assert routine.steps[0].decided
+
+
 async def test_a_rows_own_button_is_told_by_its_neighbour_and_taught_scrolls_are_not_steps():
     down = Scroll(direction="down")
     routine = await teach("Star Person J", "Star {name}", Office(*STAFF), down, tap("Star", 6), finish())
