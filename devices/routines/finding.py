@@ -162,7 +162,8 @@ class Finder:
         there = wanted & self._landmarks.keys()
         others = [name for name, item in self._landmarks.items() if name and name not in there and item.role != "list"]
         is_cut_short = self.screen.scrolls and bool(there) and not others
-        return self.is_in(expected) and (not wanted or 2 * len(there) > len(wanted) or is_cut_short)
+        has_enough = not wanted or 2 * len(there) > len(wanted) or is_cut_short
+        return self.is_in(expected) and has_enough and self._landmarks.keys().isdisjoint(expected.without)
 
     @cached_property
     def _landmarks(self) -> dict[str | None, Item]:

@@ -89,12 +89,14 @@ class Shown(Part):
 
 
 AllShown = Annotated[tuple[Shown, ...], Field(max_length=MAX_LISTED)]
+Landmarks = Annotated[tuple[Text, ...], Field(max_length=MAX_LISTED)]
 
 
 class Expected(Part):
     app: Name = ""  # "" if any screen will do
     site: Name = ""
-    landmarks: Annotated[tuple[Text, ...], Field(max_length=MAX_LISTED)] = ()  # most must be there
+    landmarks: Landmarks = ()  # most must be there
+    without: Landmarks = ()  # none may be there
     shows: AllShown = ()  # all must be there
     form_size: Line | None = None  # a form must not have grown
 

@@ -10,7 +10,7 @@ from devices.routines.errors import RoutineError
 from devices.routines.forms import Form, as_taught
 from devices.routines.learning import results
 from devices.routines.learning.lesson import Lesson
-from devices.routines.learning.logins import with_optional_logins
+from devices.routines.learning.logins import logins_in, with_optional_logins
 from devices.routines.learning.prompt import Prompt, splits
 from devices.routines.learning.targets import Untraced
 from devices.routines.patterns import figures_in, inputs_in
@@ -90,10 +90,11 @@ def _learn(
     _refuse_lookalikes(prompt)
     try:
         sources, result = _result(recording, [*recorded, final], prompt)
-        lesson = Lesson(prompt, recorded, final, sources, by_hand, unused=[])
+        lesson = Lesson(prompt, recorded, final, sources, by_hand)
         used = {name for step in lesson.steps for name in step.inputs}
-        if unused := [name for name in prompt.inputs if name not in used]:
-            lesson = Lesson(prompt, recorded, final, sources, by_hand, unused)
+        unused, logins = [name for name in prompt.inputs if name not in used], logins_in(lesson.steps, recorded)
+        if unused or logins:  # these show only once every step is known
+            lesson = Lesson(prompt, recorded, final, sources, by_hand, unused, logins)
         steps = with_optional_logins(lesson.steps, recorded)
         if all(step.reading for step in steps):
             raise RoutineError("The job only scrolled and waited, so there is nothing to learn.")

@@ -1,9 +1,11 @@
 """One job's records, turned into steps."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from devices.routines import layout, pages
 from devices.routines.finding import Finder
+from devices.routines.learning.logins import Login
 from devices.routines.learning.prompt import Prompt
 from devices.routines.learning.results import Source
 from devices.routines.learning.screens import Expectations
@@ -37,7 +39,8 @@ class Lesson:
     final: RecordedScreen
     sources: list[Source]
     by_hand: bool
-    unused: list[str]  # inputs that no step is found to use
+    unused: list[str] = field(default_factory=list)  # inputs that no step is found to use
+    logins: dict[int, Login] = field(default_factory=dict)  # by the place of the step that follows each
     steps: list[Step] = field(default_factory=list)
     approach: Approach = field(default_factory=Approach)
 
@@ -85,11 +88,15 @@ class Lesson:
             "source": place,
         }
         describer = self._describer(place, item) if item and recorded.action not in ("press", *ON_ANY_SCREEN) else None
-        target = None
+        login = self.logins.get(place)
+        target = everywhere = None
+        if describer and login and login.origin and not recorded.sensitive:
+            with suppress(Untraced):
+                everywhere = replace(describer, also_on=login.origin).target()
         try:
             if _goes_by_position(recorded, item):
                 raise Untraced(BY_POSITION)
-            target = describer.target() if describer else None
+            target = everywhere or (describer.target() if describer else None)
             how["text"] = text_of(recorded, self.prompt, self._screens[: place + 1], self.by_hand)
             if self.approach.helped and not recorded.secret:
                 raise Untraced(HELPED)
@@ -98,7 +105,10 @@ class Lesson:
         if recorded.action not in ON_ANY_SCREEN and recorded.arguments.get("key") not in ("home", "notifications"):
             how |= self._finding(target, item, screen)
         how["optional"] = self._only_dismisses(place, recorded, item)
-        self._append(Step.model_validate(how | {"target": target}))
+        step = Step.model_validate(how | {"target": target})
+        if login and step.screen.app:
+            step = step.model_copy(update={"screen": login.after(step.screen, screen, everywhere is not None)})
+        self._append(step)
         self.expectations.after(self.steps[-1], screen, item)
         self.approach = Approach()
 

@@ -37,6 +37,7 @@ class Describer:
     follows_a_search: bool = False  # the list shows an input that was typed, and nothing has yet been chosen by it
     shows_its_value: bool = False  # as a drop-down does
     closes_its_list: bool = False  # so, of a switch, it does not matter how it stands
+    also_on: Snapshot | None = None  # another screen, on which the same description must find one element
 
     def target(self) -> Target:
         if self.item.role in ("field", "slider"):
@@ -59,9 +60,10 @@ class Describer:
 
     def first_that_finds_it(self, targets: Iterable[Target], otherwise: str) -> Target:
         finder = Finder(self.screen, self.prompt.matcher)
+        elsewhere = Finder(self.also_on or self.screen, self.prompt.matcher)
         for target in targets:
             for each in (target, target.model_copy(update={"any_case": True})):
-                if finder.only(each) is self.item:
+                if finder.only(each) is self.item and elsewhere.only(each):
                     return each
         raise Untraced(otherwise)
 

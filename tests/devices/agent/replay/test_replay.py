@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from devices.agent.actions import Read, Scroll
+from devices.agent.actions import Ask, Read, Scroll, Type
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.scripted import COFFEE_PROMPT, CONTACT_PROMPT
 from devices.agent.run import Done, Failure, Question
@@ -299,6 +299,49 @@ async def test_a_login_that_is_no_longer_asked_for_is_skipped():
     chain = replay(await a_coffee(), signed_in(), drink="Cold brew")
     assert (await chain.start()).guarded.kind == "pay"
     assert len(chain.steps) == 2
+
+
+class Site(StillPhone):
+    """Every page has the Basket link. Signing in leads to a page of its own."""
+
+    def __init__(self, signed_in=False, accepts=True):
+        super().__init__()
+        self.place, self.signed_in, self.accepts, self.typed = "home", signed_in, accepts, ""
+
+    async def observe(self):
+        pages = {
+            "home": [node(3, "Offers", name="offers"), "" if self.signed_in else button(5, "Sign in", kind="View")],
+            "login": [field(3, "Password", self.typed, password=True, focused=True), button(6, "Enter")],
+            "account": [node(3, "Profile", name="profile"), node(7, "Orders", name="orders")],
+            "basket": [node(3, "Your basket is empty")],
+        }
+        self.show(button(0, "Basket", name="basket"), *pages[self.place])
+        return await super().observe()
+
+    async def tap(self, x, y):
+        after_login = "account" if self.accepts else "login"
+        self.place = {2: "basket", 7: "login", 8: after_login}.get(y // 100, self.place)
+
+    async def set_text(self, text):
+        self.typed = "•" * len(text)
+
+
+async def a_look_at_the_basket():
+    ask = Ask(control_type="need_login_details", question="Password?", fields=[{"name": "password"}])
+    secret = lambda seen: Type(element=index_of("Password", seen), secret="password")  # noqa: E731
+    return await teach("Look", "Look", Site(), tap("Sign in"), ask, secret, tap("Enter"), tap("Basket"), finish())
+
+
+async def test_a_skipped_login_does_not_need_the_page_that_it_leads_to():
+    chain = replay(await a_look_at_the_basket(), Site(signed_in=True))
+    assert isinstance(await chain.start(), Done)
+    assert (chain.phone.place, len(chain.steps)) == ("basket", 1)
+
+
+async def test_it_does_not_go_on_past_a_refused_login_by_a_link_that_every_page_has():
+    chain = replay(await a_look_at_the_basket(), Site(accepts=False))
+    assert (await through(chain)).fell_back_at == 4
+    assert chain.phone.place == "login"
 
 
 async def test_a_login_that_was_not_taught_is_asked_for():
