@@ -76,11 +76,8 @@ class Finder:
 
     def flaw(self, target: Target, item: Item) -> str:
         """Why the only match is still not to be trusted."""
-        if target.line is not None:
-            text = item.texts[target.line : target.line + 1]
-            fit = (self.matcher.any_fits(pattern, text, target.any_case) for pattern in target.on_its_line)
-            if len(item.texts) < 2 or not all(fit):
-                return "what matches is not a row like the one that was taught"
+        if inputs_in(target.texts) and not self._has_it_on_the_same_line(target, item):
+            return "what matches is not a row like the one that was taught"
         if any(self._has_namesake(item, each, target) for each in target.beside if inputs_in([each.text])):
             return "more than one row matches"
         if target.on is not None and item.on != target.on:
@@ -109,6 +106,14 @@ class Finder:
             and not (target.nameless and item.names)
             and all(self.matcher.any_fits(text, item.texts, target.any_case) for text in target.texts)
         )
+
+    def _has_it_on_the_same_line(self, target: Target, item: Item) -> bool:
+        """“Ben · Ana” is not Ana's row. And of several lines, the one that has a part may not be the one touched."""
+        has_more = len(item.texts) > 1
+        if (target.line is not None and not has_more) or (target.line is None and has_more and target.parts):
+            return False
+        text = item.texts[target.line or 0 :][:1]
+        return all(self.matcher.any_fits(each, text, target.any_case) for each in target.parts or target.texts[:1])
 
     def _anchor_of(self, item: Item, anchors: list[Item], offset: int) -> Item | None:
         if offset:

@@ -57,9 +57,9 @@ class Target(Part):
         return [*self.texts, *(neighbour.text for neighbour in self.beside)]
 
     @property
-    def on_its_line(self) -> list[str]:
-        """The first of its texts, and those that say how that one starts or ends."""
-        return [text for place, text in enumerate(self.texts) if not place or f"{{{ANYTHING}}}" in text]
+    def parts(self) -> list[str]:
+        """Those of its texts that say only how one starts or ends, or what it contains."""
+        return [text for text in self.texts if f"{{{ANYTHING}}}" in text]
 
     @property
     def by_input(self) -> bool:

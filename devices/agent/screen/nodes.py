@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from devices.agent.screen.captions import with_captions
+from devices.agent.screen.captions import ROUNDING, with_captions
 from devices.agent.screen.elements import SHOWN_CHARS, SYSTEM_UI, Bounds, Element, Role, Screen
 
 MAX_ELEMENTS = 2_000
@@ -62,6 +62,8 @@ def build_screen(
     overlays = frozenset({SYSTEM_UI, *keyboards, *packages - {window.package for window in wide}})
     app = _app(wide or windows, overlays, focused_app)
 
+    if typed_into := next((node for window in windows for node in _all_in(window) if _is_typed_into(node)), None):
+        windows = [_with_suggestions_apart(window, typed_into.bounds) for window in windows]
     elements: list[Element] = []
     # Windows come in no fixed order. What lies on top goes last.
     for window in sorted(windows, key=lambda w: (w.package != app and w.package in overlays, -_area(w))):
@@ -109,6 +111,36 @@ def _is_container(texts: list[Node]) -> bool:
     is_row = len(texts) >= CELLS_OF_A_ROW and all(a.bounds.level_with(b.bounds) for a, b in pairwise(texts))
     is_long = len(texts) > 1 and sum(len(name) for text in texts for name in text.names) > SHOWN_CHARS
     return is_row or is_long or len(texts) > PARTS_OF_A_LABEL
+
+
+def _all_in(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node.children:
+        yield from _all_in(child)
+
+
+def _is_typed_into(node: Node) -> bool:
+    return node.role == "field" and node.focused and node.in_web_page and bool(node.value)
+
+
+def _with_suggestions_apart(node: Node, box: Bounds) -> Node:
+    """A web page's list of suggestions often takes taps as a whole, so that it would be read as one button."""
+    hangs_from_it = max(abs(node.bounds.top - box.bottom), abs(node.bounds.left - box.left)) <= box.height / 2
+    if hangs_from_it and node.role == "button" and all(each.role == "text" for each in [*_all_in(node)][1:]):
+        lines = [part for part in _parts(node) if _names(part)]
+        if not _names(node) and _are_lines_alike([line.bounds for line in lines]):
+            rows = (node.bounds._replace(top=line.bounds.top, bottom=line.bounds.bottom) for line in lines)
+            buttons = [replace(node, bounds=r, names=t.names, children=[]) for r, t in zip(rows, lines, strict=True)]
+            return replace(node, role="text", children=buttons)
+    return replace(node, children=[_with_suggestions_apart(child, box) for child in node.children])
+
+
+def _are_lines_alike(lines: list[Bounds]) -> bool:
+    """One row's title and the smaller words under it are not. A long line wraps, and a long list is cut off."""
+    are_stacked = all(abs(a.left - b.left) <= ROUNDING and b.top >= a.bottom - ROUNDING for a, b in pairwise(lines))
+    least = min((line.height for line in lines), default=0)
+    have_one_size = not any(least + ROUNDING < line.height < 1.8 * least for line in lines)
+    return len(lines) > 1 and are_stacked and (have_one_size or len(lines) > PARTS_OF_A_LABEL)
 
 
 def _collect(node: Node, found: list[Element], within: tuple[int, ...], owner: Element | None) -> None:

@@ -125,6 +125,37 @@ async def test_a_part_that_the_chosen_row_lacks_leaves_the_choice_to_the_model()
     assert routine.steps[0].decided
 
 
+@pytest.mark.parametrize(("lines", "is_taken"), [(["Ben", "3 unread"], True), (["Cy", "Ben"], False)])
+async def test_a_row_that_only_mentions_the_input_further_down_is_not_its_row(lines, is_taken):
+    routine = await teach("Open Ana", "Open {name}", StillPhone(button(0, "Ana", kind="View")), tap("Ana"), finish())
+    phone = StillPhone(button((0, 200, 1000, 400), "", *map(node, range(2), lines), kind="View"))
+    await replay(routine, phone, name="Ben").start()
+    assert bool(phone.actions) == is_taken
+
+
+def suggesting(*towns, heights=(100,) * 9):
+    """The list takes taps as a whole."""
+    lines = (node((20, 300 + 100 * n, 900, 300 + 100 * n + heights[n]), town) for n, town in enumerate(towns))
+    box = field(0, "Town", "Po", focused=True)
+    hits = button((0, 300, 1000, 300 + 100 * len(towns)), "", *lines, kind="View", name="hits")
+    return StillPhone(node((0, 200, 1000, 2000), "", box, hits, kind="WebView"))
+
+
+@pytest.mark.parametrize(
+    ("phone", "taps"),
+    [
+        (suggesting("Porto", "Poole", "Potsdam"), [(500, 550)]),
+        (suggesting("Potsdam", "Porto", "Poole", "Poznan", "Pomona", "Portland"), [(500, 350)]),
+        (suggesting("Potsdam", "Germany", heights=(100, 80)), []),
+    ],
+)
+async def test_a_suggestion_is_touched_on_its_own_line(phone, taps):
+    template = "Pick the town that ends with {end}"
+    routine = await teach(template.format(end="le"), template, suggesting("Poole"), tap("Poole"), finish())
+    await replay(routine, phone, end="dam").start()
+    assert phone.actions == taps
+
+
 async def test_a_rows_own_button_is_told_by_its_neighbour_and_taught_scrolls_are_not_steps():
     down = Scroll(direction="down")
     routine = await teach("Star Person J", "Star {name}", Office(*STAFF), down, tap("Star", 6), finish())
