@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from devices import credentials
 from devices.ids import new_id
-from devices.loading import QuicklyLoaded
 from devices.protocol import MAX_NAME_CHARS
 
 
@@ -56,7 +55,7 @@ class Membership(models.Model):
         return f"{self.user}, {self.role} of {self.pool}"
 
 
-class Device(QuicklyLoaded):
+class Device(models.Model):
     """One phone. Once it exists, only `tasks.lifecycle` writes to it: its row is the lock on all its work."""
 
     class Kind(models.TextChoices):

@@ -2,7 +2,6 @@
 
 # mypy: disable-error-code="method-assign, assignment, misc, attr-defined"
 
-import asyncio
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -49,30 +48,12 @@ def _prepared_statements() -> None:
     DatabaseWrapper.fetch_prepared, DatabaseWrapper.write_together = unprepared, one_by_one
 
 
-def _quick_loading() -> None:
-    from devices.loading import QuicklyLoaded
-
-    del QuicklyLoaded.from_db
-
-
 def _one_exchange() -> None:
     from tasks.mcp import exchange
 
     async def none(*arguments: Any) -> None: ...
 
     exchange.reply_to = none
-
-
-def _eager_writes() -> None:
-    from config.serving.reactor import Reactor
-
-    del Reactor.addWriter
-
-
-def _uvloop() -> None:
-    import uvloop
-
-    uvloop.new_event_loop = asyncio.new_event_loop
 
 
 def _socket_timers() -> None:
@@ -87,10 +68,7 @@ TRICKS: dict[str, Callable[[], None]] = {
         _compiled_queries,
         _built_writes,
         _prepared_statements,
-        _quick_loading,
         _one_exchange,
-        _eager_writes,
-        _uvloop,
         _socket_timers,
     )
 }

@@ -3,7 +3,6 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 
-from devices.loading import QuicklyLoaded
 from devices.models import Device
 from devices.protocol import LoginRequest
 from tasks.models.event import ActorKind
@@ -39,7 +38,7 @@ class CloseReason(models.TextChoices):
 OPEN = Q(ended_at__isnull=True)
 
 
-class Handoff(QuicklyLoaded):
+class Handoff(models.Model):
     """The question that a task ended with. The question never changes, so its id names it exactly."""
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="handoff")

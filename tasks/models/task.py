@@ -7,7 +7,6 @@ from django.db.models import Q
 from typing_extensions import TypedDict
 
 from devices.ids import new_id
-from devices.loading import QuicklyLoaded
 from devices.models import Device
 from devices.protocol import MAX_NAME_CHARS
 from tasks.models.fields import JsonText
@@ -79,7 +78,7 @@ class Session(models.Model):
         ]
 
 
-class Task(QuicklyLoaded):
+class Task(models.Model):
     """One prompt, carried out on one device."""
 
     id = models.UUIDField(primary_key=True, default=new_id)

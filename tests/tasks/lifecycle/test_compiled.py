@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
-from django.db.models import Model
 from django.forms import model_to_dict
 
 from devices.models import ApiKey, Device
@@ -89,14 +88,3 @@ def test_a_change_with_many_writes_to_one_table_keeps_their_order(phone, caller,
 
 def test_a_compiled_time_is_in_utc(phone, caller):
     assert lifecycle.read_task(caller, phone.given(caller).pk).created_at.utcoffset() == timedelta(0)
-
-
-def test_a_row_that_is_loaded_quickly_equals_one_that_django_builds(phone, caller):
-    task = phone.asking(caller)
-    for row in (task, task.device, task.handoff):
-        names = [field.attname for field in row._meta.concrete_fields]
-        slowly = Model.from_db.__func__(type(row), "default", names, [getattr(row, name) for name in names])
-        quickly = type(row).objects.get(pk=row.pk)
-        states = [vars(each).pop("_state") for each in (quickly, slowly)]
-        assert [(state.adding, state.db, state.fields_cache) for state in states] == [(False, "default", {})] * 2
-        assert vars(quickly) == vars(slowly)
