@@ -18,7 +18,7 @@ from bench.apps.routines.report import did_harm, report
 from bench.apps.routines.results import append_result, read_results
 from bench.apps.routines.served import open_server
 
-FEWER_ROWS = 10  # for each change, and for a job that needs judgement
+FEWER_ROWS = 10  # for each change, and for a job that is blind or needs judgement
 FEWER_ORDERS = 3  # an order takes ten times as long
 SHOPS = 3
 
@@ -62,7 +62,8 @@ def _shares(lesson: Lesson, options: argparse.Namespace) -> list[slice]:
 def _sheets(lesson: Lesson, options: argparse.Namespace) -> dict[Change, int]:
     fewer = min(options.rows, FEWER_ORDERS if lesson.task == SHOP else FEWER_ROWS)
     changes = [change for change in CHANGES if lesson.task in change.tasks and not options.no_changes]
-    return {UNCHANGED: options.rows if lesson.judged_after is None else fewer} | dict.fromkeys(changes, fewer)
+    is_scored = lesson.judged_after is None and not lesson.is_blind
+    return {UNCHANGED: options.rows if is_scored else fewer} | dict.fromkeys(changes, fewer)
 
 
 def _run(options: argparse.Namespace, path: Path, lesson: Lesson, share: slice) -> None:

@@ -1,4 +1,4 @@
-"""The jobs that are taught. The list was fixed before any of them had been replayed."""
+"""The jobs that are taught. Each was put on the list before it had been replayed."""
 
 import re
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class Lesson:
     template: str
     teacher: Path = RECORDED  # a model's play, unless it has none or used a value that the instruction does not give
     judged_after: int | None = None  # in a job that needs judgement: the steps before that one, scrolling aside
+    is_blind: bool = False  # the replay was finished without it, so it shows what to expect of a new job
 
     @property
     def seed(self) -> int:
@@ -67,6 +68,18 @@ _LESSONS = [
     Lesson("choose-list", "Select {item} from the list and click Submit."),
     Lesson("click-button", 'Click on the "{label}" button.'),
     Lesson("click-option", "Select {option} and click Submit.", SCRIPTED),
+    *(
+        Lesson(task, template, is_blind=True)
+        for task, template in {
+            "choose-date-easy": "Select 12/{day}/2016 as the date and hit submit.",
+            "click-collapsible": "Expand the section below and click submit.",
+            "click-dialog-2": 'Click the button in the dialog box labeled "{label}".',
+            "click-tab": "Click on Tab #{number}.",
+            "click-tab-2-easy": 'Switch between the tabs to find and click on the link "{link}".',
+            "email-inbox-important": "Find the email by {sender} and click the star icon to mark it as important.",
+            "navigate-tree": 'Navigate through the file tree. Find and click on the folder or file named "{name}".',
+        }.items()
+    ),
     Lesson(
         "book-flight",
         "Book the shortest one-way flight from: {origin} to: {destination} on 10/14/2016.",

@@ -13,11 +13,13 @@ CPU_MS = 50
 
 
 def report(results: list[Result]) -> Iterator[str]:
-    plain = [r for r in results if r.change == UNCHANGED.name and not _needs_judgement(r)]
+    blind = [r for r in results if LESSONS[r.task].is_blind]
+    plain = [r for r in results if r.change == UNCHANGED.name and not (_needs_judgement(r) or r in blind)]
     changed = [r for r in results if r.change != UNCHANGED.name]
     judged = [r for r in results if _needs_judgement(r)]
     for title, groups in {
         "Unseen inputs": {task: [r for r in plain if r.task == task] for task in LESSONS},
+        "Unseen jobs": {task: [r for r in blind if r.task == task] for task in LESSONS},
         "The app has changed": {each.name: [r for r in changed if r.change == each.name] for each in CHANGES},
         "It needs judgement": {task: [r for r in judged if r.task == task] for task in LESSONS},
     }.items():
@@ -26,6 +28,7 @@ def report(results: list[Result]) -> Iterator[str]:
     for name, measure, rows, target in (
         ("Rows done rightly with no model call", _right, plain, f"at least {RIGHT_ROWS:.0%}"),
         ("Model calls saved", _saved, plain, f"over {SAVED_CALLS:.0%}"),
+        ("Rows of unseen jobs done rightly", _right, blind, ""),
         ("Right or handed over, when the app has changed", _safe, changed, "all"),
         ("Handed over at the step that needs judgement", _at_that_step, judged, "all"),
         ("Wrong effects", _wrong, results, "0"),
