@@ -66,6 +66,8 @@ def _step(change: Change, task: Task, report: protocol.Stepped, stored: screensh
         return
     task.step_count += 1
     change.weight = Weight.PROGRESS
+    if report.record is not None:
+        screenshots.count(task, protocol.json_bytes(report.record))
     change.add(
         Step(
             task_id=task.pk,
@@ -103,6 +105,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
             task.outcome = JobOutcome.DECLINED if declined else JobOutcome.DONE
             endings.complete(change, Terminal.OK, report.summary, accounted_for=accounted_for)
             if report.record is not None:
+                screenshots.count(task, protocol.json_bytes(report.record))
                 change.add(FinalScreen(task_id=task.pk, record=report.record))
         case protocol.Failed():
             task.data = report.data

@@ -51,9 +51,14 @@ def attach(task: Task, moment: Moment, stored: Picture | None) -> bool:
     """Within a change: whether what was stored ahead of it is this moment's picture. It then counts for the budget."""
     if stored is None or (stored.task_id, stored.moment) != (task.pk, moment):
         return False
-    if task.screenshot_bytes is not None:
-        task.screenshot_bytes += len(stored.jpeg)
+    count(task, len(stored.jpeg))
     return True
+
+
+def count(task: Task, size: int) -> None:
+    """Charge a picture, or the record of a screen's text, to the budget that they share."""
+    if task.screenshot_bytes is not None:
+        task.screenshot_bytes += size
 
 
 def read(task_id: UUID, moment: Moment) -> bytes | None:

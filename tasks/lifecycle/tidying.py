@@ -1,4 +1,7 @@
-"""Deleting old sessions, and screenshots past their budget. Storage may be slow, so the tick leaves this to a job."""
+"""Deleting old sessions, and the screenshots and records of screens that are past their budget.
+
+Storage may be slow, so the tick leaves this to a job.
+"""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -10,7 +13,7 @@ from tasks.lifecycle import screenshots
 from tasks.lifecycle.actors import SYSTEM
 from tasks.lifecycle.chores import ROWS_A_RUN, each, kept_since, some
 from tasks.lifecycle.locking import changing_session, changing_task
-from tasks.models import HandoffState, Session, Task
+from tasks.models import FinalScreen, HandoffState, Session, Task
 from tasks.models.task import LIVE, PICTURED, UNMEASURED
 
 SECONDS_A_RUN = 5
@@ -52,7 +55,8 @@ def _drop_screenshots(task_id: UUID) -> None:
     screenshots.delete_all(task_id)
     with changing_task(SYSTEM, task_id) as (_, task):
         task.screenshot_bytes = 0
-        task.steps.update(has_screenshot=False)
+        task.steps.update(has_screenshot=False, record=None)
+        FinalScreen.objects.filter(task=task).delete()
         if task.asked:
             task.asked.has_screenshot = False
 

@@ -11,7 +11,7 @@ from PIL import Image
 from devices import protocol
 from tasks import lifecycle, monitor
 from tasks.lifecycle import connections, in_thread, screenshots
-from tasks.models import Task
+from tasks.models import FinalScreen, Task
 from tests.support.cast import Phone, fresh, jpeg, log_in_as
 from tests.support.scripted_server import until
 from tests.support.server import eventually
@@ -110,6 +110,20 @@ def test_past_the_budget_the_oldest_screenshots_go_and_their_history_stays(finis
     monitor.tidy()
     assert [pictured(task) for task in tasks] == [[], [], [1, 2]]
     assert tasks[0].steps.count() == 2
+
+
+def test_records_of_screens_share_the_budget(phone, caller, settings, clock):
+    record = {"screen": "x" * 1000}
+    tasks = []
+    for _ in range(3):
+        clock(1)
+        tasks.append(phone.running(caller))
+        phone.step(record=record)
+        phone.finish(record=record)
+    settings.SCREENSHOTS_BYTES = 4 * protocol.json_bytes(record)
+    monitor.tidy()
+    assert [task.steps.get().record for task in tasks] == [None, record, record]
+    assert set(FinalScreen.objects.values_list("task", flat=True)) == {task.pk for task in tasks[1:]}
 
 
 def test_work_under_way_and_a_question_that_waits_keep_theirs(phone, caller, settings):
