@@ -38,7 +38,9 @@ def next_action(task: Task) -> str:
         return "Call phone_task_monitor with this task_id, again and again until it is completed or paused."
     if task.asked and task.asked.state == HandoffState.ANSWERED:
         return "The question has been answered: call phone_task_monitor with continuation_task_id."
-    if task.asked and task.asked.is_open:
+    if task.asked and task.asked.is_held:
+        return "A stored login may answer this in a moment. Ask nobody yet: call phone_task_monitor again."
+    if task.is_asking:
         return (
             "Never decide this yourself: show your user handoff.url and call phone_task_monitor with follow_handoffs, "
             "or ask them error.prompt and pass on their answer with phone_task_message."

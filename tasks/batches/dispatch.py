@@ -15,7 +15,7 @@ from tasks.batches.template import fill, inputs_of
 from tasks.lifecycle import DEFAULT_TTL_S, Actor, Job, changing_device, unattended
 from tasks.models import ActorKind, Attempt, Batch, BatchState, Handoff, Row, RowState, Streak
 from tasks.models.batch import QUEUED, UNDER_WAY, UNSETTLED
-from tasks.models.handoff import OPEN
+from tasks.models.handoff import HELD, OPEN
 
 logger = logging.getLogger(__name__)
 
@@ -23,9 +23,10 @@ MONITOR_LOOP = Actor(ActorKind.BATCH, "the batch")
 
 
 def waits_for_a_reviewer() -> Q:
-    """Of an attempt: its question has had its turn, and is still open."""
+    """Of an attempt: its question has been looked at, and is still open. A held one has no deadline of the batch's."""
     asking = Handoff.objects.filter(OPEN, pk=OuterRef("task_id"))
-    return Q(Exists(asking), wait_until__isnull=False, wait_until__gt=timezone.now())
+    in_time = Q(Exists(asking), wait_until__isnull=False, wait_until__gt=timezone.now())
+    return in_time | Q(Exists(asking.filter(HELD)))
 
 
 def free_phones() -> QuerySet[Device]:

@@ -42,9 +42,9 @@ def follow(chain_id: UUID) -> None:
             _take_note(batch, row, attempt, chain)
             if batch.state == BatchState.CANCELLED:
                 unattended.cancel(change, chain[-1], batch.note)
-            elif _is_asking(chain[-1]):
+            elif chain[-1].is_asking and not chain[-1].handoff.is_held:
                 _approve_or_wait(change, batch, row, attempt, chain)
-        over = not chain or not (chain[-1].live or _is_asking(chain[-1]) or chain[-1].continuation_id)
+        over = not chain or not (chain[-1].live or chain[-1].is_asking or chain[-1].continuation_id)
         outcome = _settle(change, batch, row, attempt, chain) if over else None
         attempt.save()
         row.save()
@@ -53,10 +53,6 @@ def follow(chain_id: UUID) -> None:
         if outcome and not finishing.finish_if_done(batch, change.now):
             benching.record(batch, device_id, row.number, outcome)
         spending.pause_at_cap(batch)
-
-
-def _is_asking(task: Task) -> bool:
-    return task.asked is not None and task.asked.is_open
 
 
 def _take_note(batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> None:

@@ -10,6 +10,7 @@ from tasks.lifecycle import connections, forgetting
 from tasks.lifecycle.actors import SYSTEM
 from tasks.lifecycle.chores import delete_some, each, kept_since, some
 from tasks.lifecycle.locking import changing_device, changing_session
+from tasks.lifecycle.logins.answering import settle_held_questions
 from tasks.models import Event, Lease, PhoneRequest, Session, Task
 
 
@@ -43,6 +44,7 @@ SWEEPS = (
     release_abandoned_phones,
     settle_overdue_tasks,
     expire_sessions,
+    settle_held_questions,
     forgetting.forget_secrets,
     delete_what_is_old,
 )

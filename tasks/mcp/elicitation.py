@@ -46,7 +46,8 @@ class _OnceEach(Offers):
         self._actor, self._made = actor, made
 
     def is_due(self, task: Task) -> bool:
-        return awaits_showing(self._actor, task) and str(task.pk) not in self._made and len(self._made) < MOST_A_CALL
+        is_new = str(task.pk) not in self._made and len(self._made) < MOST_A_CALL
+        return is_new and awaits_showing(self._actor, task) and not task.handoff.is_held
 
 
 class _InResults(_OnceEach):

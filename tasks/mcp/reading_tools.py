@@ -109,8 +109,8 @@ async def monitor(actor: Actor, arguments: Monitor, offers: Offers) -> Monitored
     read = lifecycle.read_newest if arguments.follow_handoffs or offers.follow else lifecycle.read_task
 
     def done(task: Task) -> bool:
-        if task.asked and task.asked.is_open:
-            return not (arguments.follow_handoffs or offers.being_answered == str(task.pk))
+        if task.is_asking:
+            return not (task.handoff.is_held or arguments.follow_handoffs or offers.being_answered == str(task.pk))
         return task.awaits_action or task.status in (Status.PAUSED, Status.COMPLETED)
 
     def wakes(task: Task) -> bool:

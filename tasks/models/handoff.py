@@ -36,6 +36,7 @@ class CloseReason(models.TextChoices):
 
 # A query must use this very condition for the database to pick the partial indexes below.
 OPEN = Q(ended_at__isnull=True)
+HELD = OPEN & Q(held_for__isnull=False)
 
 
 class Handoff(models.Model):
@@ -50,6 +51,7 @@ class Handoff(models.Model):
     guarded = models.JSONField(null=True, help_text="As the phone reported it.")
     stopped = models.JSONField(null=True, help_text="The sensitive step that a yes would let through.")
     login = models.JSONField(null=True, help_text="Which app asks for which parts of a login, as the phone read it.")
+    held_for = models.UUIDField(null=True, help_text="The stored login that may yet answer it, so nobody is called.")
     has_screenshot = models.BooleanField(default=False)
 
     state = models.CharField(max_length=16, choices=HandoffState, default=HandoffState.OPEN)
@@ -95,6 +97,10 @@ class Handoff(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state == HandoffState.OPEN
+
+    @property
+    def is_held(self) -> bool:
+        return self.is_open and self.held_for is not None
 
     @property
     def takes_secret_text(self) -> bool:

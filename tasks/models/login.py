@@ -11,6 +11,8 @@ from devices.ids import new_id
 from devices.models import Device, Membership, Pool, pools_of
 from devices.protocol import MAX_NAME_CHARS
 
+MAX_UNCLEAR_TRIES = 2  # many services lock an account at the third wrong one
+
 
 class StoredLogin(models.Model):
     """An answer, given in advance, to one app's or site's request for a login. Replacing it makes a new row."""
@@ -32,7 +34,12 @@ class StoredLogin(models.Model):
 
     used_at = models.DateTimeField(null=True)
     codes_spent_until = models.DateTimeField(null=True, help_text="When the last code that it gave expires.")
-    failed_in = models.UUIDField(null=True, help_text="The task in which the app asked again.")
+    failed_in = models.UUIDField(null=True, help_text="The task that showed that it may be wrong.")
+
+    # See `tasks.lifecycle.logins.trials`.
+    on_trial_in = models.UUIDField(null=True, help_text="The task that it answered, whose job will show if it works.")
+    worked_at = models.JSONField(default=dict, help_text="When its password and its code last did, as timestamps.")
+    unclear_tries = models.IntegerField(default=0, help_text="Trials in a row that ended with no sign either way.")
 
     class Meta:
         constraints = [
@@ -56,6 +63,8 @@ class StoredLogin(models.Model):
     def why_unusable(self) -> str:
         if self.sealed is None:
             return self.ended_because or "its values were left out of a backup, or lost with the secret key"
+        if self.unclear_tries >= MAX_UNCLEAR_TRIES:
+            return "two jobs in a row were given it and ended with no sign that it works, so it may be wrong"
         return "the app asked again after it was given, so it may be wrong" if self.failed_in else ""
 
 

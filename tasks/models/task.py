@@ -115,6 +115,7 @@ class Task(models.Model):
     last_seq = models.IntegerField(default=0)
     step_count = models.IntegerField(default=0)
     tokens = models.BigIntegerField(default=0)
+    # With the records of its screens' text, which share the screenshots' budget.
     screenshot_bytes = models.BigIntegerField(null=True, default=0, help_text="Null until older ones are measured.")
     turn_number = models.IntegerField(default=0)
     turn_since = models.DateTimeField(null=True, help_text="Set while the phone waits for its caller's action.")
@@ -217,6 +218,10 @@ class Task(models.Model):
     @property
     def asked(self) -> "Handoff | None":
         return self.handoff if self.terminal == Terminal.NEEDS_USER_CONTROL else None
+
+    @property
+    def is_asking(self) -> bool:
+        return self.asked is not None and self.asked.is_open
 
     @property
     def continuation_id(self) -> UUID | None:

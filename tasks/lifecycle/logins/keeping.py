@@ -34,7 +34,8 @@ def delete_login(actor: Actor, login: StoredLogin) -> None:
 def retry_login(actor: Actor, login: StoredLogin, failed_in: UUID | None) -> bool:
     """Use it again, unless it has failed anew since the operator looked."""
     actor.require_operator(login.pool_id)
-    return bool(StoredLogin.objects.filter(pk=login.pk, failed_in=failed_in).update(failed_in=None))
+    unchanged = StoredLogin.objects.filter(pk=login.pk, failed_in=failed_in)
+    return bool(unchanged.update(failed_in=None, on_trial_in=None, unclear_tries=0, worked_at={}))
 
 
 def logins_for(device: Device, request: LoginRequest) -> QuerySet[StoredLogin]:
@@ -64,6 +65,7 @@ def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
         name=(request.site or request.app)[:100],
         pool_id=device.pool_id,
         device=device if answer.remember == "phone" else None,
+        on_trial_in=handoff.pk if any(value.part == "password" for value in values.fixed) else None,
         **_bound_to(request),
     )
     present = _in_place_of(login)

@@ -13,26 +13,7 @@ from tasks.lifecycle import Actor, Answer, Code
 from tasks.models import Continuation, StoredLogin
 from tests.support.cast import Phone, fresh, make_user, refused
 from tests.support.racing import race
-
-BOTH = {"email": "identity", "password": "password"}
-CODE = {"code": "code"}
-
-
-def ask(phone, wants=BOTH, app="sim.bank", site="", control_type="need_login_details"):
-    """The phone's running task asks. Returns the answer that it is given at once, if any, and takes it up."""
-    fields = [{"name": name} for name in wants]
-    phone.asked = phone.task.task_id
-    phone.ask(control_type, "Log in?", fields=fields, login={"app": app, "site": site, "wants": wants})
-    return phone.task and phone.start().continues.answer
-
-
-def ask_in_a_new_job(phone, caller, *args, **question):
-    phone.running(caller)
-    return ask(phone, *args, **question)
-
-
-def question(phone):
-    return lifecycle.read_task(lifecycle.SYSTEM, phone.asked).handoff
+from tests.tasks.logins.asking import BOTH, CODE, ask, ask_in_a_new_job, question
 
 
 def test_only_what_is_asked_for_is_given_under_the_names_that_were_asked(phone, caller, store):
@@ -126,6 +107,7 @@ def test_a_code_is_never_given_twice_or_as_it_expires(phone, caller, store, cloc
 
 def test_phones_that_ask_at_once_get_a_code_each(transactional_db, pool, caller, store, clock):
     store()
+    StoredLogin.objects.update(worked_at={"code": timezone.now().timestamp()})
     phones = [Phone(pool).connect(takes_logins=True) for _ in range(4)]
     answers = race(*(partial(ask_in_a_new_job, phone, caller, CODE) for phone in phones))
     assert sorted(answer.wait_s for answer in answers) == [0, 30, 60, 90]
@@ -179,6 +161,7 @@ def test_a_reviewer_has_a_login_remembered_but_never_a_code(phone, pool, caller,
     assert StoredLogin.objects.get().holds == ["email", "password"]
     assert ask_in_a_new_job(phone, caller).fields == {"email": "ann@example.com", "password": "hunter-22"}
     assert question(phone).continuation.actor_name == "rae (stored login sim.bank)"
+    phone.finish()
     assert bool(ask_in_a_new_job(Phone(pool).connect(takes_logins=True), caller)) == elsewhere
 
 
