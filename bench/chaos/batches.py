@@ -5,7 +5,6 @@ import contextlib
 import csv
 import io
 import json
-import secrets
 import sqlite3
 import subprocess
 
@@ -14,7 +13,7 @@ import psycopg
 from bench.chaos import fates
 from bench.chaos.client import Client
 from bench.chaos.database import Database
-from bench.chaos.fated_phones import AWAITS_A_USURPER
+from bench.chaos.fated_phones import TO_BE_DISPLACED
 from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, DECLINE_IN_CONSOLE, NOTES, REPLAYS, RESUME_IN_CONSOLE, Row
 from bench.processes import HANDRAIL, Site
 from devices.agent.drivers.simulated import bank
@@ -26,8 +25,8 @@ LOOK_EVERY_S = 0.3
 
 _QUESTIONS = "SELECT task_id, prompt FROM tasks_handoff WHERE ended_at IS NULL AND prompt IN ('pay', 'refuse')"
 _TO_DISPLACE = f"""
-    SELECT device_id FROM tasks_task JOIN tasks_step ON task_id = tasks_task.id
-    WHERE deadline IS NOT NULL AND summary = '{AWAITS_A_USURPER}'
+    SELECT device_id, task_id FROM tasks_task JOIN tasks_step ON task_id = tasks_task.id
+    WHERE deadline IS NOT NULL AND summary = '{TO_BE_DISPLACED}'
 """
 _PAUSED = "SELECT id FROM tasks_batch WHERE state = 'paused' AND finished_at IS NULL"
 
@@ -84,11 +83,10 @@ class Batches:
         for question in await asyncio.to_thread(self._database.query, _QUESTIONS):
             way = APPROVE_IN_CONSOLE if question["prompt"] == "pay" else DECLINE_IN_CONSOLE
             await self._client.attempt(way, task_id=question["task_id"])
-        for phone in await asyncio.to_thread(self._database.query, _TO_DISPLACE):
-            key = secrets.token_hex(6)
-            await self._client.attempt(
-                "phone_run_task", **phone, prompt="caller succeed", displace=True, idempotency_key=key
-            )
+        for task in await asyncio.to_thread(self._database.query, _TO_DISPLACE):
+            # With one key, or a call that a frozen process takes up late would displace the phone's next row too.
+            once = {"device_id": task["device_id"], "idempotency_key": task["task_id"]}
+            await self._client.attempt("phone_run_task", prompt="caller succeed", displace=True, **once)
         for batch in await asyncio.to_thread(self._database.query, _PAUSED):
             await self._client.attempt(RESUME_IN_CONSOLE, batch_id=batch["id"])
 

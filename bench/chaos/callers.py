@@ -46,9 +46,9 @@ class Caller:
     async def _see_through(self, task_id: str) -> str | None:
         """Returns the task that follows this one, if any."""
         self._task_ids.add(task_id)
-        task, usurper = await asyncio.gather(self._outcome(task_id), self._meddle(task_id))
-        if usurper or task is None:
-            return usurper
+        task, displacer = await asyncio.gather(self._outcome(task_id), self._meddle(task_id))
+        if displacer or task is None:
+            return displacer
         if task["terminal"] == "device_offline":
             await asyncio.sleep(2)  # or a dead phone would run up the count with tasks that end at once
         return await self._answer(task) if task["terminal"] == "needs_user_control" else None

@@ -12,7 +12,7 @@ from devices.agent.run import Done, Failure, Outcome, Question, Refused, Run, St
 from devices.protocol import Deed, DeviceKind, Guarded, Request
 
 AWAY_S = 20  # longer than the server's grace period
-AWAITS_A_USURPER = "Waiting to be displaced"
+TO_BE_DISPLACED = "Waiting to be displaced"
 
 
 class FatedHandset:
@@ -58,7 +58,7 @@ class FatedHandset:
         self._journal.note("row", detail=name)
         first_time = self._starts[name] == 1
         await asyncio.sleep(random.uniform(0, 0.4))
-        await self._step(run, AWAITS_A_USURPER if fate == "displaced_once" and first_time else "Opened the app")
+        await self._step(run, TO_BE_DISPLACED if fate == "displaced_once" and first_time else "Opened the app")
 
         match fate:
             case "send" | "send_and_fail":

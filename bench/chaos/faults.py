@@ -17,31 +17,31 @@ DATABASE = "postgres"
 MOST_AT_ONCE = 3
 
 
-class Blow(NamedTuple):
+class Injection(NamedTuple):
     target: str
-    strike: Callable[[float], Awaitable[None]]  # given seconds; returns once the target is back
+    run: Callable[[float], Awaitable[None]]  # given seconds; returns once the target is back
 
 
 def kinds_of_fault(
     members: list[Member], proxy: Proxy, services: tuple[Postgres, Redis] | None
-) -> dict[str, list[Blow]]:
-    kinds: defaultdict[str, list[Blow]] = defaultdict(list)
+) -> dict[str, list[Injection]]:
+    kinds: defaultdict[str, list[Injection]] = defaultdict(list)
     for member in members:
         if member.kind == "fated_phones":  # their rows' fates say when they fail
             continue
-        kinds[f"kill -9 {member.kind}"].append(Blow(member.name, member.kill))
-        kinds[f"freeze {member.kind}"].append(Blow(member.name, member.freeze))
+        kinds[f"kill -9 {member.kind}"].append(Injection(member.name, member.kill))
+        kinds[f"freeze {member.kind}"].append(Injection(member.name, member.freeze))
     for trouble in get_args(Trouble):
-        kinds[f"{trouble} sockets"].append(Blow(f"proxy ({trouble})", partial(proxy.spoil, trouble)))
+        kinds[f"{trouble} sockets"].append(Injection(f"proxy ({trouble})", partial(proxy.spoil, trouble)))
     if services:
         postgres, redis = services
         everyone = [member for member in members if member.kind in ("worker", "beat")]
-        kinds["kill -9 every worker and beat"].append(Blow("every worker and beat", partial(_kill_all, everyone)))
-        kinds["restart PostgreSQL"].append(Blow(DATABASE, partial(_restart, postgres, postgres.stop)))
-        kinds["crash PostgreSQL"].append(Blow(DATABASE, partial(_restart, postgres, postgres.kill)))
-        kinds["wipe Redis"].append(Blow("redis", lambda seconds: asyncio.to_thread(redis.wipe)))
-        kinds["kill -9 Redis"].append(Blow("redis", partial(_restart, redis, redis.kill)))
-        kinds["freeze Redis"].append(Blow("redis", partial(_freeze, redis)))
+        kinds["kill -9 every worker and beat"].append(Injection("every worker and beat", partial(_kill_all, everyone)))
+        kinds["restart PostgreSQL"].append(Injection(DATABASE, partial(_restart, postgres, postgres.stop)))
+        kinds["crash PostgreSQL"].append(Injection(DATABASE, partial(_restart, postgres, postgres.kill)))
+        kinds["wipe Redis"].append(Injection("redis", lambda seconds: asyncio.to_thread(redis.wipe)))
+        kinds["kill -9 Redis"].append(Injection("redis", partial(_restart, redis, redis.kill)))
+        kinds["freeze Redis"].append(Injection("redis", partial(_freeze, redis)))
     return kinds
 
 
@@ -60,10 +60,10 @@ async def _freeze(service: Service, seconds: float) -> None:
     await freeze(service.process, seconds)
 
 
-class Storm:
+class FaultSchedule:
     """Its moments are points in the run's progress, so a slow machine gets the same faults as a fast one."""
 
-    def __init__(self, kinds: dict[str, list[Blow]], seed: int, rounds: int, longest_s: float) -> None:
+    def __init__(self, kinds: dict[str, list[Injection]], seed: int, rounds: int, longest_s: float) -> None:
         chance = random.Random(f"{seed} faults")
         order = [kind for _ in range(rounds) for kind in chance.sample(sorted(kinds), len(kinds))]
         self._schedule = [
@@ -74,16 +74,16 @@ class Storm:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.faults: list[Fault] = []
 
-    async def rage(self, progress: Callable[[], float]) -> None:
+    async def inflict(self, progress: Callable[[], float]) -> None:
         """`progress` goes from 0 to 1. Returns once everything is back."""
         async with asyncio.TaskGroup() as under_way:
-            for moment, kind, blow, seconds in self._schedule:
+            for moment, kind, injection, seconds in self._schedule:
                 while progress() < moment:  # noqa: ASYNC110
                     await asyncio.sleep(0.05)
-                under_way.create_task(self._strike(kind, blow, seconds))
+                under_way.create_task(self._inject(kind, injection, seconds))
 
-    async def _strike(self, kind: str, blow: Blow, seconds: float) -> None:
-        async with self._turns[blow.target], self._room:
+    async def _inject(self, kind: str, injection: Injection, seconds: float) -> None:
+        async with self._turns[injection.target], self._room:
             began_at = time.time()
-            await blow.strike(seconds)
-            self.faults.append(Fault(kind, blow.target, began_at, time.time()))
+            await injection.run(seconds)
+            self.faults.append(Fault(kind, injection.target, began_at, time.time()))

@@ -18,7 +18,7 @@ from bench.chaos.batches import Batches
 from bench.chaos.callers import Caller
 from bench.chaos.client import Client
 from bench.chaos.cluster import Member
-from bench.chaos.faults import Storm, kinds_of_fault
+from bench.chaos.faults import FaultSchedule, kinds_of_fault
 from bench.chaos.launch import SABOTAGE_VARIABLE
 from bench.chaos.proxy import LOOPBACK, Proxy
 from bench.chaos.records import BALANCES, Records, Row
@@ -28,7 +28,6 @@ from devices.agent.drivers.simulated import bank
 
 GRACE_S = 8
 START_PATIENCE_S = 120
-SETTLE_PATIENCE_S = 150
 TASKS_A_ROW = 12
 
 
@@ -44,7 +43,8 @@ class Plan:
     slow_fates: bool = True
     rounds: int = 6  # of faults
     longest_fault_s: float = 12  # more than a lease, and than the grace period
-    limit_s: float = 1500
+    limit_s: float = 2400  # for the callers and the faults
+    settle_patience_s: float = 660  # more than a phone may wait for its one-time code
     sabotage: Sequence[str] = ()
 
 
@@ -58,6 +58,7 @@ SHORT = Plan(
     rounds=1,
     longest_fault_s=2.5,
     limit_s=300,
+    settle_patience_s=150,
 )
 
 
@@ -100,9 +101,9 @@ class Run:
         client = Client(self._proxy, key)
         batches = Batches(self._site, self._database, client)
         kinds = kinds_of_fault(self._members, self._proxy, self._services)
-        storm = Storm(kinds, plan.seed, plan.rounds, plan.longest_fault_s)
+        schedule = FaultSchedule(kinds, plan.seed, plan.rounds, plan.longest_fault_s)
 
-        background = [self._show_progress(storm), *(member.supervise() for member in self._members)]
+        background = [self._show_progress(schedule), *(member.supervise() for member in self._members)]
         if self._services:
             background.append(leaks.overhear(self._services[1], self._site.folder / "redis.transcript"))
         async with self._proxy.serving(), _running(background):
@@ -113,9 +114,11 @@ class Run:
             async with _running([batches.attend()]):
                 await self._start(batches)
                 began_at = time.time()
-                with contextlib.suppress(TimeoutError):  # the checks will name whatever is left unfinished
-                    await self._work(client, storm, own_phones)
+                try:
+                    await self._work(client, schedule, own_phones)
                     await self._until_settled()
+                except TimeoutError:
+                    print("The run is out of time. The checks will name whatever is unfinished.", file=sys.stderr)
             seconds = time.time() - began_at
 
         credentials = {"an answer": leaks.SECRET_MARK, "the key": key, "a device token": own_phones[0]["token"]}
@@ -125,7 +128,7 @@ class Run:
         return Records(
             calls=client.calls,
             phones=[json.loads(line) for journal in journals for line in journal.splitlines()],
-            faults=storm.faults,
+            faults=schedule.faults,
             crashes=[crash for member in self._members for crash in member.crashes],
             leaks=leaks.find(credentials, self._places(client) | {"an export": [json.dumps(exported).encode()]}),
             tasks={task["id"]: task for task in self._database.query(database.TASKS)},
@@ -192,21 +195,21 @@ class Run:
             *(batches.meet_fates(name, plan.fated_rows // 2, plan.seed, plan.slow_fates) for name in fates.BATCHES),
         )
 
-    async def _work(self, client: Client, storm: Storm, devices: list[Row]) -> None:
+    async def _work(self, client: Client, schedule: FaultSchedule, devices: list[Row]) -> None:
         def progress() -> float:
             return len(self._task_ids) / (self._plan.tasks - self._row_count)  # a row makes at least one task
 
         async with asyncio.timeout(self._plan.limit_s), asyncio.TaskGroup() as group:
-            raging = group.create_task(storm.rage(progress))
+            inflicting = group.create_task(schedule.inflict(progress))
             for number, device in enumerate(devices):
                 chance = random.Random(f"{self._plan.seed} caller {number}")
                 caller = Caller(client, device["device_id"], chance, self._task_ids)
-                group.create_task(caller.work(lambda: raging.done() and progress() >= 1))
+                group.create_task(caller.work(lambda: inflicting.done() and progress() >= 1))
 
-    async def _show_progress(self, storm: Storm) -> None:
+    async def _show_progress(self, schedule: FaultSchedule) -> None:
         while True:
             await asyncio.sleep(30)
-            print(f"{len(self._task_ids):,} tasks of the callers, {len(storm.faults)} faults", file=sys.stderr)
+            print(f"{len(self._task_ids):,} tasks of the callers, {len(schedule.faults)} faults", file=sys.stderr)
 
     async def _until_settled(self) -> None:
         """Or until nothing has ended for a long while."""
@@ -215,7 +218,7 @@ class Run:
             while left := (await asyncio.to_thread(self._database.query, database.UNFINISHED))[0]["count"]:
                 if left < fewest:
                     fewest = left
-                    patience.reschedule(asyncio.get_running_loop().time() + SETTLE_PATIENCE_S)
+                    patience.reschedule(asyncio.get_running_loop().time() + self._plan.settle_patience_s)
                 await asyncio.sleep(0.3)
 
     def _logs(self) -> dict[str, Path]:

@@ -1,4 +1,5 @@
 import re
+from urllib.parse import urlencode
 
 import pytest
 from django.contrib.admin.models import LogEntry
@@ -153,6 +154,22 @@ def test_one_form_makes_a_working_operator(root, pool):
     form = {"username": "new", "is_active": "on", f"role_{pool.pk}": ""}
     root.post(f"/admin/auth/user/{new.pk}/change/", form)
     assert not new.pools.exists()
+
+
+def test_a_pool_of_over_a_thousand_members_is_listed_and_saved(root, staff, pool):
+    users = User.objects.bulk_create(User(username=f"user-{number}") for number in range(1100))
+    pool.members.add(*users)
+    assert "user-1099 (operator)" in staff.read(f"devices/pool/{pool.pk}/change/")
+    assert pool.name in root.read("devices/pool/")
+    page = root.read(f"devices/pool/{pool.pk}/change/")
+    form = dict(re.findall(r'<select name="(\w+)".*?value="([\w-]*)" selected', page, re.DOTALL))
+    form |= {"name": pool.name, "_stamp": re.search(r'name="_stamp" value="(.*?)"', page)[1]}
+    form[f"role_{users[-1].pk}"] = "reviewer"
+    body = urlencode(form)
+    response = root.post(f"/admin/devices/pool/{pool.pk}/change/", body, "application/x-www-form-urlencoded")
+    assert response.status_code == 302
+    assert pool.memberships.get(role="reviewer").user == users[-1]
+    assert pool.memberships.filter(user__username__startswith="user-").count() == len(users)
 
 
 def test_a_superuser_cannot_lock_themselves_out(root):
