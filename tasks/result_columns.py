@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from devices.protocol import storable_text
-from tasks.lifecycle import Code, Refusal
+from tasks.lifecycle import BadInput
 
 MAX_COLUMNS = 50
 MAX_NAME_CHARS = 100
@@ -24,10 +24,10 @@ Columns = list[list[str]]  # pairs of a name and a type, since PostgreSQL does n
 def parse(given: Iterable[str]) -> Columns:
     columns = [_column(text) for text in given]
     if len(columns) > MAX_COLUMNS:
-        raise _refusal(f"There may be {MAX_COLUMNS} result columns at most.")
+        raise BadInput(f"There may be {MAX_COLUMNS} result columns at most.")
     for name, count in Counter(name.casefold() for name, _ in columns).items():
         if count > 1:
-            raise _refusal(f"The result {name!r} is named twice.")
+            raise BadInput(f"The result {name!r} is named twice.")
     return columns
 
 
@@ -64,11 +64,7 @@ def _column(text: str) -> list[str]:
     name, _, kind = text.rpartition(":") if ":" in text else (text, "", "text")
     name, kind = " ".join(name.split()), kind.strip().lower()
     if not 0 < len(name) <= MAX_NAME_CHARS or storable_text(name) != name:
-        raise _refusal(f"A result needs a name of up to {MAX_NAME_CHARS} characters. Write {HELP}.")
+        raise BadInput(f"A result needs a name of up to {MAX_NAME_CHARS} characters. Write {HELP}.")
     if kind not in _SCHEMAS:
-        raise _refusal(f"The result {name!r} has the unknown type {kind[:20]!r}. Write {HELP}.")
+        raise BadInput(f"The result {name!r} has the unknown type {kind[:20]!r}. Write {HELP}.")
     return [name, kind]
-
-
-def _refusal(message: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, message)

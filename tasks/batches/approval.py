@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from tasks.batches import outcomes, record
-from tasks.batches.errors import quoted
 from tasks.batches.plans import approved_message, why_approval_is_void
+from tasks.batches.quoting import quoted
 from tasks.batches.template import fill
 from tasks.lifecycle import Actor
 from tasks.models import ActorKind, Batch, BatchState, Row, Task

@@ -13,9 +13,8 @@ from devices.ids import parse_id
 from devices.models import Pool
 from tasks import result_columns, routines
 from tasks.batches import plans, replaying, sheets
-from tasks.batches.errors import BadInput
 from tasks.batches.plans import AnyPlan
-from tasks.lifecycle import SYSTEM, Refusal
+from tasks.lifecycle import SYSTEM, BadInput, Refusal
 from tasks.models import Plan, Schedule
 
 _NUMBERS = ("max_phones", "max_tokens", "timeout_s", "wait_minutes", "finish_hours", "max_retries")

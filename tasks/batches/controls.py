@@ -8,8 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from tasks.batches import finishing, plans, retention
-from tasks.batches.errors import BadInput
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, BatchState
 from tasks.models.batch import UNSETTLED
 

@@ -4,7 +4,8 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
+from tasks.lifecycle import BadInput
 
 DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 

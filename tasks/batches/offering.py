@@ -7,9 +7,8 @@ from uuid import UUID
 from devices.routines import Routine, learn, same_steps
 from tasks import routines
 from tasks.batches import controls, finishing
-from tasks.batches.errors import BadInput
 from tasks.batches.template import inputs_of
-from tasks.lifecycle import SYSTEM, Actor, Refusal
+from tasks.lifecycle import SYSTEM, Actor, BadInput, Refusal
 from tasks.models import Batch, BatchState, RowState
 
 ALIKE_ROWS = 3

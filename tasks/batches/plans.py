@@ -13,13 +13,13 @@ from devices.models import Device, pools_operated_by
 from devices.protocol import storable_text
 from devices.routines.template import column_key
 from tasks.batches import dates, replaying
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.sheets.table import require_columns, required
 from tasks.batches.template import Template
 from tasks.batches.wording import message_in
-from tasks.lifecycle import MAX_PROMPT_CHARS
+from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
 from tasks.models import Plan
 
 APPROVAL = ["approve", "approve_app", "approve_recipient", "approve_message"]

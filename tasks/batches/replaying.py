@@ -4,10 +4,10 @@ from typing import Any
 
 from devices.routines.template import column_key
 from tasks import result_columns
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.wording import message_in
-from tasks.lifecycle import routine_is_elsewhere, routine_is_retired
+from tasks.lifecycle import BadInput, routine_is_elsewhere, routine_is_retired
 from tasks.models import Batch, Plan, RoutineVersion
 
 

@@ -9,8 +9,7 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from tasks.batches import controls, spending
-from tasks.batches.errors import BadInput
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, BatchState, Row, RowDeed, RowState
 from tasks.models.batch import ROWS_AT_ONCE
 

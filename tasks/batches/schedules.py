@@ -9,10 +9,9 @@ from django.utils import timezone
 
 from tasks.batches import plans, replaying, timetable
 from tasks.batches.creating import checked_rows
-from tasks.batches.errors import BadInput
 from tasks.batches.sheets import Sheet
 from tasks.batches.sheets.table import require_columns
-from tasks.lifecycle import Refusal
+from tasks.lifecycle import BadInput, Refusal
 from tasks.models import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
 
 TIME_HAS_PASSED = "No run is coming: its time has passed."

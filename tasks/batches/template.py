@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from devices.routines import template
 from devices.routines.template import column_key
 from tasks.batches import dates
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
+from tasks.lifecycle import BadInput
 from tasks.models import Batch, Row
 
 

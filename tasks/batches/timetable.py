@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from tasks.batches import dates
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
+from tasks.lifecycle import BadInput
 from tasks.models import Schedule
 
 RUNS_SHOWN = 5

@@ -22,6 +22,7 @@ from tasks.lifecycle.permission import awaits_showing, mark_shown
 from tasks.lifecycle.pools import find_pool, start_in_pool
 from tasks.lifecycle.reading import newest_in_chains, read_newest, read_task, settle_all, settled
 from tasks.lifecycle.refusals import (
+    BadInput,
     Code,
     Refusal,
     no_such_device,
@@ -64,6 +65,7 @@ __all__ = [
     "TURN_JOB",
     "Actor",
     "Answer",
+    "BadInput",
     "Change",
     "Code",
     "Compiled",

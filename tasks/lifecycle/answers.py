@@ -7,7 +7,7 @@ from uuid import UUID
 
 from devices import consent
 from devices.protocol import AnswerKind
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput
 from tasks.models import Handoff
 
 MAX_FIELDS_CHARS = 20_000
@@ -33,9 +33,9 @@ class Answer:
 
     def check_shape(self) -> None:
         if self.trimmed is None and self.approved is None and not self.fields:
-            raise Refusal(Code.INVALID_ARGUMENT, "The answer is empty. Give text, approved or fields.")
+            raise BadInput("The answer is empty. Give text, approved or fields.")
         if sum(len(name) + len(value) for name, value in self.fields.items()) > MAX_FIELDS_CHARS:
-            raise Refusal(Code.INVALID_ARGUMENT, f"The fields hold more than {MAX_FIELDS_CHARS:,} characters in all.")
+            raise BadInput(f"The fields hold more than {MAX_FIELDS_CHARS:,} characters in all.")
 
 
 def kind_of(answer: Answer, handoff: Handoff) -> AnswerKind | None:

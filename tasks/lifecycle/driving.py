@@ -8,7 +8,7 @@ from tasks.lifecycle import endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_task
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput, Code, Refusal
 from tasks.models import Status, Task, Turn
 
 
@@ -40,7 +40,7 @@ def act_on_turn(actor: Actor, task_id: Id, number: int, action: dict[str, Any], 
     """A turn takes one action, once. The same action again changes nothing."""
     with changing_task(actor, task_id, session_id) as (change, task):
         if not task.driven:
-            raise Refusal(Code.INVALID_ARGUMENT, "This task plans its own steps. Start one with drive: true.")
+            raise BadInput("This task plans its own steps. Start one with drive: true.")
         if actor.user_id != task.user_id:
             raise Refusal(Code.NOT_THE_DRIVER, "Only the user who started a task may act in it.")
         actor.require_operator(change.device.pool_id)

@@ -8,7 +8,7 @@ from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.logins import keeping
 from tasks.lifecycle.reading import read_task
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput, Code, Refusal
 from tasks.lifecycle.starting import Job, add_task
 from tasks.models import CloseReason, Continuation, EventKind, Handoff, HandoffState, Task
 
@@ -92,16 +92,15 @@ def _handoff_of(task: Task) -> Handoff:
     if task.asked is not None:
         return task.asked
     if task.live:
-        raise Refusal(Code.INVALID_ARGUMENT, "The task has asked nothing yet.")
+        raise BadInput("The task has asked nothing yet.")
     raise steering.already_completed(task)
 
 
 def _as_guidance(message: Answer) -> str:
     if message.trimmed is None or message.approved is not None or message.fields:
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
+        raise BadInput(
             "The task has asked nothing, so there is nothing to approve or fill in. Send text alone to guide it, or "
-            "monitor it until it asks.",
+            "monitor it until it asks."
         )
     return message.trimmed
 

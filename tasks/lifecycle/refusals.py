@@ -30,6 +30,11 @@ class Refusal(Exception):
         self.code, self.message, self.extra = code, message, extra
 
 
+class BadInput(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__(Code.INVALID_ARGUMENT, message)
+
+
 # Whatever is out of reach gets the same words as what does not exist.
 
 
@@ -51,11 +56,10 @@ def no_such_task() -> Refusal:
 
 
 def routine_is_retired(name: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, f"The routine {name!r} is retired. An operator can restore it on its page.")
+    return BadInput(f"The routine {name!r} is retired. An operator can restore it on its page.")
 
 
 def routine_is_elsewhere(name: str, pool: str) -> Refusal:
-    return Refusal(
-        Code.INVALID_ARGUMENT,
-        f"The routine {name!r} belongs to the pool {pool!r}. Run it there, or export it and import it into this pool.",
+    return BadInput(
+        f"The routine {name!r} belongs to the pool {pool!r}. Run it there, or export it and import it into this pool."
     )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from devices import protocol, shapes
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput
 from tasks.models import Task
 
 
@@ -35,7 +35,7 @@ def check_schema(schema: dict[str, Any] | None) -> None:
         try:
             shapes.check_schema(schema)
         except shapes.BadSchema as error:
-            raise Refusal(Code.INVALID_ARGUMENT, f"output_schema: {error}") from None
+            raise BadInput(f"output_schema: {error}") from None
 
 
 def insist_on_a_check(task: Task, report: protocol.Succeeded) -> None:

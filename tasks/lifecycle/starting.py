@@ -13,7 +13,7 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_device, changing_session
 from tasks.lifecycle.reading import read_task
-from tasks.lifecycle.refusals import Code, Refusal, no_such_session, routine_is_elsewhere, routine_is_retired
+from tasks.lifecycle.refusals import BadInput, Code, Refusal, no_such_session, routine_is_elsewhere, routine_is_retired
 from tasks.lifecycle.sessions import earlier_jobs, open_session
 from tasks.models import EventKind, Routine, Session, StopReason, Task, Terminal
 
@@ -74,7 +74,7 @@ def start_task(
             if session.ended_at is not None:
                 raise no_such_session()
             if device_id is not None and lookup_id(device_id) != session.device_id:
-                raise Refusal(Code.INVALID_ARGUMENT, "That session is on another device. Leave out device_id.")
+                raise BadInput("That session is on another device. Leave out device_id.")
             earlier = earlier_jobs(session)
             task = start_within(change, job, session.pk, session.expires_at, displace, idempotency_key)
             task.earlier = earlier if task.live else None
@@ -101,10 +101,9 @@ def once(
             if (first := _first_with_key(actor, key)) is None:
                 raise
     if (first.prompt, first.inputs) != (job.prompt, job.inputs) or not is_where_asked(first):
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
+        raise BadInput(
             f"That idempotency_key belongs to task {first.pk}, which has another prompt or phone. Nothing was "
-            "started: give each job a key of its own.",
+            "started: give each job a key of its own."
         )
     return first
 
@@ -130,7 +129,7 @@ def start_within(
     if job.routine_version_id is not None:
         _check_routine(Routine.objects.get(versions=job.routine_version_id), device)
     if device.online and (why := abilities.why_unable(device, job.driven, job.routine_version_id)):
-        raise Refusal(Code.INVALID_ARGUMENT, why)
+        raise BadInput(why)
     if live := change.task:
         if not _may_displace(change.actor, live, displace):
             whose = "a batch's" if live.batch_id else "yours" if live.user_id == change.actor.user_id else "not yours"

@@ -4,7 +4,7 @@ import re
 
 from devices.protocol import MAX_NAME_CHARS
 from devices.sites import has_public_suffix, site_of
-from tasks.lifecycle import Code, Refusal
+from tasks.lifecycle import BadInput
 
 _PACKAGE = re.compile(r"[A-Za-z]\w*(\.[A-Za-z]\w*)+", re.ASCII)
 _GENERIC = ("com", "org", "net")
@@ -20,10 +20,7 @@ def app_or_site(given: str) -> dict[str, str]:
             return {"app": package, "site": ""}
         if site := site_of(given):
             return {"app": "", "site": site}
-    raise Refusal(
-        Code.INVALID_ARGUMENT,
-        "Give an app's package, such as com.example.bank, or a site's address, such as https://example.com.",
-    )
+    raise BadInput("Give an app's package, such as com.example.bank, or a site's address, such as https://example.com.")
 
 
 def _is_package(name: str) -> bool:
@@ -32,5 +29,5 @@ def _is_package(name: str) -> bool:
     if first in _STARTS_A_PACKAGE or not has_public_suffix(name):
         return True
     if len(first) == 2 and last not in _GENERIC:
-        raise Refusal(Code.INVALID_ARGUMENT, f"{name} could be an app or a site. Write app:{name} or https://{name}.")
+        raise BadInput(f"{name} could be an app or a site. Write app:{name} or https://{name}.")
     return False

@@ -15,10 +15,9 @@ from devices.models import Pool
 from tasks import lifecycle, result_columns, routines
 from tasks.batches import controls, finishing, plans, progress, replaying, reporting, retention
 from tasks.batches.creating import create_batch
-from tasks.batches.errors import BadInput
 from tasks.batches.reporting import RowView
 from tasks.batches.sheets.objects import Cell, read_objects
-from tasks.lifecycle import Actor, Code, Refusal, in_thread
+from tasks.lifecycle import Actor, BadInput, Code, Refusal, in_thread
 from tasks.mcp.arguments import Arguments, Name, Number, Prompt
 from tasks.mcp.reading_tools import MAX_LISTED_DATA_CHARS, MAX_WAIT_S
 from tasks.mcp.registry import ACTS, READS, STOPS, tool

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from devices.ids import lookup_id
 from devices.models import DefaultDevice, Device
 from tasks import lifecycle
-from tasks.lifecycle import DEFAULT_TTL_S, Actor, Code, Refusal, in_thread, no_such_device
+from tasks.lifecycle import DEFAULT_TTL_S, Actor, BadInput, Code, Refusal, in_thread, no_such_device
 from tasks.mcp.arguments import AnyDevice, Arguments, Number
 from tasks.mcp.registry import ADDS, READS, SETS, STOPS, tool
 from tasks.mcp.views import DeviceView, device_view, timestamp
@@ -35,10 +35,7 @@ def given_or_default(actor: Actor, device_id: str | None) -> UUID | str:
     if found := device_id or _default_device_id(actor):
         return found
     if _in_service(actor).exists():
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
-            "You have several devices and no default. Pass device_id, or call set_default_device.",
-        )
+        raise BadInput("You have several devices and no default. Pass device_id, or call set_default_device.")
     raise Refusal(Code.DEVICE_NOT_FOUND, "Your pools have no devices. Add one with `handrail createdevice`.")
 
 

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from devices.ids import lookup_id
 from devices.models import Device
 from tasks import lifecycle
-from tasks.lifecycle import Actor, Code, Refusal, in_thread, no_such_device, no_such_session
+from tasks.lifecycle import Actor, BadInput, in_thread, no_such_device, no_such_session
 from tasks.mcp.arguments import Arguments, Number, OneTask
 from tasks.mcp.elicitation import Offers
 from tasks.mcp.registry import READS, tool
@@ -201,5 +201,5 @@ def _older_than(cursor: str) -> Q:
         microseconds, hex_id = cursor.split(".")
         created_at, pk = _EPOCH + int(microseconds) * _MICROSECOND, UUID(hex_id)
     except (ValueError, OverflowError):
-        raise Refusal(Code.INVALID_ARGUMENT, "cursor is not a next_cursor. Leave it out to start again.") from None
+        raise BadInput("cursor is not a next_cursor. Leave it out to start again.") from None
     return Q(created_at__lte=created_at) & ~Q(created_at=created_at, pk__gte=pk)

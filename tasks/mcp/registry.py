@@ -12,7 +12,7 @@ from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from devices.protocol import explain
-from tasks.lifecycle import Actor, Code, Refusal, in_thread
+from tasks.lifecycle import Actor, BadInput, in_thread
 from tasks.mcp.arguments import Arguments
 from tasks.mcp.elicitation import Offers
 
@@ -51,7 +51,7 @@ class Tool:
         try:
             arguments = self.arguments.model_validate(given)
         except ValidationError as error:
-            raise Refusal(Code.INVALID_ARGUMENT, f"{explain(error)}. Correct this and call again.") from None
+            raise BadInput(f"{explain(error)}. Correct this and call again.") from None
         if self.offers_pages:
             result = await self.function(actor, arguments, offers or Offers())
         elif inspect.iscoroutinefunction(self.function):

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from devices.ids import parse_id
 from tasks import lifecycle, routines
-from tasks.lifecycle import Actor, Code, Refusal, in_thread, screenshots
+from tasks.lifecycle import Actor, BadInput, in_thread, screenshots
 from tasks.mcp.arguments import Arguments, Name, Number, Prompt
 from tasks.mcp.registry import READS, SETS, tool
 from tasks.routines.describing import RoutineView, WithSteps
@@ -61,7 +61,7 @@ def routine_list(actor: Actor, arguments: RoutineListing) -> RoutinePage:
         in_use = in_use.filter(pool=lifecycle.find_pool(actor, arguments.pool))
     if arguments.cursor:
         if (after := parse_id(arguments.cursor)) is None:
-            raise Refusal(Code.INVALID_ARGUMENT, "cursor is not a next_cursor. Leave it out to start again.")
+            raise BadInput("cursor is not a next_cursor. Leave it out to start again.")
         in_use = in_use.filter(pk__gt=after)
     limit = min(arguments.limit, MAX_PAGE)
     found = [

@@ -11,14 +11,13 @@ from django.views.decorators.http import require_POST
 from devices.ids import parse_id
 from tasks.batches import controls, offering, record, results
 from tasks.batches.creating import create_preview
-from tasks.batches.errors import BadInput
 from tasks.batches.pages.forms import BatchForm
 from tasks.batches.pages.lines import ROWS_A_PAGE, lines_of
 from tasks.batches.pages.replies import approval_facts, batch_or_404, bound, go_to, show_form
 from tasks.batches.pages.standing import Standing, standings_of
 from tasks.batches.progress import progress_of
 from tasks.console.access import for_operators, for_reviewers
-from tasks.lifecycle import Actor, Refusal
+from tasks.lifecycle import Actor, BadInput, Refusal
 from tasks.models import Batch, BatchState, RowState, Task
 
 BATCHES_A_PAGE = 20

@@ -9,10 +9,9 @@ from devices.models import pools_operated_by
 from tasks import result_columns
 from tasks.batches import plans, sheets
 from tasks.batches.creating import checked_rows, sheet_of
-from tasks.batches.errors import BadInput
 from tasks.batches.plans import APPROVAL
 from tasks.console.forms.stale import RefusesStale
-from tasks.lifecycle import Refusal
+from tasks.lifecycle import BadInput, Refusal
 from tasks.models import Batch, BatchState, Plan, Routine, Schedule
 
 WORK = ["name", "pool", "prompt", "results"]

@@ -10,12 +10,11 @@ from django.template.defaultfilters import pluralize
 from django.utils.http import urlencode
 
 from tasks.batches import record, retrying
-from tasks.batches.errors import BadInput
 from tasks.batches.pages.forms import ShownForm
 from tasks.batches.pages.lines import ROWS_A_PAGE, lines_of
 from tasks.batches.pages.replies import batch_or_404
 from tasks.console.access import for_reviewers
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, RowState
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import IO
 
-from tasks.batches.errors import BadInput
 from tasks.batches.sheets import text, workbook
 from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_BYTES, MAX_ROWS, Sheet, Unreadable
 from tasks.batches.sheets.workbook import HiddenRows
+from tasks.lifecycle import BadInput
 
 __all__ = ["DEVICE_COLUMN", "MAX_BYTES", "MAX_ROWS", "HiddenRows", "Sheet", "Unreadable", "read_file", "read_pasted"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from xlfmt import format_value
 
-from tasks.batches.errors import quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets.table import Unreadable
 
 EXACT_BELOW = 10**15  # a spreadsheet keeps fifteen digits of a number

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from devices.protocol import storable_text
 from devices.routines.template import column_key
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Sheet
+from tasks.lifecycle import BadInput
 
 Cell = str | bool | int | float | None
 

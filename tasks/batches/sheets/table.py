@@ -7,8 +7,9 @@ from itertools import islice
 
 from devices.routines.template import column_key
 from tasks.batches import dates
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets import results_file
+from tasks.lifecycle import BadInput
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_ROWS = 100_000

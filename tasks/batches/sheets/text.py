@@ -6,9 +6,9 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from tasks.batches.errors import BadInput
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Line, Sheet
+from tasks.lifecycle import BadInput
 
 SEPARATORS = ",;\t"
 NO_SEPARATOR = "\x1f"

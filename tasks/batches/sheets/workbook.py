@@ -9,9 +9,10 @@ from enum import StrEnum
 from typing import Any
 from xml.parsers import expat
 
-from tasks.batches.errors import BadInput, quoted
+from tasks.batches.quoting import quoted
 from tasks.batches.sheets import cells, results_file, table
 from tasks.batches.sheets.table import Line, Sheet
+from tasks.lifecycle import BadInput
 
 MAX_UNPACKED_BYTES = 100 * 1024 * 1024
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pyotp
 from pyotp.exceptions import InsecureSecretWarning
 
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput
 
 SHORTEST_SEED_BYTES = 10
 LONGEST_PERIOD_S = 300
@@ -30,10 +30,9 @@ def checked_seed(seed: str) -> str:
             return seed
     except (ValueError, TypeError):  # the library's message could quote the seed
         pass
-    raise Refusal(
-        Code.INVALID_ARGUMENT,
+    raise BadInput(
         "That is not an authenticator's seed. Give the setup key that the service shows beside its QR code (16 or "
-        "more letters and digits) or its otpauth://totp/ link, not a code.",
+        "more letters and digits) or its otpauth://totp/ link, not a code."
     )
 
 

@@ -12,7 +12,7 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer, Scope
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.values import LoginValues, Value
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput
 from tasks.models import ActorKind, Handoff, StoredLogin
 
 
@@ -22,7 +22,7 @@ def store_login(actor: Actor, login: StoredLogin, values: LoginValues, replacing
     with transaction.atomic():
         present = _in_place_of(login)
         if (present and present.pk) != replacing:
-            raise Refusal(Code.INVALID_ARGUMENT, _in_the_way(present))
+            raise BadInput(_in_the_way(present))
         return _save(actor, login, values, present)
 
 
@@ -60,7 +60,7 @@ def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
         [Value(n, text, wants[n]) for n, text in answer.fields.items() if wants.get(n, "code") != "code"]
     )
     if not (request and values.fixed and actor.kind == ActorKind.USER):
-        raise Refusal(Code.INVALID_ARGUMENT, "There is no name or password in this answer to remember. Send it alone.")
+        raise BadInput("There is no name or password in this answer to remember. Send it alone.")
     login = StoredLogin(
         name=(request.site or request.app)[:100],
         pool_id=device.pool_id,
@@ -74,10 +74,9 @@ def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
     held, login.name = LoginValues.unseal(present.sealed), present.name
     replaced = held.replaced_by(values)
     if any(old not in values.fixed for old in replaced) and not (present.failed_in or actor.operates(login.pool_id)):
-        raise Refusal(
-            Code.INVALID_ARGUMENT,
+        raise BadInput(
             f"The stored login “{present}” is in use, and only an operator may replace it. Send this without "
-            "remembering it.",
+            "remembering it."
         )
     kept = [value for value in held.fixed if value not in replaced]
     if held.is_another_account_than(values) or not (kept or held.seed):

@@ -8,7 +8,7 @@ from typing import Self
 from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, LoginPart
 from tasks import sealing
 from tasks.lifecycle.logins import codes
-from tasks.lifecycle.refusals import Code, Refusal
+from tasks.lifecycle.refusals import BadInput
 
 SEED_FIELD = "totp"
 MAX_VALUE_CHARS = 900
@@ -35,16 +35,13 @@ class LoginValues:
     def from_fields(cls, fields: Mapping[str, object]) -> Self:
         """As an operator names them. A refusal repeats no name, which might be a value in the wrong place."""
         if not 1 <= len(fields) <= MAX_FIELDS:
-            raise Refusal(Code.INVALID_ARGUMENT, f"A login has from 1 to {MAX_FIELDS} fields.")
+            raise BadInput(f"A login has from 1 to {MAX_FIELDS} fields.")
         fixed, seed = [], ""
         for name, text in fields.items():
             if not (name.strip() and name.isprintable() and len(name) <= MAX_NAME_CHARS):
-                raise Refusal(Code.INVALID_ARGUMENT, f"A field's name is a line of 1 to {MAX_NAME_CHARS} characters.")
+                raise BadInput(f"A field's name is a line of 1 to {MAX_NAME_CHARS} characters.")
             if not (isinstance(text, str) and 1 <= len(text) <= MAX_VALUE_CHARS):
-                raise Refusal(
-                    Code.INVALID_ARGUMENT,
-                    f"Each value is text of 1 to {MAX_VALUE_CHARS} characters. Put a number in quotes.",
-                )
+                raise BadInput(f"Each value is text of 1 to {MAX_VALUE_CHARS} characters. Put a number in quotes.")
             if name.casefold() == SEED_FIELD:
                 seed = codes.checked_seed(text)
             else:

@@ -4,9 +4,8 @@ from django.utils.html import escape
 from devices.models import Pool
 from tasks import lifecycle
 from tasks.batches import controls
-from tasks.batches.errors import BadInput
 from tasks.batches.wording import message_in
-from tasks.lifecycle import SYSTEM, Answer
+from tasks.lifecycle import SYSTEM, Answer, BadInput
 from tasks.models import Event, Handoff
 from tests.support.batches import ask, batch_of, only_row, retry_anyway, states, tick, work
 from tests.support.cast import log_in_as

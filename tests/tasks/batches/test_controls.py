@@ -3,8 +3,8 @@ from django.db.models import Q
 
 from tasks.batches import controls, retention, retrying
 from tasks.batches.creating import create_batch
-from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
+from tasks.lifecycle import BadInput
 from tasks.models import Attempt, Batch, Handoff, Row
 from tasks.notifications.models import Delivery, Target
 from tests.support.batches import ask, batch_of, hear_the_beat, live_task, retry_anyway, states, tick, work

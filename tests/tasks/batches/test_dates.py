@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from tasks.batches.errors import BadInput
 from tasks.batches.schedules import save_schedule
+from tasks.lifecycle import BadInput
 from tasks.models import Schedule
 from tests.support.batches import ask, batch_of, tick, work
 

@@ -4,8 +4,8 @@ from devices.models import Pool
 from tasks import lifecycle
 from tasks.batches import controls, dispatch, jobs
 from tasks.batches.creating import create_batch
-from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
+from tasks.lifecycle import BadInput
 from tasks.lifecycle.change import Change
 from tasks.models import Batch, Task
 from tasks.notifications.models import Delivery, Target

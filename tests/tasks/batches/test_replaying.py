@@ -10,9 +10,8 @@ from django.utils import timezone
 from devices.models import Pool
 from tasks import result_columns, routines
 from tasks.batches import offering
-from tasks.batches.errors import BadInput
 from tasks.batches.progress import progress_of
-from tasks.lifecycle import SYSTEM, Actor, Refusal
+from tasks.lifecycle import SYSTEM, Actor, BadInput, Refusal
 from tasks.models import Batch, Routine, Schedule
 from tests.support.batches import ask, batch_of, hear_the_beat, live_task, states, tick, work
 from tests.support.cast import Phone, log_in_as, make_user, refused
@@ -70,6 +69,16 @@ def test_a_running_batch_keeps_its_version_even_of_a_retired_routine(keep, run, 
     routines.retire(SYSTEM, first.routine)
     work(phone)
     assert (live_task(phone).routine_version, phone.task.inputs["name"]) == (first, "Ben")
+
+
+def test_a_preview_whose_routine_has_been_retired_says_so_instead_of_starting(keep, run, client, user):
+    version = keep()
+    run("createbatch")
+    Batch.objects.update(state="draft")
+    routines.retire(SYSTEM, version.routine)
+    log_in_as(client, user)
+    assert "is retired" in client.post(f"{Batch.objects.get().get_absolute_url()}start/", follow=True).text
+    assert Batch.objects.get().state == "draft"
 
 
 def test_approval_in_advance_works_as_for_a_prompt(keep, run, phone, user):

@@ -13,8 +13,8 @@ from django.core.management import CommandError, call_command
 
 from tasks import result_columns
 from tasks.batches import export, plans, sheets
-from tasks.batches.errors import BadInput
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
+from tasks.lifecycle import BadInput
 from tasks.models import Batch
 from tests.support.batches import batch_of, live_task, states, tick, work
 

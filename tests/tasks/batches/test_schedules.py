@@ -7,8 +7,7 @@ from tasks import lifecycle
 from tasks.batches import controls, creating, firing, schedules, timetable
 from tasks.batches.creating import create_batch
 from tasks.batches.demo import seed_demo
-from tasks.batches.errors import BadInput
-from tasks.lifecycle import SYSTEM
+from tasks.lifecycle import SYSTEM, BadInput
 from tasks.models import Batch, Schedule, ScheduleRun, Task
 from tests.support.batches import sheet_for, tick, work
 from tests.support.cast import log_in_as

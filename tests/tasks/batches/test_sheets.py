@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from tasks.batches import plans, sheets
-from tasks.batches.errors import BadInput
 from tasks.batches.sheets import HiddenRows, table, workbook
 from tasks.batches.sheets.results_file import RESULT_COLUMNS, as_text, as_typed
 from tasks.batches.template import Template
+from tasks.lifecycle import BadInput
 from tasks.models import Batch
 
 pytestmark = pytest.mark.any_size

@@ -3,7 +3,7 @@ from django.db.models import Q
 
 from tasks import lifecycle
 from tasks.batches import controls
-from tasks.batches.errors import BadInput
+from tasks.lifecycle import BadInput
 from tasks.models import Batch
 from tasks.notifications.models import Delivery
 from tests.support.batches import batch_of, retry_anyway, states, tick
