@@ -128,7 +128,11 @@ class History:
         work: dict[str, Callable[[], object]] = {
             f"{path} ({name})": partial(get, client, path) for path in LISTS for name, client in self.clients.items()
         }
-        work |= {"scan of a target": scan, "tick": jobs.tick, "turn": partial(jobs.turn, [str(self.devices[0])])}
+        work |= {
+            "scan of a target": scan,
+            "tick": jobs.tick,
+            "follow-up": partial(jobs.follow_up, [str(self.devices[0])]),
+        }
         return {name: median_ms(job) for name, job in work.items()}
 
 

@@ -10,7 +10,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from tasks.batches import jobs as batches
-from tasks.lifecycle import TURN_JOB, sweeps, tidying
+from tasks.lifecycle import FOLLOW_UP_JOB, sweeps, tidying
 from tasks.models.installation import Installation, ticked_within
 from tasks.notifications import jobs as notifications
 
@@ -26,14 +26,14 @@ _tidying = threading.Lock()
 @shared_task(name=TICK_JOB)  # type: ignore[untyped-decorator]
 def tick() -> None:
     """Every second, on a queue of its own: settle what time has made due."""
-    _run_all(_beat_heart, *sweeps.SWEEPS, batches.queue_what_is_due, notifications.tick)
+    _run_all(_record_heartbeat, *sweeps.SWEEPS, batches.queue_what_is_due, notifications.tick)
 
 
-@shared_task(name=TURN_JOB)  # type: ignore[untyped-decorator]
-def turn(device_ids: list[str]) -> None:
+@shared_task(name=FOLLOW_UP_JOB)  # type: ignore[untyped-decorator]
+def follow_up(device_ids: list[str]) -> None:
     """Act on these devices: on each, a task has ended, a handoff has closed, or the phone has become free."""
     # Batches go first, so that a question which was approved in advance is announced to nobody.
-    _run_all(partial(batches.take_turn, device_ids), partial(notifications.turn, device_ids))
+    _run_all(partial(batches.follow_up, device_ids), partial(notifications.follow_up, device_ids))
 
 
 @shared_task(name=TIDY_JOB)  # type: ignore[untyped-decorator]
@@ -54,7 +54,7 @@ def _run_all(*jobs: Callable[[], object]) -> None:
             logger.exception("%s failed; the next tick tries again.", getattr(job, "__name__", job))
 
 
-def _beat_heart() -> None:
+def _record_heartbeat() -> None:
     silent = Installation.objects.exclude(ticked_within(HEARTBEAT_EVERY))
     if silent.exists():
         silent.update(last_tick_at=timezone.now())

@@ -19,7 +19,7 @@ from tasks.batches import controls, jobs, sheets
 from tasks.batches.creating import create_batch
 from tasks.lifecycle import SYSTEM, reports
 from tasks.lifecycle.locking import changing_device
-from tasks.lifecycle.waking.wakeups import TURN_JOB
+from tasks.lifecycle.waking.wakeups import FOLLOW_UP_JOB
 from tasks.models import Batch, Handoff, RowState
 from tasks.models.handoff import OPEN
 from tasks.monitor import TICK_JOB, TIDY_JOB
@@ -42,9 +42,9 @@ def growth(rows: int) -> dict[str, Any]:
         for _ in range(TURNS):
             for size, phone in phones.items():
                 _report(phone.pk, protocol.Succeeded)
-                seconds[measure][size].append(_timed(partial(jobs.take_turn, [str(phone.pk)])))
+                seconds[measure][size].append(_timed(partial(jobs.follow_up, [str(phone.pk)])))
 
-    jobs.take_turn([str(phone.pk) for phone in phones.values()])
+    jobs.follow_up([str(phone.pk) for phone in phones.values()])
     take_turns("dispatch_at_the_start")
     for batch in Batch.objects.filter(finished_at=None):
         most = batch.rows.filter(state=RowState.QUEUED, number__lt=batch.row_count - 2 * TURNS)
@@ -64,9 +64,9 @@ def waiting(rows: int) -> dict[str, Any]:
     phones = _phones(rows)
     _import(phones[0].pool, _file(2 * rows))
     for phone in phones:
-        jobs.take_turn([str(phone.pk)])
+        jobs.follow_up([str(phone.pk)])
         _report(phone.pk, partial(protocol.Asked, control_type="needs_confirmation", prompt="Go on?"))
-        jobs.take_turn([str(phone.pk)])
+        jobs.follow_up([str(phone.pk)])
     assert Handoff.objects.filter(OPEN).count() == rows
 
     began: dict[str, float] = {}
@@ -77,7 +77,7 @@ def waiting(rows: int) -> dict[str, Any]:
     )
     workers.start_workers()
     workers.start_beat()
-    while len(ran) < 10 or any(name == TURN_JOB for name, _ in ran[-10:]):  # the turns that setting up has queued
+    while len(ran) < 10 or any(name == FOLLOW_UP_JOB for name, _ in ran[-10:]):  # those that setting up has queued
         time.sleep(0.5)
     ran.clear()
     time.sleep(WATCH_S)

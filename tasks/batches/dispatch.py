@@ -63,9 +63,9 @@ def dispatch(device_ids: Collection[UUID]) -> None:
     wanted_by = defaultdict(list)
     for batch, device_id in offers(device_ids):
         wanted_by[device_id].append(batch)
-    sated: set[Batch] = set()  # or a batch with room for one row would lock every idle phone in turn
+    exhausted: set[Batch] = set()  # or a batch with room for one row would lock every idle phone in turn
     for device_id, batches in wanted_by.items():
-        for batch in sorted(set(batches) - sated, key=lambda batch: (batch.served_at, batch.pk)):
+        for batch in sorted(set(batches) - exhausted, key=lambda batch: (batch.served_at, batch.pk)):
             try:
                 if start_row(batch.pk, device_id):
                     batch.served_at = timezone.now()
@@ -73,7 +73,7 @@ def dispatch(device_ids: Collection[UUID]) -> None:
             except Exception:
                 logger.exception("Batch %s could not start a row; the next tick tries again.", batch.pk)
             if is_full(batch) or not _due(batch, timezone.now()).exists():
-                sated.add(batch)
+                exhausted.add(batch)
 
 
 def start_row(batch_id: UUID, device_id: UUID) -> bool:

@@ -1,4 +1,4 @@
-"""One turn of the monitor loop for a row that is on a phone: look at its task, and act on what became of it."""
+"""The follow-up of a row that is on a phone: look at its task, and act on what became of it."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -19,7 +19,7 @@ LOOK_AGAIN = timedelta(seconds=2)
 
 
 def attempts_to_follow() -> QuerySet[Attempt]:
-    """Those that need a turn. One whose task is live, or waits for a reviewer, costs no job."""
+    """Those that need a follow-up. One whose task is live, or waits for a reviewer, costs no job."""
     running = Task.objects.filter(LIVE, device=OuterRef("device"), chain_id=OuterRef("chain_id"))
     return Attempt.objects.filter(
         UNSETTLED, Q(batch__state=BatchState.CANCELLED) | (~Exists(running) & ~waits_for_a_reviewer())

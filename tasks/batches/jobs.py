@@ -18,7 +18,7 @@ PHONES_AT_ONCE = 8
 def queue_what_is_due() -> None:
     """For the tick: find what no change has announced, or whose announcement was lost."""
     for device_id in phones_due():
-        wakeups.queue_turn(device_id)
+        wakeups.queue_follow_up(device_id)
     chores = (firing.due(), finishing.winding_down(), retention.old_batches(), retention.old_runs())
     if any(found.exists() for found in chores):
         do_chores.apply_async(expires=5, retry=False)
@@ -31,7 +31,7 @@ def phones_due() -> set[UUID]:
     return {*followed, *(device_id for _, device_id in dispatch.offers())}
 
 
-def take_turn(device_ids: Collection[str]) -> None:
+def follow_up(device_ids: Collection[str]) -> None:
     """Settle the row on each of these phones, and give those that are free their next."""
     if Batch.objects.filter(UNDER_WAY).exists():
         # When the workers fall behind, each tick queues the same phones again. Shuffled and looked at a few at a
@@ -47,5 +47,5 @@ def take_turn(device_ids: Collection[str]) -> None:
 def do_chores() -> None:
     each(some(firing.due().order_by("next_run_at")), firing.fire)
     each(some(finishing.winding_down()), finishing.wind_down)
-    each(some(retention.old_batches()), retention.whittle_away)
+    each(some(retention.old_batches()), retention.delete_some_of)
     delete_some(retention.old_runs())

@@ -35,7 +35,7 @@ def old_runs() -> QuerySet[ScheduleRun]:
 
 
 @transaction.atomic
-def whittle_away(batch_id: UUID) -> None:
+def delete_some_of(batch_id: UUID) -> None:
     """A little at a time, so that a large batch holds nothing up."""
     batch = old_batches().select_for_update(skip_locked=True).filter(pk=batch_id).first()
     if batch is None:

@@ -49,12 +49,13 @@ from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN
 from tasks.lifecycle.steering import MAX_TEXT_CHARS, cancel_task, guide_task, pause_task, resume_task
 from tasks.lifecycle.waking import wakeups, watching
 from tasks.lifecycle.waking.waiting import wait_for_result, wait_for_task
-from tasks.lifecycle.waking.wakeups import TURN_JOB, Weight
+from tasks.lifecycle.waking.wakeups import FOLLOW_UP_JOB, Weight
 from tasks.lifecycle.waking.watching import Watch, watch_device, watch_pools
 
 __all__ = [
     "A_HASH",
     "DEFAULT_TTL_S",
+    "FOLLOW_UP_JOB",
     "MAX_PROMPT_CHARS",
     "MAX_QUEUE_WAIT_S",
     "MAX_RUN_S",
@@ -62,7 +63,6 @@ __all__ = [
     "MAX_TEXT_CHARS",
     "SYSTEM",
     "THIS_PROCESS",
-    "TURN_JOB",
     "Actor",
     "Answer",
     "BadInput",

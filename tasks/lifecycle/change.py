@@ -31,7 +31,7 @@ class Change:
     now: datetime
     task: Task | None = None  # the live one
     weight: Weight = Weight.STATE
-    monitor_loop_due: bool = False
+    needs_follow_up: bool = False
 
     _tracked: list[tuple[Model, dict[str, Any]]] = field(default_factory=list)
     _new: list[Model] = field(default_factory=list)
@@ -92,10 +92,10 @@ class Change:
 
     def _announce(self) -> None:
         # A deadline that was settled on the way has ended a task, whatever the change itself was.
-        weight = Weight.STATE if self.monitor_loop_due else self.weight
+        weight = Weight.STATE if self.needs_follow_up else self.weight
         wakeups.announce(Hint(self.device.pk.hex, self.device.pool_id, self.device.version, weight))
-        if self.monitor_loop_due:
-            wakeups.queue_turn(self.device.pk)
+        if self.needs_follow_up:
+            wakeups.queue_follow_up(self.device.pk)
         for event in self._events:
             logger.info("%s device=%s task=%s by=%s", event.kind, event.device_id, event.task_id, event.actor_kind)
 

@@ -160,7 +160,7 @@ def mark_offline(change: Change) -> None:
 
 def _mark_online(change: Change, connection: Connection) -> None:
     if not change.device.online:
-        change.monitor_loop_due = True
+        change.needs_follow_up = True
         change.record(EventKind.CONNECTED)
     change.device.process_id, change.device.offline_since = connection.process_id, None
 
@@ -175,5 +175,5 @@ def _check_current(connection: Connection, device: Device) -> None:
 def _set_lane(change: Change, busy: bool) -> None:
     if change.device.busy != busy:
         change.device.busy = busy
-        change.monitor_loop_due |= not busy
+        change.needs_follow_up |= not busy
         change.record(EventKind.LANE_TAKEN if busy else EventKind.LANE_FREED)

@@ -38,10 +38,10 @@ def note_answer(successor: Task, handoff: Handoff, kind: protocol.AnswerKind | N
     if kind == "approve" and handoff.stopped:
         successor.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
     elif kind == "by_hand" and handoff.confirms:
-        note_hands(successor, handoff, who)
+        note_by_hand(successor, handoff, who)
 
 
-def note_hands(task: Task, handoff: Handoff | None, who: str) -> None:
+def note_by_hand(task: Task, handoff: Handoff | None, who: str) -> None:
     """A person has worked the phone. If it was waiting to take a step, they may have taken it."""
     task.acted = True
     if handoff and handoff.confirms:

@@ -34,7 +34,7 @@ def resume_device(actor: Actor, device_id: Id) -> Device:
     with _operating(actor, device_id) as change:
         if change.device.paused:
             change.device.paused = False
-            change.monitor_loop_due = True
+            change.needs_follow_up = True
             change.record(EventKind.DEVICE_RESUMED)
         return change.device
 

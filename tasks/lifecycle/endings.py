@@ -41,7 +41,7 @@ def complete(
     task.status, task.terminal, task.stop_reason, task.message = Status.COMPLETED, terminal, reason, message
     task.finished_at, task.deadline, task.pause_requested = change.now, None, False
     change.task = None
-    change.monitor_loop_due = True
+    change.needs_follow_up = True
     change.record(EventKind.COMPLETED, task, by=by, terminal=terminal, reason=reason)
 
 
@@ -71,7 +71,7 @@ def close(
     change: Change, handoff: Handoff, reason: CloseReason, *, by: Actor | None = None, text: str | None = None
 ) -> None:
     handoff.state, handoff.close_reason, handoff.ended_at = HandoffState.CLOSED, reason, change.now
-    change.monitor_loop_due = True
+    change.needs_follow_up = True
     change.record(EventKind.HANDOFF_CLOSED, handoff.task, by=by, reason=reason, text=text)
 
 

@@ -55,7 +55,7 @@ def request_as_controller(actor: Actor, task_id: Id, given: Input | None = None)
             change.weight = Weight.REQUEST
         if given is None:
             return requests.add_request(change, "screenshot", {})
-        deeds.note_hands(task, task.asked, actor.name)
+        deeds.note_by_hand(task, task.asked, actor.name)
         return requests.add_request(change, "input", given.model_dump())
 
 

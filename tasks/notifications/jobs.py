@@ -22,7 +22,7 @@ SCANS_A_TICK = 10
 ROWS_AT_ONCE = 200
 
 
-def turn(device_ids: Collection[str]) -> None:
+def follow_up(device_ids: Collection[str]) -> None:
     """The quick way: these devices have just changed, so announce any handoff that opened on them."""
     handoffs = Handoff.objects.filter(OPEN, device__in=[UUID(pk) for pk in device_ids])
     for target in Target.objects.filter(pool__in=handoffs.values("device__pool")).select_related("pool"):
@@ -46,7 +46,7 @@ def notify(target_id: int) -> None:
 
 
 def scan() -> None:
-    """The sure way to handoffs, for when a turn was lost, and the only way to jobs that have ended."""
+    """The sure way to handoffs, for when a follow-up was lost, and the only way to jobs that have ended."""
     now = timezone.now()
     for target in Target.objects.filter(next_scan_at__lte=now).order_by("next_scan_at")[:SCANS_A_TICK]:
         changes = {"next_scan_at": now + (SCAN_FOR_JOBS_EVERY if target.on_job_ended else SCAN_EVERY)}

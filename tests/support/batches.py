@@ -16,7 +16,7 @@ EVERY_ROW = Q()
 def tick():
     """What a tick and the jobs that it queues would do."""
     jobs.do_chores()
-    jobs.take_turn([str(pk) for pk in jobs.phones_due()])
+    jobs.follow_up([str(pk) for pk in jobs.phones_due()])
 
 
 def hear_the_beat():

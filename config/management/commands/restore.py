@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from config import database
 from config.backups import archive, logins
-from tasks import holding
+from tasks import restoring
 from tasks.models import Lease
 
 
@@ -35,7 +35,7 @@ class Command(BaseCommand):
                 with archive.restoring(backup):
                     emptied = logins.restore({} if options["without_logins"] else logins.unlock(backup))
                     if not options["no_pause"]:
-                        holding.hold_everything()
+                        restoring.hold_everything()
         except (BadZipFile, zlib.error):
             raise CommandError(f"{path} is not a whole backup from `handrail backup`.") from None
         except OSError as error:

@@ -55,7 +55,7 @@ def _settle_held(task_id: UUID) -> None:
         if handoff.is_held and handoff.login_request:
             _answer_or_hold(change, handoff, handoff.login_request)
             if handoff.is_open and not handoff.is_held:
-                handoff.opened_at, change.monitor_loop_due = change.now, True  # a person's time to answer starts now
+                handoff.opened_at, change.needs_follow_up = change.now, True  # a person's time to answer starts now
 
 
 def _answer_or_hold(change: Change, handoff: Handoff, request: LoginRequest) -> None:

@@ -24,7 +24,7 @@ from tasks.lifecycle.leases import THIS_PROCESS
 logger = logging.getLogger(__name__)
 
 GROUP = "devices"
-TURN_JOB = "handrail.turn"
+FOLLOW_UP_JOB = "handrail.follow_up"
 MAX_WAITING = 10_000
 
 Item = TypeVar("Item")
@@ -79,14 +79,14 @@ def _send_hints(sender: asyncio.Runner, hints: list[Hint]) -> None:
     sender.run(asyncio.wait_for(get_channel_layer().group_send(GROUP, message), 5))
 
 
-def _send_turn(device_ids: list[str]) -> None:
-    current_app.send_task(TURN_JOB, [sorted(set(device_ids))], retry=False)
+def _send_follow_up(device_ids: list[str]) -> None:
+    current_app.send_task(FOLLOW_UP_JOB, [sorted(set(device_ids))], retry=False)
 
 
 _hints = Outbox("hints", partial(_send_hints, asyncio.Runner()))
 # Most hints are of progress, and nobody is in a hurry for those.
 _progress_hints = Outbox("hints of progress", partial(_send_hints, asyncio.Runner()), rest_s=0.1)
-_turns = Outbox("jobs", _send_turn, rest_s=0.25)
+_follow_ups = Outbox("jobs", _send_follow_up, rest_s=0.25)
 
 local_listeners: list[Callable[[Hint], None]] = []
 
@@ -98,6 +98,6 @@ def announce(hint: Hint) -> None:
         (_progress_hints if hint.weight == Weight.PROGRESS else _hints).put(hint)
 
 
-def queue_turn(device_id: UUID) -> None:
+def queue_follow_up(device_id: UUID) -> None:
     """Have Celery look at the device: its task ended, its handoff closed, or it became free."""
-    _turns.put(str(device_id))
+    _follow_ups.put(str(device_id))

@@ -29,7 +29,7 @@ def test_rows_run_in_order_from_home_and_a_freed_phone_gets_the_next_in_the_same
     first = phone.start()
     assert (first.prompt, first.fresh_start, hold_ups(batch)) == ("Greet Ann", True, "")
     phone.finish()
-    jobs.take_turn([str(phone.id)])
+    jobs.follow_up([str(phone.id)])
     assert (phone.task.prompt, states(batch)) == ("Greet Bo", ["done", "active"])
     assert Task.objects.get(pk=first.task_id).session.ended_at is not None
 
@@ -204,7 +204,7 @@ def test_with_most_working_phones_benched_the_batch_pauses_and_notifies_once(poo
 
 def test_a_turn_costs_one_query_while_no_batch_runs(phone, django_assert_max_num_queries):
     with django_assert_max_num_queries(1):
-        jobs.take_turn([str(phone.id)])
+        jobs.follow_up([str(phone.id)])
 
 
 def test_rows_that_run_or_wait_for_a_reviewer_cost_no_job(pool, phone, other):

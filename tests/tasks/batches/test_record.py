@@ -8,9 +8,9 @@ import pytest
 from devices.protocol import TapInput
 from tasks import lifecycle
 from tasks.batches import controls, export, finishing, record
-from tasks.holding import hold_everything
 from tasks.lifecycle import Answer
 from tasks.models import Handoff, Session
+from tasks.restoring import hold_everything
 from tests.support.batches import ask, batch_of, only_row, retry_anyway, states, tick, warning_about, work
 from tests.support.cast import log_in_as
 

@@ -199,12 +199,12 @@ def test_a_batch_and_its_notifications_wait_for_the_verdict(fleet, pool, store):
         phone.start()
         ask(phone)
     tick()
-    notifications.turn([str(phone.id) for phone in fleet])
+    notifications.follow_up([str(phone.id) for phone in fleet])
     assert (states(batch), Delivery.objects.count()) == (["active"] * 4, 0)
 
     ask(fleet[0])
     sweep()
-    notifications.turn([str(phone.id) for phone in fleet])
+    notifications.follow_up([str(phone.id) for phone in fleet])
     assert Delivery.objects.count() == 4
     tick()
     assert states(batch) == ["unanswered"] * 4

@@ -37,9 +37,9 @@ def test_a_handoff_is_announced_once_to_each_target_of_its_pool(target, endpoint
     make_target(pool, f"{endpoint.url}/second")
     make_target(Pool.objects.create(name="other"), f"{endpoint.url}/other")
     phone.asking(caller)
-    jobs.turn([str(phone.id)])
+    jobs.follow_up([str(phone.id)])
     assert sorted(request.path for request in endpoint.received) == ["/", "/second"]
-    jobs.turn([str(phone.id)])
+    jobs.follow_up([str(phone.id)])
     clock(MINUTE)
     jobs.tick()
     assert len(endpoint.received) == 2
@@ -78,7 +78,7 @@ def test_with_no_targets_the_jobs_make_a_few_reads(phone, caller, django_assert_
     phone.asking(caller)
     with django_assert_max_num_queries(4) as queries:
         jobs.tick()
-        jobs.turn([str(phone.id)])
+        jobs.follow_up([str(phone.id)])
     assert all(query["sql"].startswith("SELECT") for query in queries)
 
 
