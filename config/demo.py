@@ -74,7 +74,7 @@ def _start_example(phone: Device) -> Task:
 def _has_ended(task: Task) -> bool:
     """Approves the example's message on the way."""
     newest = lifecycle.read_newest(SYSTEM, task.pk)
-    if newest.asked and newest.asked.is_open:
+    if newest.is_asking:
         lifecycle.answer_handoff(SYSTEM, newest.pk, Answer(approved=True))
         return False
     return not newest.live

@@ -9,10 +9,10 @@ from bench.services import Postgres, Redis
 
 
 @contextlib.contextmanager
-def throw_away_site(embedded: bool) -> Iterator[tuple[Site, Redis | None]]:
+def throw_away_site(embedded: bool) -> Iterator[None]:
     """An empty Handrail, whose models this process can then import."""
     with contextlib.ExitStack() as stack:
-        broker, environment = None, {}
+        environment = {}
         if not embedded:
             postgres, broker = stack.enter_context(Postgres()), stack.enter_context(Redis())
             environment = {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": broker.url}
@@ -23,4 +23,4 @@ def throw_away_site(embedded: bool) -> Iterator[tuple[Site, Redis | None]]:
         from config import database
 
         database.prepare()
-        yield site, broker
+        yield

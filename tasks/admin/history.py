@@ -80,7 +80,7 @@ class TaskAdmin(LongListAdmin):
         if task.live:
             pausing = task.pause_requested and task.status != Status.PAUSED
             return cells.badge("Pausing" if pausing else task.get_status_display(), "warn")
-        if task.asked and task.asked.is_open:
+        if task.is_asking:
             return cells.badge("Waiting for a person", "warn")
         if task.asked:
             return cells.badge(f"Handoff {task.asked.state}", "quiet")
@@ -101,7 +101,7 @@ class TaskAdmin(LongListAdmin):
 
     def offers(self, action: str, row: Task) -> bool:
         if action == "dismiss_handoff":
-            return row.asked is not None and row.asked.is_open
+            return row.is_asking
         if action == "cancel":
             return _unfinished(Task.objects.filter(pk=row.pk)).exists()
         return row.live and action != ("pause" if row.pause_requested else "resume")

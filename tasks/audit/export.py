@@ -1,16 +1,12 @@
 """One line of CSV for each job, in which no cell can become a formula."""
 
-import csv
-import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from uuid import UUID
 
 from devices.models import Pool
 from tasks import links
-from tasks.batches.export import BOM
-from tasks.batches.sheets.results_file import as_text
+from tasks.batches.export import BOM, csv_lines, in_utc
 from tasks.console import wording
 from tasks.models import ActorKind, Event, EventKind, Task
 from tasks.models.deed import describe
@@ -32,12 +28,12 @@ _INTERVENTIONS: dict[str, str] = {
 
 def csv_chunks(pool: Pool) -> Iterator[str]:
     """Oldest first. It walks every task by id, since any narrower query would sort the pool's anew for each chunk."""
-    yield BOM + _written([COLUMNS])
+    yield BOM + csv_lines([COLUMNS])
     phones, after = dict(pool.devices.values_list("pk", "name")), UUID(int=0)
     tasks = Task.objects.order_by("pk").values_list("pk", "parent", "device", "session")
     while chunk := list(tasks.filter(pk__gt=after)[:TASKS_A_CHUNK]):
         sessions = {pk: session for pk, parent, device, session in chunk if parent is None and device in phones}
-        yield _written(_line(chain, events, phones) for chain, events in _jobs(sessions))
+        yield csv_lines(_line(chain, events, phones) for chain, events in _jobs(sessions))
         after = chunk[-1][0]
 
 
@@ -62,8 +58,8 @@ def _line(chain: list[Task], events: list[Event], phones: dict[UUID, str]) -> li
     if handoff := last.asked:
         outcome, ended_at, result = handoff.close_reason or "waiting", handoff.ended_at, handoff.prompt
     return [
-        _time(first.created_at),
-        _time(ended_at),
+        in_utc(first.created_at),
+        in_utc(ended_at),
         phones[first.device_id],
         next((_who(event) for event in events if event.kind == EventKind.CREATED), ""),
         first.prompt,
@@ -85,18 +81,8 @@ def _intervention(event: Event, task: Task) -> str | None:
         did = ": ".join(filter(None, [_INTERVENTIONS[event.kind], event.detail.get("text")]))
     else:
         return None
-    return f"{_time(event.at)} {event.actor_name} {did}"
+    return f"{in_utc(event.at)} {event.actor_name} {did}"
 
 
 def _who(event: Event) -> str:
     return f"the batch {event.actor_name}" if event.actor_kind == ActorKind.BATCH else event.actor_name
-
-
-def _time(moment: datetime | None) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else ""
-
-
-def _written(lines: Iterable[list[str]]) -> str:
-    file = io.StringIO()
-    csv.writer(file).writerows([as_text(cell, for_excel=True) for cell in line] for line in lines)
-    return file.getvalue()

@@ -6,28 +6,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandParser
 
 from devices.ids import parse_id
-from devices.models import Pool
 from tasks import result_columns, routines
 from tasks.batches import plans, replaying, sheets
 from tasks.batches.plans import AnyPlan
-from tasks.lifecycle import SYSTEM, BadInput, Refusal
+from tasks.lifecycle import SYSTEM, BadInput
+from tasks.management.base import find_pool, find_user
 from tasks.models import Plan, Schedule
 
 _NUMBERS = ("max_phones", "max_tokens", "timeout_s", "wait_minutes", "finish_hours", "max_retries")
-
-
-class BatchCommand(BaseCommand):
-    requires_system_checks = []  # they would load every page, which doubles the time to a refusal
-
-    def execute(self, *args: Any, **options: Any) -> Any:
-        try:
-            return super().execute(*args, **options)
-        except Refusal as error:
-            raise CommandError(error) from None
 
 
 def add_plan_arguments(parser: CommandParser) -> None:
@@ -78,19 +67,10 @@ def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
         plan.pool = version.routine.pool
     plan.results = result_columns.parse(options["result"])
     if options["user"]:
-        plan.author = User.objects.filter(username=options["user"]).first()
-        if plan.author is None:
-            raise BadInput(f"No user is named {options['user']!r}.")
+        plan.author = find_user(options["user"])
     elif plan.approve:
         raise BadInput("Approval in advance needs --user, the person whom history will name for it.")
     return plan
-
-
-def find_pool(name: str = "default") -> Pool:
-    pool = Pool.objects.filter(name=name).first()
-    if pool is None:
-        raise BadInput(f"No pool is named {name!r}. Name one with --pool; `createdevice` makes one.")
-    return pool
 
 
 def find_schedule(name_or_id: str) -> Schedule:

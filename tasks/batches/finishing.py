@@ -62,7 +62,11 @@ def finish_if_done(batch: Batch, now: datetime) -> bool:
 
 def first_row(batch: Batch, state: RowState) -> int | None:
     # Not `exists`, for which PostgreSQL would walk the table past every finished row. The order picks the index.
-    return batch.rows.filter(state=state).order_by("number").values_list("number", flat=True).first()
+    return _numbers(batch.pk, state).first()
+
+
+def _numbers(batch_id: UUID, state: RowState) -> "QuerySet[Row, int]":
+    return Row.objects.filter(batch=batch_id, state=state).order_by("number").values_list("number", flat=True)
 
 
 def winding_down() -> QuerySet[Batch]:
@@ -74,7 +78,7 @@ def winding_down() -> QuerySet[Batch]:
 
 def wind_down(batch_id: UUID) -> None:
     """Finish its queued rows, a few at a time. Those on a phone are the monitor loop's."""
-    while numbers := list(_queued_numbers(batch_id)[:ROWS_AT_ONCE]):
+    while numbers := list(_numbers(batch_id, RowState.QUEUED)[:ROWS_AT_ONCE]):
         with transaction.atomic():
             batch = winding_down().select_for_update(no_key=True).filter(pk=batch_id).first()
             if batch is None:
@@ -86,11 +90,6 @@ def wind_down(batch_id: UUID) -> None:
             _withdraw(batch, queued, now)
             reporting.announce_rows(batch, tried)
             finish_if_done(batch, now)
-
-
-def _queued_numbers(batch_id: UUID) -> "QuerySet[Row, int]":
-    queued = Row.objects.filter(batch=batch_id, state=RowState.QUEUED)
-    return queued.order_by("number").values_list("number", flat=True)
 
 
 def _withdraw(batch: Batch, queued: QuerySet[Row], now: datetime) -> None:

@@ -96,4 +96,4 @@ def is_overdue(task: Task, now: datetime) -> bool:
 
 def next_deadline(task: Task) -> datetime | None:
     """When time alone will next change what a reader sees of the task."""
-    return task.expires_at if task.asked and task.asked.is_open else task.deadline
+    return task.expires_at if task.is_asking else task.deadline

@@ -35,13 +35,13 @@ def answer_handoff(actor: Actor, task_id: Id, answer: Answer) -> Task:
         return task
 
 
-def close_handoff(actor: Actor, task_id: Id, reason: CloseReason = CloseReason.DISMISSED) -> Task:
+def close_handoff(actor: Actor, task_id: Id) -> Task:
     with changing_task(actor, task_id) as (change, task):
         handoff = _handoff_of(task)
         if handoff.state == HandoffState.ANSWERED:
             raise _already_answered(handoff)
         if handoff.is_open:
-            endings.close(change, handoff, reason)
+            endings.close(change, handoff, CloseReason.DISMISSED)
         return task
 
 

@@ -13,7 +13,7 @@ _callers_approve = Compiled(Device.objects.filter(pk=AN_ID).values_list("pool__c
 
 
 def awaits_showing(actor: Actor, task: Task) -> bool:
-    return task.asked is not None and task.asked.is_open and not task.asked.was_seen_by(actor.user_id)
+    return task.is_asking and not task.handoff.was_seen_by(actor.user_id)
 
 
 def mark_shown(actor: Actor, task: Task) -> None:

@@ -64,7 +64,7 @@ def _hold_control(change: Change, task: Task) -> bool:
     device = change.device
     if change.task is not None and change.task.status != Status.PAUSED:
         raise Refusal(Code.DEVICE_BUSY, "A task is using the phone. Pause it, or wait for it to end.")
-    if task.status != Status.PAUSED and not (task.asked and task.asked.is_open):
+    if task.status != Status.PAUSED and not task.is_asking:
         raise Refusal(Code.TASK_COMPLETED, "A phone can be taken over only while its task waits for a person.")
     if device.busy:
         raise Refusal(Code.DEVICE_BUSY, "Someone is working at the phone itself. Wait for them to finish.")

@@ -54,8 +54,8 @@ def cancel_task(actor: Actor, task_id: Id, session_id: Id | None = None, reason:
         task = newest_of_chain(change, named)
         if task.live:
             endings.stop(change, StopReason.CANCELLED, f"Cancelled: {reason}" if reason else "Cancelled.")
-        elif task.asked and task.asked.is_open:
-            endings.close(change, task.asked, CloseReason.CANCELLED, text=reason)
+        elif task.is_asking:
+            endings.close(change, task.handoff, CloseReason.CANCELLED, text=reason)
         return task
 
 

@@ -79,8 +79,8 @@ def give_up(change: Change, handoff: Handoff) -> None:
 def cancel(change: Change, last: Task, message: str) -> None:
     if last.live:
         endings.stop(change, StopReason.CANCELLED, message)
-    elif last.asked and last.asked.is_open:
-        endings.close(change, last.asked, CloseReason.CANCELLED)
+    elif last.is_asking:
+        endings.close(change, last.handoff, CloseReason.CANCELLED)
 
 
 def close_chain(change: Change, last: Task) -> None:

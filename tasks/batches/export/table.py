@@ -42,12 +42,12 @@ def _outcome(row: Row) -> list[Value]:
         row.may_have_acted,
         ", ".join(row.approved_by or []),
         attempt.device.name if attempt else None,
-        _time(row.started_at),
-        _time(row.finished_at),
+        in_utc(row.started_at),
+        in_utc(row.finished_at),
         attempt.number if attempt else 0,
         links.task_url(attempt.task_id) if attempt else None,
     ]
 
 
-def _time(moment: datetime | None) -> str:
+def in_utc(moment: datetime | None) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else ""

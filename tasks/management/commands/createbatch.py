@@ -5,10 +5,11 @@ from django.core.management import CommandParser
 
 from tasks.batches import cli, plans
 from tasks.batches.creating import checked_rows, create_batch
+from tasks.management.base import TasksCommand, find_pool
 from tasks.models import Batch
 
 
-class Command(cli.BatchCommand):
+class Command(TasksCommand):
     help = "Run a prompt or a routine for each row of a sheet, on the free phones of a pool."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -22,7 +23,7 @@ class Command(cli.BatchCommand):
         # Trying a sheet out needs no pool, unless something depends on its phones or members.
         needs_pool = not options["dry_run"] or plan.approve or sheet is None or plans.names_phones(sheet)
         if needs_pool and plan.pool_id is None:
-            plan.pool = cli.find_pool()
+            plan.pool = find_pool()
         plans.check_plan(plan)
         if options["dry_run"]:
             for prompt in plans.prompts(plan, checked_rows(plan, sheet)[0]):

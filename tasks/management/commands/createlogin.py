@@ -2,15 +2,15 @@ import json
 import sys
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from devices.ids import lookup_id
 from devices.management.names import checked
 from devices.models import Device, Pool
 from tasks import lifecycle
-from tasks.lifecycle import Actor, LoginValues, Refusal
+from tasks.lifecycle import Actor, LoginValues
 from tasks.logins.binding import app_or_site
+from tasks.management.base import TasksCommand, find_pool, find_user
 from tasks.models import ActorKind, StoredLogin
 
 EXAMPLE = '{"email": "…", "password": "…", "totp": "an authenticator\'s seed, if there is one"}'
@@ -18,7 +18,7 @@ MAX_INPUT_BYTES = 100_000
 AT_THE_SERVER = Actor(ActorKind.SYSTEM, "the server's admin")
 
 
-class Command(BaseCommand):
+class Command(TasksCommand):
     help = f"Store a login that answers one app's or site's own request. Standard input gives its values: {EXAMPLE}"
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -33,39 +33,26 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         pool, device = _place(options["pool"], options["device"])
-        try:
-            place = {"pool": pool, "device": device, **app_or_site(options["app"])}
-            login = StoredLogin(name=checked(StoredLogin, "name", options["name"]), **place)
-            present = StoredLogin.objects.filter(**place).first()
-            if present and not options["replace"]:
-                raise CommandError(f"The login {present.name!r} is stored there already. Add --replace to replace it.")
-            giver, values = _giver(options["user"]), LoginValues.from_fields(_read_fields())
-            lifecycle.store_login(giver, login, values, present.pk if present else None)
-        except Refusal as refusal:
-            raise CommandError(refusal.message) from None
+        place = {"pool": pool, "device": device, **app_or_site(options["app"])}
+        login = StoredLogin(name=checked(StoredLogin, "name", options["name"]), **place)
+        present = StoredLogin.objects.filter(**place).first()
+        if present and not options["replace"]:
+            raise CommandError(f"The login {present.name!r} is stored there already. Add --replace to replace it.")
+        giver = AT_THE_SERVER if options["user"] is None else Actor.for_user(find_user(options["user"]))
+        lifecycle.store_login(giver, login, LoginValues.from_fields(_read_fields()), present.pk if present else None)
         bound = {"site": login.site} if login.site else {"app": login.app}
         self.stdout.write(json.dumps({"login_id": str(login.pk), **bound}))
 
 
 def _place(pool_name: str | None, device_id: str | None) -> tuple[Pool, Device | None]:
     if device_id is None:
-        if pool := Pool.objects.filter(name=pool_name or "default").first():
-            return pool, None
-        raise CommandError(f"No pool is named {pool_name or 'default'!r}. Name one with --pool.")
+        return find_pool(pool_name), None
     device = Device.objects.filter(pk=lookup_id(device_id), retired_at=None).first()
     if device is None:
         raise CommandError(f"No phone in service has the id {device_id!r}. Its page in the admin shows its id.")
     if pool_name not in (None, device.pool.name):
         raise CommandError(f"That phone is in the pool {device.pool.name!r}. Leave out --pool.")
     return device.pool, device
-
-
-def _giver(name: str | None) -> Actor:
-    if name is None:
-        return AT_THE_SERVER
-    if user := User.objects.filter(username=name).first():
-        return Actor.for_user(user)
-    raise CommandError(f"No user is named {name!r}.")
 
 
 def _read_fields() -> dict[str, object]:

@@ -2,17 +2,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from devices.routines import MAX_FILE_BYTES
-from tasks import lifecycle, result_columns, routines
-from tasks.lifecycle import SYSTEM, Refusal
+from tasks import result_columns, routines
+from tasks.lifecycle import SYSTEM
+from tasks.management.base import TasksCommand, find_pool
 from tasks.models import RoutineVersion
 
 
-class Command(BaseCommand):
+class Command(TasksCommand):
     help = "Learn a routine from a job that is done, or import one from a file."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
@@ -25,10 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("--new-version", action="store_true", help="of the routine that has this name already")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            version = _import(options) if options["from_file"] else _learn(options)
-        except Refusal as refusal:
-            raise CommandError(refusal.message) from None
+        version = _import(options) if options["from_file"] else _learn(options)
         self.stdout.write(json.dumps(routines.with_steps(version)))
 
 
@@ -49,5 +46,4 @@ def _import(options: dict[str, Any]) -> RoutineVersion:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise CommandError(f"Cannot read {str(options['from_file'])!r}: {error.strerror}.") from None
-    pool = lifecycle.find_pool(SYSTEM, options["pool"] or "default")
-    return routines.import_file(SYSTEM, pool, content, options["name"], options["new_version"])
+    return routines.import_file(SYSTEM, find_pool(options["pool"]), content, options["name"], options["new_version"])

@@ -5,10 +5,11 @@ from django.core.management import CommandParser
 
 from tasks.batches import cli, timetable
 from tasks.batches.schedules import save_schedule
+from tasks.management.base import TasksCommand, find_pool
 from tasks.models import Schedule
 
 
-class Command(cli.BatchCommand):
+class Command(TasksCommand):
     help = "Start a batch once at a given time, or by cron."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -27,6 +28,6 @@ class Command(cli.BatchCommand):
         )
         cli.fill_plan(schedule, options)
         if schedule.pool_id is None:
-            schedule.pool = cli.find_pool()
+            schedule.pool = find_pool()
         save_schedule(schedule, cli.read_rows(options, schedule) if options["rows"] is not None else None)
         self.stdout.write(json.dumps({"schedule_id": str(schedule.pk), "next_runs": timetable.next_runs(schedule)}))

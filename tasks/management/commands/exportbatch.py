@@ -3,14 +3,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
 from devices.ids import parse_id
 from tasks.batches.export import csv_chunks, write_workbook
+from tasks.management.base import TasksCommand
 from tasks.models import Batch
 
 
-class Command(BaseCommand):
+class Command(TasksCommand):
     help = "Print a batch's rows and their results as CSV, or save them as a workbook."
 
     def add_arguments(self, parser: CommandParser) -> None:

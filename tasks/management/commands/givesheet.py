@@ -5,9 +5,10 @@ from django.core.management import CommandParser
 
 from tasks.batches import cli
 from tasks.batches.schedules import give_sheet, why_no_run_is_coming
+from tasks.management.base import TasksCommand
 
 
-class Command(cli.BatchCommand):
+class Command(TasksCommand):
     help = "Give a schedule the rows for its next run, in place of any that it has."
 
     def add_arguments(self, parser: CommandParser) -> None:

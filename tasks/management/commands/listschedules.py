@@ -1,13 +1,12 @@
 import json
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from tasks.batches import timetable
+from tasks.management.base import TasksCommand
 from tasks.models import Schedule
 
 
-class Command(BaseCommand):
+class Command(TasksCommand):
     help = "Print one line for each schedule: when it runs next, and what became of its last run."
 
     def handle(self, *args: Any, **options: Any) -> None:
