@@ -8,13 +8,11 @@ from tasks.routines.describing import in_short, with_steps
 from tasks.routines.files import export_file, import_file
 from tasks.routines.keeping import Draft, keep, mark_step, rename, restore, retire
 from tasks.routines.learning import draft_from, learn_from, recording_of, save
-from tasks.routines.repairs import Fallback, Fallbacks, fallbacks, save_repair
+from tasks.routines.repairs import fallbacks, save_repair
 from tasks.routines.running import find, job_for, latest_versions, within_reach
 
 __all__ = [
     "Draft",
-    "Fallback",
-    "Fallbacks",
     "draft_from",
     "export_file",
     "fallbacks",

@@ -2,11 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from devices.routines import RoutineError
-from tasks.lifecycle import Code, Refusal
-
-
-def invalid(message: str) -> Refusal:
-    return Refusal(Code.INVALID_ARGUMENT, message)
+from tasks.lifecycle import BadInput, Code, Refusal
 
 
 def no_such_routine() -> Refusal:
@@ -18,4 +14,4 @@ def as_refusals() -> Iterator[None]:
     try:
         yield
     except RoutineError as error:
-        raise invalid(str(error)) from None
+        raise BadInput(str(error)) from None

@@ -2,9 +2,9 @@
 
 from devices.models import Pool
 from devices.routines import read_routine
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import RoutineVersion
-from tasks.routines.errors import as_refusals, invalid
+from tasks.routines.errors import as_refusals
 from tasks.routines.keeping import Draft, keep
 
 
@@ -18,6 +18,6 @@ def import_file(actor: Actor, pool: Pool, content: bytes, name: str = "", new_ve
     with as_refusals():
         read = read_routine(content)
     if not isinstance(schema := read.output_schema, dict | None):
-        raise invalid("The file's output_schema must be a JSON object.")
+        raise BadInput("The file's output_schema must be a JSON object.")
     recipe = read.model_copy(update={"name": "", "output_schema": None})
     return keep(actor, name or read.name, Draft(pool.pk, recipe, schema, "Imported from a file"), new_version)

@@ -12,10 +12,10 @@ from django.utils import timezone
 from devices import routines as formats
 from devices.models import Pool
 from tasks import lifecycle
-from tasks.lifecycle import Actor, screenshots
+from tasks.lifecycle import Actor, BadInput, screenshots
 from tasks.models import Routine, RoutinePicture, RoutineVersion
 from tasks.models.routine import MAX_ROUTINE_NAME_CHARS
-from tasks.routines.errors import as_refusals, invalid, no_such_routine
+from tasks.routines.errors import as_refusals, no_such_routine
 from tasks.routines.running import tidy_name
 
 Screenshot = tuple[UUID, int]  # a task, and the number of its step
@@ -51,11 +51,11 @@ def keep(actor: Actor, name: str, draft: Draft, new_version: bool = False) -> Ro
         if routine and draft.is_stored_as(latest := routine.latest):
             return latest
         if routine and not new_version:
-            raise invalid(f"{_taken(routine)} Choose another name, or ask for a new version of it.")
+            raise BadInput(f"{_taken(routine)} Choose another name, or ask for a new version of it.")
         return _add_version(actor, routine or Routine.objects.create(pool_id=draft.pool_id, name=name), draft)
 
 
-def succeed(
+def keep_as_next(
     actor: Actor, version: RoutineVersion, draft: Draft, picture_ids: list[int] | None = None
 ) -> RoutineVersion:
     """Follow the latest version with one that was made from it. Safe to repeat."""
@@ -66,7 +66,7 @@ def succeed(
         if draft.is_stored_as(latest):
             return latest
         if latest != version:
-            raise invalid(f"{latest.author} has made version {latest.number} meanwhile. Look at that one first.")
+            raise BadInput(f"{latest.author} has made version {latest.number} meanwhile. Look at that one first.")
         return _add_version(actor, routine, draft, picture_ids)
 
 
@@ -76,7 +76,7 @@ def mark_step(actor: Actor, version: RoutineVersion, number: int, for_model: boo
         recipe = version.recipe.marked(number, for_model)
     origin = f"Step {number} {'left to the model' if for_model else 'replayed again'}"
     draft = Draft(version.routine.pool_id, recipe, version.output_schema, origin, version.task_id)
-    return succeed(actor, version, draft, version.picture_ids)
+    return keep_as_next(actor, version, draft, version.picture_ids)
 
 
 def rename(actor: Actor, routine: Routine, name: str, was: str | None = None) -> None:
@@ -84,9 +84,9 @@ def rename(actor: Actor, routine: Routine, name: str, was: str | None = None) ->
     name = _checked(name)
     with _changing(actor, routine):
         if was is not None and routine.name not in (was, name):
-            raise invalid(f"Someone has renamed it to {routine.name!r} meanwhile. Reload the page.")
+            raise BadInput(f"Someone has renamed it to {routine.name!r} meanwhile. Reload the page.")
         if routine.retired_at is None and (other := _named(routine.pool_id, name)) and other != routine:
-            raise invalid(f"{_taken(other)} Choose another name.")
+            raise BadInput(f"{_taken(other)} Choose another name.")
         routine.name = name
         routine.save(update_fields=["name"])
 
@@ -101,7 +101,7 @@ def retire(actor: Actor, routine: Routine) -> None:
 def restore(actor: Actor, routine: Routine) -> None:
     with _changing(actor, routine):
         if (other := _named(routine.pool_id, routine.name)) and other != routine:
-            raise invalid(f"{_taken(other)} Rename one of the two first.")
+            raise BadInput(f"{_taken(other)} Rename one of the two first.")
         routine.retired_at = None
         routine.save(update_fields=["retired_at"])
 
@@ -138,7 +138,7 @@ def _add_version(actor: Actor, routine: Routine, draft: Draft, picture_ids: list
 def _checked(name: str) -> str:
     name = tidy_name(name)
     if not 0 < len(name) <= MAX_ROUTINE_NAME_CHARS:
-        raise invalid(f"A routine needs a name, of up to {MAX_ROUTINE_NAME_CHARS} characters.")
+        raise BadInput(f"A routine needs a name, of up to {MAX_ROUTINE_NAME_CHARS} characters.")
     return name
 
 

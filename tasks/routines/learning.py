@@ -7,9 +7,9 @@ from uuid import UUID
 from devices import routines as formats
 from devices.routines.learning import MAX_RECORDS
 from tasks import lifecycle
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import FinalScreen, JobOutcome, RoutineVersion, Step, Task
-from tasks.routines.errors import as_refusals, invalid
+from tasks.routines.errors import as_refusals
 from tasks.routines.keeping import Draft, keep
 
 Inputs = Mapping[str, str] | None  # if they are known; otherwise they are read from the job's prompt
@@ -21,7 +21,7 @@ class DoneJob:
     def __init__(self, actor: Actor, task_id: UUID | str) -> None:
         self.last = lifecycle.read_newest(actor, task_id)
         if self.last.outcome != JobOutcome.DONE:
-            raise invalid(f"Only a job that is done can teach a routine, and this one {_how_it_stands(self.last)}.")
+            raise BadInput(f"Only a job that is done can teach a routine, and this one {_how_it_stands(self.last)}.")
         steps = Step.objects.filter(task__in=self.last.chain()).order_by("task__earlier_steps", "number")
         self.steps = list(steps[: MAX_RECORDS + 1])
 
@@ -85,6 +85,6 @@ def save(
 
 
 def _how_it_stands(last: Task) -> str:
-    if last.live or (last.asked and last.asked.is_open):
+    if last.live or last.is_asking:
         return "has not ended"
     return f"ended as {last.outcome or last.terminal}"

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from devices import routines as formats
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import JobOutcome, RoutineVersion, Status
-from tasks.routines.errors import invalid
-from tasks.routines.keeping import succeed
+from tasks.routines.keeping import keep_as_next
 from tasks.routines.learning import DoneJob
 
 RECENT_RUNS = 100
@@ -38,11 +37,11 @@ def fallbacks(version: RoutineVersion) -> Fallbacks:
 def save_repair(actor: Actor, version: RoutineVersion, task_id: UUID | str) -> RoutineVersion:
     job = DoneJob(actor, task_id)
     if job.last.routine_version_id != version.pk or _to_replay(version.recipe).isdisjoint(job.last.fell_back_at):
-        raise invalid("That job is not a run of this version that fell back, so it repairs nothing.")
+        raise BadInput("That job is not a run of this version that fell back, so it repairs nothing.")
     recipe = _with_its_marks(_relearn(job, version.prompt), job, version.recipe)
     draft = job.draft(recipe, version.output_schema, f"Repaired from a run of version {version.number}")
     draft.read_pictures()
-    return succeed(actor, version, draft)
+    return keep_as_next(actor, version, draft)
 
 
 def _to_replay(recipe: formats.Routine) -> set[int]:

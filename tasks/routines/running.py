@@ -8,9 +8,9 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from devices.protocol import storable_text
 from devices.routines.template import Template
 from tasks import lifecycle
-from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, Job
+from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, Job
 from tasks.models import Routine, RoutineVersion
-from tasks.routines.errors import as_refusals, invalid, no_such_routine
+from tasks.routines.errors import as_refusals, no_such_routine
 
 
 def within_reach(actor: Actor) -> QuerySet[Routine]:
@@ -39,7 +39,7 @@ def find(actor: Actor, name: str, pool_id: int | None = None) -> RoutineVersion:
         raise lifecycle.routine_is_retired(here[0].name)
     if len(in_use) > 1:
         pools = ", ".join(sorted(repr(routine.pool.name) for routine in in_use))
-        raise invalid(f"The pools {pools} each have a routine of that name. Name the pool.")
+        raise BadInput(f"The pools {pools} each have a routine of that name. Name the pool.")
     return in_use[0].latest
 
 
@@ -49,9 +49,9 @@ def job_for(version: RoutineVersion, inputs: Mapping[str, str], **options: Any) 
         values = version.recipe.values(inputs)
     for name, value in values.items():
         if storable_text(value) != value:
-            raise invalid(f"The input {{{name}}} holds a character that cannot be typed, such as NUL.")
+            raise BadInput(f"The input {{{name}}} holds a character that cannot be typed, such as NUL.")
     template = Template(version.prompt)
     if sum(map(len, template.plain)) + sum(len(values[name]) for name in template.pieces[1::2]) > MAX_PROMPT_CHARS:
-        raise invalid(f"With these inputs the prompt would be longer than {MAX_PROMPT_CHARS:,} characters.")
+        raise BadInput(f"With these inputs the prompt would be longer than {MAX_PROMPT_CHARS:,} characters.")
     options["output_schema"] = options.get("output_schema") or version.output_schema
     return Job(template.fill(values), routine_version_id=version.pk, inputs=values, **options)
