@@ -16,6 +16,7 @@ CALLS_PER_S = environment.number("HANDRAIL_CALLS_PER_S", 100, most=1_000_000_000
 
 # A batch's 20 MB of rows and the form around them. Other addresses have lower caps, in config/serving/bodies.py.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 21 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # a pool's page in the admin has one for each user
 
 BASE_URL = environment.origin("HANDRAIL_BASE_URL", datadir.remembered_address() or "http://127.0.0.1:8000")
 TRUSTED_PROXIES = environment.networks("HANDRAIL_TRUSTED_PROXIES")

@@ -18,6 +18,7 @@ from tasks.console.forms.stale import RefusesStale
 from tasks.lifecycle import Actor, Refusal
 
 Row = TypeVar("Row", bound=Model)
+PREFETCHED_AT_ONCE = 500  # on SQLite, Django cannot prefetch a thousand rows by a foreign key
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
@@ -79,7 +80,8 @@ class RoleAdmin(ModelAdmin):
     ) -> None:
         """Make a change to each row, and report it as in "Paused 2 devices". A refusal spares the other rows."""
         actor, count = actor_of(request), 0
-        for row in rows:
+        chosen = list(rows.iterator(PREFETCHED_AT_ONCE))
+        for row in chosen:
             try:
                 change(actor, row)
             except Refusal as refusal:
@@ -89,7 +91,7 @@ class RoleAdmin(ModelAdmin):
                 count += 1
         if count:
             messages.success(request, f"{done} {self.counted(count)}.")
-        elif not rows:
+        elif not chosen:
             messages.warning(request, "That applies to none of the chosen rows.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

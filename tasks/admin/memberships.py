@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Literal
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
 from devices.models import Membership, Role
@@ -20,6 +20,11 @@ class MembershipsAdmin(RoleAdmin):
 
     def others(self) -> QuerySet[Any]:
         raise NotImplementedError
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        # Joined, since on SQLite Django cannot prefetch a thousand rows by a foreign key.
+        held = Prefetch("memberships", Membership.objects.select_related(self.other_side))
+        return super().get_queryset(request).prefetch_related(held)
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         names = list(self._role_fields()) if self.may(request, "change") else ["roles"]

@@ -36,7 +36,7 @@ class PoolAdmin(MembershipsAdmin, PoolScopedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         in_service = Count("devices", filter=Q(devices__retired_at=None))
-        return super().get_queryset(request).annotate(in_service=in_service).prefetch_related("memberships__user")
+        return super().get_queryset(request).annotate(in_service=in_service)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Its devices protect a pool; its targets go with it, though their deliveries cannot be deleted singly."""
@@ -89,9 +89,6 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
         "is_staff": "Opens this admin, to run the devices and tasks of the pools that they operate.",
         "is_superuser": "Reaches every pool, and manages users, pools and notifications. Includes staff status.",
     }
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return super().get_queryset(request).prefetch_related("memberships__pool")
 
     def others(self) -> QuerySet[Pool]:
         return Pool.objects.all()

@@ -172,6 +172,17 @@ def test_a_pool_of_over_a_thousand_members_is_listed_and_saved(root, staff, pool
     assert pool.memberships.filter(user__username__startswith="user-").count() == len(users)
 
 
+def test_an_action_takes_the_tasks_of_over_a_thousand_phones(staff, phone, caller, pool, monkeypatch):
+    task = phone.running(caller)
+    phones = Device.objects.bulk_create(Device(name="Spare", pool=pool, token_hash=number) for number in range(1000))
+    same = Task.objects.values().get()
+    Task.objects.bulk_create(Task(**same | {"id": each.pk, "device_id": each.pk}) for each in phones)
+    paused = []
+    monkeypatch.setattr(lifecycle, "pause_task", lambda actor, task_id: paused.append(task_id))
+    staff.act("tasks/task", "pause", task, select_across=1)
+    assert len(set(paused)) == 1001
+
+
 def test_a_superuser_cannot_lock_themselves_out(root):
     assert root.post(f"/admin/auth/user/{root.user.pk}/change/", {"username": "root"}).status_code == 302
     assert User.objects.filter(is_superuser=True, is_staff=True, is_active=True).exists()
