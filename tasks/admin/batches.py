@@ -12,7 +12,7 @@ from tasks.batches import controls, finishing, schedules, timetable
 from tasks.batches.creating import create_preview
 from tasks.batches.pages.forms import LIMITS, ROWS, WORK, BatchForm
 from tasks.batches.plans import APPROVAL
-from tasks.models import Batch, Schedule
+from tasks.models import Batch, BatchState, Schedule
 
 
 class PlanAdmin(PoolScopedAdmin):
@@ -63,6 +63,10 @@ class BatchAdmin(PlanAdmin):
     def outcomes(self, batch: Batch) -> str:
         return finishing.in_words(batch)
 
+    def offers(self, action: str, row: Batch) -> bool:
+        under_way = row.state in (BatchState.RUNNING, BatchState.PAUSED)
+        return under_way and action != ("pause" if row.state == BatchState.PAUSED else "resume")
+
     @admin.action(description="Pause", permissions=["operate"])
     def pause(self, request: HttpRequest, batches: QuerySet[Batch]) -> None:
         self.apply(request, batches, lambda actor, batch: controls.pause(actor, batch.pk), "Paused")
@@ -78,9 +82,9 @@ class BatchAdmin(PlanAdmin):
 
 @admin.register(Schedule)
 class ScheduleAdmin(PlanAdmin):
-    list_display = ["name", "pool", "when", "paused", "next_run_at", "console"]
+    list_display = ["name", "pool", "when", "status", "next_run_at", "console"]
     list_filter = ["paused", PoolFilter]
-    fields = [*WORK, "routine_version", "when", "paused", "next_run_at", "author", "console", *LIMITS, *APPROVAL]
+    fields = [*WORK, "routine_version", "when", "status", "next_run_at", "author", "console", *LIMITS, *APPROVAL]
     ordering = ["name"]
     actions = ["pause", "resume"]
 
@@ -90,6 +94,12 @@ class ScheduleAdmin(PlanAdmin):
     @admin.display
     def when(self, schedule: Schedule) -> str:
         return timetable.in_words(schedule)
+
+    def status(self, schedule: Schedule) -> str:
+        return cells.badge("Paused", "warn") if schedule.paused else cells.badge("Active", "good")
+
+    def offers(self, action: str, row: Schedule) -> bool:
+        return action != ("pause" if row.paused else "resume")
 
     @admin.action(description="Pause", permissions=["operate"])
     def pause(self, request: HttpRequest, chosen: QuerySet[Schedule]) -> None:

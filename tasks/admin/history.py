@@ -12,7 +12,7 @@ from tasks import lifecycle, links
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter
 from tasks.admin.long_lists import LongListAdmin
-from tasks.models import Event, Handoff, JobOutcome, Status, Task, Terminal
+from tasks.models import ActorKind, Event, Handoff, JobOutcome, Status, Task, Terminal
 from tasks.models.deed import describe
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
@@ -148,4 +148,5 @@ class EventAdmin(LongListAdmin):
         return ["kind", "actor_kind"] if {"device", "task"} & set(request.GET) else [PoolFilter]
 
     def by(self, event: Event) -> str:
-        return f"{event.actor_name} ({event.actor_kind})"
+        says_its_kind = event.actor_kind in (ActorKind.PHONE, ActorKind.SYSTEM)
+        return event.actor_name if says_its_kind else f"{event.actor_name} ({event.actor_kind})"

@@ -59,7 +59,8 @@ class LoginForm(ReplacementForm):
             groups[device.pool].append((str(device.pk), f"Only {device}"))
         place = self.fields["place"]
         assert isinstance(place, forms.ChoiceField)
-        place.choices = [(pool.name, choices) for pool, choices in groups.items()]
+        no_default = [("", "Choose the phones")] if len(groups) > 1 else []
+        place.choices = [*no_default, *((pool.name, choices) for pool, choices in groups.items())]
 
     def clean_bound_to(self) -> dict[str, str]:
         try:

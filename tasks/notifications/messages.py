@@ -29,7 +29,7 @@ def queue_test(target: Target) -> Delivery:
     return target.deliveries.create(
         topic=Topic.TEST,
         title="A test from Handrail",
-        body=f"Handoffs in the pool {excerpt(target.pool.name)} will be announced here.",
+        body=f"Questions in the pool {excerpt(target.pool.name)} will be announced here.",
         url=f"{settings.BASE_URL}/",
     )
 

@@ -43,7 +43,7 @@ def answer_if_stored(change: Change, handoff: Handoff, request: LoginRequest | N
 def settle_held_questions() -> None:
     """For the tick: answer those whose login's trial is over, or leave them to a person."""
     held, now = Handoff.objects.filter(HELD), timezone.now()
-    if login_ids := set(held.values_list("held_for", flat=True)):
+    if login_ids := {pk for pk in held.values_list("held_for", flat=True) if pk}:
         pending = [login.pk for login in StoredLogin.objects.filter(pk__in=login_ids) if trials.is_pending(login, now)]
         may_go_on = ~Q(held_for__in=pending) & Q(device__process_id__isnull=False)
         each(some(held.filter(may_go_on | Q(opened_at__lte=now - LONGEST_HOLD)).order_by("opened_at")), _settle_held)

@@ -14,9 +14,10 @@ from devices.models import ApiKey, Device, Pool
 from tasks import lifecycle
 from tasks.admin import long_lists
 from tasks.commandline import command
-from tasks.models import Task
+from tasks.models import Batch, Task
 from tasks.notifications.messages import queue_test
 from tasks.notifications.models import Delivery, Target
+from tests.support.batches import batch_of
 from tests.support.cast import PASSWORD, Phone, fresh
 from tests.support.targets import make_target
 
@@ -181,6 +182,15 @@ def test_an_action_takes_the_tasks_of_over_a_thousand_phones(staff, phone, calle
     monkeypatch.setattr(lifecycle, "pause_task", lambda actor, task_id: paused.append(task_id))
     staff.act("tasks/task", "pause", task, select_across=1)
     assert len(set(paused)) == 1001
+
+
+@pytest.mark.parametrize(
+    ("state", "offered"), [("running", ["pause", "cancel"]), ("paused", ["resume", "cancel"]), ("finished", [])]
+)
+def test_a_batchs_page_offers_only_what_applies(staff, pool, state, offered):
+    batch = batch_of(pool, "Ann")
+    Batch.objects.update(state=state)
+    assert re.findall(r'name="action" value="(\w+)"', staff.read(f"tasks/batch/{batch.pk}/change/")) == offered
 
 
 def test_a_superuser_cannot_lock_themselves_out(root):

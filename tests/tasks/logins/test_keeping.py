@@ -10,7 +10,9 @@ from django.core.management import CommandError, call_command
 
 from config import secret_key
 from devices.agent.drivers.simulated import bank
-from tasks.lifecycle import LoginValues
+from devices.models import Pool
+from tasks.lifecycle import Actor, LoginValues
+from tasks.logins.forms import LoginForm
 from tasks.models import StoredLogin
 from tests.support.logins import BANK_LOGIN
 
@@ -128,3 +130,12 @@ def test_a_backup_holds_it_under_a_passphrase(run, store, tmp_path):
     assert "without their values: 1" in run("restore", "--without-logins")
     run("restore", passphrase="seven green herons")
     assert LoginValues.unseal(StoredLogin.objects.get().sealed).seed == bank.SEED
+
+
+def test_with_several_pools_none_is_chosen_for_a_new_login(pool, user):
+    def first_choice():
+        return LoginForm(Actor.for_user(user)).fields["place"].choices[0][0]
+
+    assert first_choice() == pool.name
+    user.pools.add(Pool.objects.create(name="depot"))
+    assert first_choice() == ""
