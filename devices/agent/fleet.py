@@ -53,7 +53,8 @@ def _agent_extra(purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise SetupError(
-            f"{purpose} needs the `agent` extra ({error.name} is missing). In a clone: pip install '.[agent]'"
+            f"{purpose} needs the `agent` extra ({error.name} is missing). "
+            "In a clone: uv tool install --reinstall '.[agent]'"
         ) from None
 
 

@@ -69,8 +69,8 @@ class Loop:
         self._keyring = parts.vault.open(self._memory.chain, parts.seal.open(self._memory.sealed_marks))
         self._pending = self._memory.pending or Pending(question=continues.prompt if continues else "")
         self._memory.pending = None
-        self._reading = read_answer(continues, self._pending, parts.guard) if continues else None
-        for secret in self._reading.secrets if self._reading else []:
+        self._answer = read_answer(continues, self._pending, parts.guard) if continues else None
+        for secret in self._answer.secrets if self._answer else []:
             parts.vault.add(secret)
 
         self._scrubber = parts.vault.scrubber
@@ -110,8 +110,8 @@ class Loop:
 
     async def _begin(self) -> Outcome | None:
         await self._checkpoint()
-        continues, reading = self._run.task.continues, self._reading
-        if not (continues and reading):
+        continues, answer = self._run.task.continues, self._answer
+        if not (continues and answer):
             while self._run.task.fresh_start and not await self._run.may_act():
                 await self._checkpoint()
             if self._run.task.fresh_start:
@@ -124,15 +124,15 @@ class Loop:
         while (left := code_is_valid_at - time.monotonic()) > 0:
             await self._run.unless_interrupted(asyncio.sleep(left))
             await self._checkpoint()
-        if self._pending.is_unlock and reading.agreed is False:
+        if self._pending.is_unlock and answer.agreed is False:
             return Failure("The phone is locked, and the person chose not to unlock it.")
-        self._approvals.hear(continues.control_type, self._pending, reading)
+        self._approvals.hear(continues.control_type, self._pending, answer)
         if self._routine:
-            self._routine.hear(continues.control_type, reading)
-        if continues.control_type == "needs_confirmation" and reading.agreed is None:
+            self._routine.hear(continues.control_type, answer)
+        if continues.control_type == "needs_confirmation" and answer.agreed is None:
             self._view = await self._observer.settled()
             return self._approvals.after_unclear(continues.prompt, self._pending, self._view)
-        self._takes_up_approval &= not self._approvals.says_more(reading)
+        self._takes_up_approval &= not answer.says_more
         return None
 
     def _unless_login_failed(self, outcome: Outcome) -> Outcome:

@@ -20,12 +20,12 @@ Clue = Literal[
     "message",
     "captcha",
     "gesture",
-    "done",
-    "no",
     "common",
 ]
-Topic = Deed | SecretKind | Clue
+# Only in a user's file, to add to `devices.consent`
+Acknowledging = Literal["done", "no"]
+Topic = Deed | SecretKind | Clue | Acknowledging
 
 DEEDS: tuple[Deed, ...] = get_args(Deed)
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
-TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue))
+TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue), *get_args(Acknowledging))

@@ -7,7 +7,7 @@ from devices.agent.clipping import clip
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard, Verdict
 from devices.agent.handoffs import questions
-from devices.agent.handoffs.answers import UNNAMED, Reading
+from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
 from devices.agent.handoffs.memory import Declined, Held, Memory, Pending
 from devices.agent.handoffs.stops import Stop
 from devices.agent.observer import View
@@ -17,7 +17,6 @@ from devices.agent.secrets.logins import login_fields, login_request
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.agent.secrets.seal import Seal
-from devices.consent import kind_of_text
 from devices.protocol import AskedField, ControlType, Deed, LoginPart
 
 UNCLEAR_ANSWERS = 3
@@ -38,16 +37,16 @@ class Approvals:
 
     # Answers
 
-    def hear(self, asked: ControlType, pending: Pending, reading: Reading) -> None:
+    def hear(self, asked: ControlType, pending: Pending, answer: ParsedAnswer) -> None:
         memory = self._memory
-        said = {True: "yes" if asked == "needs_confirmation" else "done", False: "no", None: ""}[reading.agreed]
-        given = ", ".join(f"«{secret.name}»" for secret in reading.secrets)
-        if any(secret.name == UNNAMED for secret in reading.secrets) and len(pending.fields) > 1:
+        said = {True: "yes" if asked == "needs_confirmation" else "done", False: "no", None: ""}[answer.agreed]
+        given = ", ".join(f"«{secret.name}»" for secret in answer.secrets)
+        if any(secret.name == UNNAMED for secret in answer.secrets) and len(pending.fields) > 1:
             given += " only; ask for the other values one at a time"
-        reply = "; ".join(filter(None, [said, given and f"gave {given}", reading.words and "see their words"]))
+        reply = "; ".join(filter(None, [said, given and f"gave {given}", answer.words and "see their words"]))
         memory.add_milestone(f"Asked: {clip(pending.question, 200)} The person: {reply or 'gave no answer'}.")
 
-        if reading.agreed is False and asked != "message_user":
+        if answer.agreed is False and asked != "message_user":
             held = pending.held
             what = held.what if held else clip(pending.question.partition("\n")[0])
             kind = held.kind if held else self._guard.words.deed(pending.question) or ""
@@ -55,22 +54,16 @@ class Approvals:
                 kind=kind, what=what, screen=held.screen if held else "", spot=held.spot if held else ""
             )
             memory.declined = [*memory.declined, declined][-KEPT_DECLINES:]
-        elif reading.agreed and asked == "needs_confirmation":
+        elif answer.agreed and asked == "needs_confirmation":
             memory.approval = pending.held
             self._overturn(pending)
         memory.helped |= asked == "message_user" or (asked == "needs_confirmation" and memory.approval is None)
-        if self.says_more(reading):
+        if answer.says_more:
             memory.add_guidance(
-                f"In answer to {quoted(clip(pending.question, 200))}: {self._scrubber.text(reading.words)}"
+                f"In answer to {quoted(clip(pending.question, 200))}: {self._scrubber.text(answer.words)}"
             )
-        elif reading.words:
-            memory.add_milestone(f"Their words: {reading.words}")
-
-    def says_more(self, reading: Reading) -> bool:
-        """Than yes, no or done."""
-        is_verdict = reading.agreed is not None and kind_of_text(reading.words, "needs_confirmation") != "text"
-        is_plain = is_verdict or any(self._guard.words.is_only(topic, reading.words) for topic in ("done", "no"))
-        return bool(reading.words) and not is_plain
+        elif answer.words:
+            memory.add_milestone(f"Their words: {answer.words}")
 
     def _overturn(self, pending: Pending) -> None:
         """A yes overturns a no to the same kind of step. A no to the guard takes a yes to the guard."""

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from devices.agent.actions import Action, Ask, Finish
 from devices.agent.clipping import clip
 from devices.agent.guard import Guard
-from devices.agent.handoffs.answers import Reading
+from devices.agent.handoffs.answers import ParsedAnswer
 from devices.agent.handoffs.memory import Memory
 from devices.agent.observer import Patience
 from devices.agent.planners.base import Meter, NoModel, Planner, PlannerError, Situation
@@ -48,19 +48,19 @@ class RoutinePlanner:
             ) from None
         except RoutineError as error:
             raise PlannerError(str(error)) from None
-        self._memory, self._fallback, self._guard, self._patience = memory, fallback, guard, patience
+        self._memory, self._fallback, self._patience = memory, fallback, patience
         self._position = memory.position = memory.position or Position()
         self._player = Player(routine, inputs, self._position, task.output_schema)
         self._login = UntaughtLogin(self._position, guard)
         self._matcher = Matcher(inputs)
-        self._answer: Reading | None = None
+        self._answer: ParsedAnswer | None = None
         self._waiting_since, self._looks, self._refusals = 0.0, 0, 0
 
     @property
     def fell_back_at(self) -> int | None:
         return self._position.stopped_at + 1 if self._position.stopped_because else None
 
-    def hear(self, asked: ControlType, answer: Reading) -> None:
+    def hear(self, asked: ControlType, answer: ParsedAnswer) -> None:
         position, self._answer = self._position, answer
         given = {secret.answers for secret in answer.secrets}
         position.spent_secrets = [name for name in position.spent_secrets if name not in given]
@@ -214,12 +214,12 @@ class RoutinePlanner:
     def _after_a_person(self, situation: Situation) -> Finish | None:
         """What their answer to the routine's own question settles."""
         answer, self._answer = self._answer, None
-        position, step, words = self._position, self._player.step, self._guard.words
+        position, step = self._position, self._player.step
         if answer is None or not position.asked_for:
             return None
-        if answer.agreed is False or words.is_only("no", answer.words):
+        if answer.agreed is False or answer.words_mean == "decline":
             return self._not_done(f"A person stopped the routine at step {position.step + 1}.")
-        if not answer.words or words.is_only("done", answer.words) or position.asked_for != "step":
+        if not answer.words or answer.words_mean == "by_hand" or position.asked_for != "step":
             return None
         if step is None and self._player.routine.end.untraced:
             return Finish(success=True, summary=answer.words)

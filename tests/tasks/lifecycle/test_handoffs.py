@@ -143,7 +143,7 @@ def test_a_yes_to_another_step_is_no_yes(phone, caller):
         ("need_login_details", " pass word ", "text"),
         ("need_login_details", "Done", "by_hand"),
         ("captcha", "no", "decline"),
-        ("need_login", "I have logged in", None),
+        ("need_login", "I have logged in", "by_hand"),
     ],
 )
 def test_a_secret_goes_to_the_phone_as_typed(phone, caller, control_type, text, kind):

@@ -82,7 +82,7 @@ def test_each_language_has_one_file_with_every_topic():
     assert FILES.keys() == LABELS.keys()
     for language, content in FILES.items():
         assert list(content) == [language]
-        assert content[language].keys() == set(TOPICS), language
+        assert content[language].keys() == set(TOPICS) - {"done", "no"}, language
 
 
 @pytest.mark.parametrize("language", LABELS)
@@ -95,12 +95,6 @@ def test_a_language_is_read_in_its_inflected_forms(language):
 def test_money_is_more_than_paying_and_is_often_a_noun(language):
     labels = MONEY_LABELS[language].split("|")
     assert [label for label in labels if kind(row(0), button(0, label), locale=language) not in MONEY] == []
-
-
-def test_no_answer_is_both_a_yes_and_a_no():
-    words = Vocabulary()
-    refusals = [phrase for language, content in FILES.items() for phrase in content[language]["no"]]
-    assert [phrase for phrase in refusals if words.is_only("done", phrase)] == []
 
 
 def test_no_way_out_in_one_language_is_a_deed_in_it_too():
