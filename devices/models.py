@@ -80,6 +80,7 @@ class Device(models.Model):
     can_replay = models.BooleanField(default=False, editable=False)
     reports_deeds = models.BooleanField(default=False, editable=False)
     takes_logins = models.BooleanField(default=False, editable=False)
+    sealed_names = models.TextField(default="", editable=False)  # kept for the agent, which alone can read it
 
     # Each handshake draws the next number; `connection` is the highest that has said hello.
     handshakes = models.BigIntegerField(default=0, editable=False)

@@ -137,6 +137,7 @@ class Report(Message):
     type: Literal["report"] = "report"
     task_id: Name
     seq: Annotated[Count, Field(ge=1)]
+    sealed_names: Text | None = Field(default=None, exclude_if=operator.not_)  # to keep, in place of the last
 
 
 class Started(Report):
@@ -330,6 +331,7 @@ class AssignedTask(Message):
     inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)
     notes: list[Note] = Field(default=[], exclude_if=operator.not_)
+    sealed_names: str = Field(default="", exclude_if=operator.not_)  # as last reported. Only the agent can read it
 
 
 class Assignment(Message):

@@ -67,6 +67,8 @@ class Loop:
         continues = run.task.continues
         self._memory = Memory.from_memo(continues.memo) if continues else Memory(earlier=run.task.earlier)
         self._keyring = parts.vault.open(self._memory.chain, parts.seal.open(self._memory.sealed_marks))
+        self._servers_names = parts.seal.open(run.task.sealed_names)
+        parts.vault.recall(self._servers_names)
         self._pending = self._memory.pending or Pending(question=continues.prompt if continues else "")
         self._memory.pending = None
         self._answer = read_answer(continues, self._pending, parts.guard) if continues else None
@@ -310,16 +312,26 @@ class Loop:
         screenshot = await after.screenshot() if after else None
         tokens, calls = self._planning.meter.take()
         step = Step(clip(done, 2000) + remark, move.action.name, thought, tokens, screenshot, deed, confirmed, calls)
-        self._run.report(replace(step, record=within_limits(record), replayed=replayed, fell_back_at=fell_back_at))
+        step = replace(step, record=within_limits(record), replayed=replayed, fell_back_at=fell_back_at)
+        self._run.report(replace(step, sealed_names=self._new_names()))
 
         if not confirmed and (after is None or after.signature == before.signature):
             return self._approvals.ask("message_user", questions.uncertain(self._scrubber.text(wording.to_do)), before)
         return None
 
+    def _new_names(self) -> str | None:
+        """An app goes on showing who is signed in after the agent restarts, so the server keeps their hashes."""
+        names = self._parts.vault.names
+        if names == self._servers_names:
+            return None
+        self._servers_names = names
+        return self._parts.seal.close(names)
+
     async def _finished(self, outcome: Outcome) -> Outcome:
         tokens, calls = self._planning.meter.take()
         fell_back_at = self._routine.fell_back_at if self._routine else None
-        outcome = replace(outcome, tokens=tokens, model_calls=calls, fell_back_at=fell_back_at)
+        names = self._new_names()
+        outcome = replace(outcome, tokens=tokens, model_calls=calls, fell_back_at=fell_back_at, sealed_names=names)
         if isinstance(outcome, Question):
             self._memory.sealed_marks = self._parts.seal.close(self._keyring.hashes)
             held = self._memory.pending.held if self._memory.pending else None

@@ -56,6 +56,7 @@ class Step:
     record: JsonValue = field(default=None, repr=False, compare=False)
     replayed: bool = False
     fell_back_at: int | None = None
+    sealed_names: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class _Ending:
     tokens: int | None = None  # spent since the last step
     model_calls: int | None = None
     fell_back_at: int | None = None
+    sealed_names: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

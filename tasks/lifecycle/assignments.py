@@ -63,6 +63,7 @@ def _to_begin_with(device: Device, task: Task, has_notes: bool) -> dict[str, obj
         "inputs": task.inputs or {},
         "output_schema": task.output_schema,
         "notes": list(notes),
+        "sealed_names": device.sealed_names,
     }
 
 

@@ -19,6 +19,7 @@ def apply_report(change: Change, report: protocol.Report, stored: screenshots.Pi
     if report.seq <= task.last_seq or not _fits_status(change, task, report):
         return
     task.last_seq = report.seq
+    change.device.sealed_names = report.sealed_names or change.device.sealed_names
     match report:
         case protocol.Started():
             _start(change, task, report)

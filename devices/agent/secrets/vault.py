@@ -1,4 +1,4 @@
-"""The secrets of one phone's tasks. They are held in memory only."""
+"""The secrets of one phone's tasks. Their values are held in memory only."""
 
 import time
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ KEPT_CHAINS = 8
 LASTING_HASHES = 50
 KEPT_S = 3600
 LASTING_CHARS = 4
+NAME_CHARS = 40  # so that all of `names`, sealed, fit in a report
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Vault:
         self._chains: dict[str, Keyring] = {}
         self._current = Keyring()
         self._lasting: list[SecretHash] = []  # of passwords, codes and cards, which unrelated tasks must not see either
-        self._others: list[SecretHash] = []  # such as user names, which another task may see but does not record
+        self.names: list[SecretHash] = []  # of user names and the like, which another task may see but does not record
 
     @property
     def scrubber(self) -> Scrubber:
@@ -51,7 +52,7 @@ class Vault:
 
     def earlier_secrets(self, prompt: str) -> Scrubber:
         """Those that `scrubber` lets through, unless this task's own prompt holds them."""
-        others = (hashed for hashed in self._others if hashed not in self._current.hashes)
+        others = (hashed for hashed in self.names if hashed not in self._current.hashes)
         return Scrubber(hashed for hashed in others if not Scrubber([hashed]).finds(prompt))
 
     def open(self, chain: str, hashes: list[SecretHash]) -> Keyring:
@@ -65,17 +66,22 @@ class Vault:
 
     def add(self, secret: Secret) -> None:
         self._current.secrets[secret.name] = secret
-        # The answer to a CAPTCHA's sum is no password, and hiding "14" would spoil every result that holds it.
-        if "captcha" not in secret.fits or len(secret.value.strip()) >= LASTING_CHARS:
+        if "captcha" not in secret.fits:
             self.hide(secret.name, secret.value, lasting=secret.fits == SECRET_KINDS)
+        elif len(secret.value.strip()) >= LASTING_CHARS:  # hiding a sum's "14" would spoil every result that holds it
+            self._current.hashes += hashes_of(secret.name, secret.value)
 
     def hide(self, name: str, value: str, lasting: bool) -> None:
         hashes = hashes_of(name, value)
         self._current.hashes += hashes
         if lasting and len(value) >= LASTING_CHARS:
-            self._lasting = [*self._lasting, *hashes][-LASTING_HASHES:]
+            self._lasting = _newest(self._lasting, hashes)
         elif len(value) >= LASTING_CHARS:
-            self._others = [*dict.fromkeys([*self._others, *hashes])][-LASTING_HASHES:]
+            self.names = _newest(self.names, hashes_of(name[:NAME_CHARS], value))
+
+    def recall(self, names: list[SecretHash]) -> None:
+        """Those from before a restart."""
+        self.names = _newest(names, self.names)
 
     def close(self, chain: str) -> None:
         """Forget the values. The hashes stay until the next task, for the live view."""
@@ -86,3 +92,7 @@ class Vault:
         hashes = (hashed for hashed in [*self._lasting, *self._current.hashes] if hashed.is_pin)
         pins = Scrubber(hashed for hashed in hashes if not Scrubber([hashed]).finds(prompt))
         return any(pins.finds(words) for _, words in action if isinstance(words, str))
+
+
+def _newest(older: list[SecretHash], newer: list[SecretHash]) -> list[SecretHash]:
+    return [*(hashed for hashed in older if hashed not in newer), *dict.fromkeys(newer)][-LASTING_HASHES:]

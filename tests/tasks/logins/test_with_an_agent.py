@@ -8,11 +8,12 @@ from devices.agent import controls
 from devices.agent.actions import Ask, Finish, OpenApp, Tap, Type
 from devices.agent.drivers.simulated import bank
 from devices.agent.planners.base import NoPlanner
+from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.agent.secrets import logins
 from devices.agent.secrets.owners import Owner
 from tasks import lifecycle, routines
 from tasks.lifecycle import Answer
-from tasks.models import Event, StoredLogin
+from tasks.models import Event, Step, StoredLogin
 from tests.support.cast import Phone
 from tests.support.chain import Plans, on
 from tests.support.logins import BANK_LOGIN, WithAgent
@@ -36,6 +37,20 @@ def test_an_app_gets_its_password_and_a_real_code_with_nobody_asked(phone, calle
     answers = Event.objects.filter(kind="answered").values_list("actor_name", flat=True)
     assert list(answers) == ["reviewer (stored login Bank)"] * 2
     assert not [value for value in BANK_LOGIN.values() if value in str(job.frames)]
+
+
+def test_a_user_name_that_an_app_still_shows_is_not_recorded_after_the_agent_restarts(phone, caller, store):
+    email = "ana@example.com"
+    store({"email": email, "password": "oat-milk-9"}, app="sim.coffee")
+    before = WithAgent(phone, caller)
+    lifecycle.cancel_task(caller, before.do(COFFEE_PROMPT).pk)
+    before.driver.apps["sim.coffee"].go("menu")
+
+    after = WithAgent(phone, caller, driver=before.driver)
+    after.do(COFFEE_PROMPT)
+    records = str(list(Step.objects.values_list("record")))
+    assert (email in records, records.count("Signed in as «email»")) == (False, 3)
+    assert email not in str(before.frames)
 
 
 def test_a_wrong_password_is_tried_once_however_many_jobs_follow(phone, caller, reviewer, store):
