@@ -15,7 +15,7 @@ INTERNAL_ERROR = -32603
 
 # Some servers give a refusal's code only inside its message.
 _KNOWN_CODE = re.compile(
-    r"\b(invalid_argument|session_not_found_or_inactive|task_(not_found|completed)|reviewer_required"
+    r"\b(invalid_argument|session_not_found_or_inactive|task_(not_found|completed)|reviewer_required|question_not_seen"
     r"|handoff_(already_answered|closed)|device_(not_found|busy|offline|timeout|error))\b"
 )
 

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from devices.agent.mcp_client import NoReply, Refusal, RemoteJob, TaskView, Upstream, UpstreamError, client
 from devices.agent.mcp_client.answers import as_arguments
+from devices.agent.mcp_client.replies import tool_output
 from devices.protocol import Answer
 from tests.support.stand_in import KEY, No, StandIn
 
@@ -40,6 +43,20 @@ async def test_a_task_starts_though_the_service_will_not_list_tasks():
             remote_job = RemoteJob(upstream)
             await remote_job.start("Buy coffee beans", None, displace=False)
     assert remote_job.task_id == service.task().task_id
+
+
+async def test_an_answer_is_sent_again_once_a_refusal_has_shown_its_question():
+    sent = []
+
+    async def call(tool, **arguments):
+        sent.append(arguments["approved"])
+        if len(sent) == 1:
+            return tool_output({"isError": True, "structuredContent": {"error": {"code": "question_not_seen"}}})
+        return {"continuation_task_id": "next"}
+
+    remote_job = RemoteJob(SimpleNamespace(call=call, takes=lambda tool, argument: True), "session", "asked")
+    await remote_job.answer(Answer(approved=True), "needs_confirmation")
+    assert (sent, remote_job.task_id) == ([True, True], "next")
 
 
 async def test_a_redirect_is_not_followed():
