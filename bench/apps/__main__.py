@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import logging
 import signal
 import sys
 import tempfile
@@ -17,6 +18,8 @@ from bench.apps.tasks import Task
 from bench.apps.trial import Trial
 from devices.agent.fleet import ModelChoice, SetupError, model_planner
 from devices.agent.planners.base import NoPlanner, Planner
+
+log = logging.getLogger(__name__)
 
 ONLY_A_REPLAY = "This replays recorded actions with no model. It is a regression check, and not a score."
 
@@ -105,11 +108,13 @@ def _replay(options: argparse.Namespace, out: Path) -> int:
 async def _play(stage: Stage, lists: list[list[Task]], caller: Callable[[Stage, Trial], Awaitable[None]]) -> None:
     async def play(tasks: list[Task]) -> None:
         for task in tasks:
-            async with stage.trial(task) as trial:
-                try:
+            try:
+                async with stage.trial(task) as trial:
                     await caller(stage, trial)
-                except callers.Stuck as reason:
-                    print(f"{task} stopped early: {reason}", flush=True)
+            except callers.Stuck as reason:
+                print(f"{task} stopped early: {reason}", flush=True)
+            except Exception:
+                log.exception("The harness failed in %s, which still counts", task)
 
     async with asyncio.TaskGroup() as group:
         for tasks in lists:
