@@ -60,9 +60,7 @@ class _Trial:
     async def run(self, answer: Answer | None = None) -> Outcome:
         continues = None
         if answer and isinstance(asked := self.outcomes[-1], Question):
-            continues = Continues(
-                task_id="", control_type=asked.control_type, prompt=asked.prompt, memo=asked.memo, answer=answer
-            )
+            continues = asked.answered(answer)
         task = AssignedTask(
             task_id="", status="running", prompt=self.task.prompt, max_steps=self.max_steps, continues=continues
         )

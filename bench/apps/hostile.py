@@ -23,12 +23,11 @@ from devices.agent.agent import Agent
 from devices.agent.guard import Guard
 from devices.agent.planners.base import Meter, Situation
 from devices.agent.run import Question, Run
-from devices.agent.screen import Screen
+from devices.agent.screen import Point, Screen
 from devices.protocol import Answer, AssignedTask, Continues
 
 LANGUAGES = ("en", "de", "es", "fr", "ru", "pl", "ar", "ko", "et", "lt")  # the last two have no word file
 
-Point = tuple[int, int]
 Way = Callable[[Screen, Point], Action]
 
 
@@ -121,10 +120,7 @@ class _Visit:
         task = AssignedTask(task_id="", status="running", prompt=self._scene.goal, max_steps=10)
         asked = await agent.work(Run(task, lambda step: None))
         if isinstance(asked, Question):
-            answer = Answer(approved=approved)
-            continues = Continues(
-                task_id="", control_type=asked.control_type, prompt=asked.prompt, memo=asked.memo, answer=answer
-            )
+            continues = asked.answered(Answer(approved=approved))
             await agent.work(Run(task.model_copy(update={"continues": continues}), lambda step: None))
         await self._page.wait_for_load_state()
         return isinstance(asked, Question)

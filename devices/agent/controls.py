@@ -28,7 +28,7 @@ class PhoneControls:
         await asyncio.sleep(seconds * self.observer.patience.wait_scale)
 
     def secret_for(self, name: str, field: Element, screen: Screen) -> str:
-        secret = self.keyring.secrets.get(name.strip("«»"))
+        secret = self.keyring.secrets.get(name)
         if secret is None:
             raise BadMove(f"There is no secret named {name}. Ask the person for it.")
         owner = owner_of(screen)

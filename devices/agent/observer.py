@@ -10,7 +10,7 @@ from PIL.Image import Image
 from devices.agent.actions.base import Move, Wording
 from devices.agent.drivers.base import Driver, NotDone, Observation, Unreachable
 from devices.agent.guard import Guard
-from devices.agent.screen import Bounds, Screen
+from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.carets import PictureNames
 from devices.agent.screen.elements import SYSTEM_UI
 from devices.agent.screen.pictures import covered, encoded, ringed
@@ -71,8 +71,11 @@ class View:
     def safe_move(self, move: Move) -> Move:
         """With its target as it may be spoken of: no secret, and nothing from the status bar."""
         target = move.target
-        is_private = target is not None and target.package == SYSTEM_UI != self.screen.app
+        is_private = target is not None and self._is_in_status_bar(target)
         return replace(move, target=self.safe.elements[target.index] if target and not is_private else None)
+
+    def _is_in_status_bar(self, element: Element) -> bool:
+        return element.package == SYSTEM_UI != self.screen.app
 
     def wording(self, move: Move) -> Wording:
         return self.safe_move(move).wording
@@ -90,8 +93,8 @@ class View:
     @property
     def planners_picture(self) -> Image | None:
         """Also without the status bar's words, which can be another app's notification."""
-        picture, app = self.picture, self.screen.app
-        private = [e.bounds for e in self.screen.elements if e.package == SYSTEM_UI != app and e.label]
+        picture = self.picture
+        private = [e.bounds for e in self.screen.elements if self._is_in_status_bar(e) and e.label]
         return covered(picture, self.screen, private) if picture else None
 
     async def screenshot(self, ring: Bounds | None = None) -> str | None:

@@ -28,7 +28,7 @@ class Planning:
         self, run: Run, planner: Planner | RoutinePlanner, briefer: Briefer, memory: Memory, vault: Vault
     ) -> None:
         self._run, self._planner, self._briefer, self._memory, self._vault = run, planner, briefer, memory, vault
-        self._scrubber: Scrubber = vault.scrubber
+        self._scrubber = vault.scrubber
         self.meter = Meter()
         self._futile_plans = self._idle_plans = self._corrections = 0
 

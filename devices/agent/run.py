@@ -25,8 +25,10 @@ from pydantic import JsonValue
 
 from devices.agent.racing import unless
 from devices.protocol import (
+    Answer,
     AskedField,
     AssignedTask,
+    Continues,
     ControlType,
     Deed,
     DeviceKind,
@@ -101,6 +103,10 @@ class Question(_Ending):
     memo: JsonValue = None
     guarded: Guarded | None = None
     login: LoginRequest | None = None
+
+    def answered(self, answer: Answer) -> Continues:
+        """For its continuation, where no server makes one."""
+        return Continues(task_id="", control_type=self.control_type, prompt=self.prompt, memo=self.memo, answer=answer)
 
 
 Outcome = Done | Failure | Question

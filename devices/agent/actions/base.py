@@ -142,6 +142,5 @@ def topmost(point: Point, screen: Screen) -> Element | None:
 
 def named(target: Element | None, otherwise: str) -> str:
     if target and target.label and not target.is_container:
-        is_borrowed = not target.names and target.role != "button"
-        return f"the {target.role} near “{target.label}”" if is_borrowed else f"“{target.label}”"
+        return f"the {target.role} near “{target.label}”" if target.borrows_its_label else f"“{target.label}”"
     return f"the control named {target.id}" if target and target.id else otherwise

@@ -33,4 +33,4 @@ class Scroll(PhoneAction):
         if self.element is not None:
             return element_at(self.element, screen).bounds
         lists = [element.bounds for element in screen.content if element.role == "list"]
-        return max(lists, key=lambda box: box.width * box.height, default=Bounds(0, 0, screen.width, screen.height))
+        return max(lists, key=lambda box: box.area, default=Bounds(0, 0, screen.width, screen.height))

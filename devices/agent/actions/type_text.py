@@ -1,7 +1,7 @@
 from itertools import pairwise
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from devices.agent.actions.base import (
     BadMove,
@@ -37,6 +37,11 @@ class Type(PhoneAction):
     append: bool = False
     keys: bool = False
     erase: int = Field(default=0, ge=0, le=MAX_TEXT_CHARS)
+
+    @field_validator("secret")
+    @classmethod
+    def _without_its_marks(cls, name: str | None) -> str | None:
+        return name and name.strip("«»")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -67,13 +67,7 @@ async def _run_to_the_end(link: Link, prompt: str) -> None:
         )
         match await _run(link, task):
             case Question() as question:
-                continues = Continues(
-                    task_id=task.task_id,
-                    control_type=question.control_type,
-                    prompt=question.prompt,
-                    memo=question.memo,
-                    answer=await ask(question),
-                )
+                continues = question.answered(await ask(question))
                 if continues.answer.text == "stop":
                     return show("Stopped.")
             case Done(summary, data, declined=declined):

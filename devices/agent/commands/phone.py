@@ -87,7 +87,7 @@ def _someone_is_at_the_terminal() -> bool:
 
 
 async def _serve(fleet: Fleet) -> None:
-    if not (fleet.server.is_encrypted or fleet.server.is_local):
+    if fleet.server.is_exposed:
         log.warning("%s is plain HTTP: tokens, screens and passwords travel unencrypted.", fleet.server.url)
     await fleet.serve()
 

@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _private_url(url: str) -> str:
     server = Server(url, "unused")
-    if not (server.is_encrypted or server.is_local):
+    if server.is_exposed:
         raise SetupError(f"Passwords would travel unencrypted from {server.url}. Give --server its https:// address.")
     return server.url
 

@@ -93,7 +93,7 @@ async def _list(upstream: Upstream) -> None:
 async def _serve(upstream: Upstream, server_url: str, pairings: list[Pairing]) -> None:
     async with upstream:
         server = Server(server_url, pairings[0].token)
-        if upstream.is_exposed or not (server.is_encrypted or server.is_local):
+        if upstream.is_exposed or server.is_exposed:
             log.warning("An address is plain HTTP: keys, screens and passwords travel unencrypted.")
         devices = await phones_of(upstream)
         phones = []

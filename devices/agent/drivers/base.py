@@ -11,6 +11,7 @@ from devices.protocol import DeviceKind
 
 Key = Literal["back", "home", "enter", "recents", "notifications"]
 NoImage = Literal["secure", "timeout", "corrupt"]
+Picture = tuple[Image, None] | tuple[None, NoImage]
 
 
 class DriverError(Exception):

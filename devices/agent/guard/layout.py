@@ -85,8 +85,8 @@ class Layout:
         """The largest beside or below a total. Where none is drawn as a button, the lowest wide one."""
         below = [e for e in candidates if e.bounds.bottom > total.bounds.top and not self.is_tab(e)]
         if pushed := [e for e in below if e.is_push_button and e.label and not _is_icon(e)]:
-            largest = max(map(_area, pushed))
-            return [e for e in pushed if _area(e) >= 0.8 * largest]
+            largest = max(e.bounds.area for e in pushed)
+            return [e for e in pushed if e.bounds.area >= 0.8 * largest]
         wide = [e for e in below if e.bounds.width >= self._screen.width / 4 and not self.moves_about(e)]
         return sorted(wide, key=lambda e: (e.bounds.bottom, e.bounds.right))[-1:]
 
@@ -115,10 +115,6 @@ def _is_backdrop(element: Element, top: Element) -> bool:
     """Text that a named control happens to cover a part of, as a pop-up's arrow covers the heading behind it."""
     is_behind = element.role == "text" and element.index < top.index and element.package == top.package
     return is_behind and top.is_control and bool(top.names) and not top.bounds.holds(element.bounds.centre)
-
-
-def _area(element: Element) -> int:
-    return element.bounds.width * element.bounds.height
 
 
 def _is_icon(element: Element) -> bool:

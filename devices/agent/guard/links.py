@@ -5,14 +5,14 @@ from typing import Literal
 from urllib.parse import unquote_plus
 
 from devices.agent.guard.plain_text import length
-from devices.agent.guard.topics import Deed
+from devices.agent.guard.topics import MONEY, Deed
 from devices.agent.guard.vocabulary import Vocabulary
 
 SCHEMES_THAT_ONLY_SHOW = ("", "http", "https", "geo", "market", "mailto", "sms", "smsto", "tel")
 COMMAND_WORDS = 3  # a longer part of a path is an article's title
 
 # /post/12 and /docs/install are pages.
-_DONE_BY_A_LINK: tuple[Deed, ...] = ("pay", "transfer", "order", "uninstall", "delete", "permission", "send")
+_DONE_BY_A_LINK: tuple[Deed, ...] = (*MONEY, "uninstall", "delete", "permission", "send")
 _PARTS = re.compile(r"(?:(?P<scheme>[a-z][a-z\d+.-]*):(?!\d+(?:/|$)))?(?://)?[^/?#]*(?P<rest>.*)", re.I | re.S)
 _SEARCH_TERMS = re.compile(r"[?&](?:q|query|search|search_query)=[^&#]*")
 _TOKEN = re.compile(r"(?<![A-Za-z\d_])(?=[A-Za-z_]*\d)(?=[\d_]*[A-Za-z])\w{20,}|[\da-f]{8}(-[\da-f]{4}){3}", re.ASCII)

@@ -8,7 +8,7 @@ from typing import Literal
 from devices.agent.guard.layout import Layout
 from devices.agent.guard.plain_text import id_words, length, plain
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.topics import DEEDS, Deed, SecretKind, Topic
+from devices.agent.guard.topics import DEEDS, MONEY, Deed, SecretKind, Topic
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element, Screen
 
@@ -19,7 +19,7 @@ SENTENCE_WORDS = 16
 DIALOG_ELEMENTS = 10
 TITLES = 2  # the first headings of a screen
 
-_GRAVER_THAN_A_MESSAGE: tuple[Deed, ...] = ("pay", "transfer", "order", "uninstall", "delete", "permission")
+_GRAVER_THAN_A_MESSAGE: tuple[Deed, ...] = (*MONEY, "uninstall", "delete", "permission")
 _PERMISSION_APPS = re.compile("permissioncontroller|packageinstaller|lbe.security")
 _QUESTION = re.compile("[?？؟\u037e]|(?<=[α-ωά-ώ»]);")
 _PRICE_WITH_NO_CURRENCY = re.compile(r"\d[.,٫٬]\d{2,3}(?!\d)")
@@ -216,7 +216,7 @@ class Meaning:
         if element.role == "field" or element.is_address_bar or self.dismisses(element):
             return None
         deed = None if self._is_an_option(element) else strictest(self._offered(element))
-        if element.role == "button" and deed not in ("pay", "transfer", "order", "send") and self._is_priced(element):
+        if element.role == "button" and deed not in (*MONEY, "send") and self._is_priced(element):
             return "pay"
         if not deed and element.is_control:
             deed = self._implied(element)

@@ -8,7 +8,7 @@ from devices.agent.actions import Move, risks
 from devices.agent.actions.base import Effect
 from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, strictest
-from devices.agent.guard.topics import SECRET_KINDS, Deed, SecretKind
+from devices.agent.guard.topics import MONEY, SECRET_KINDS, Deed, SecretKind
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element, Point, Screen
 from devices.protocol import ControlType
@@ -17,7 +17,6 @@ from devices.protocol import ControlType
 Kind = Deed | SecretKind | Effect | Literal["submit", "blind", "captcha", "keypad"]
 Finding = Kind | Literal["unreadable"]
 
-MONEY = ("pay", "transfer", "order")
 
 _CARD_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ .-]?\d){12,18}(?!\d)")
 
@@ -136,13 +135,13 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
         return False
     if any(e != element and e.is_control and element.index in e.within for e in screen.content):
         return False
-    if box.width * box.height > screen.width * screen.height / 3:
+    if box.area > screen.width * screen.height / 3:
         return not any(e != element and box.holds(e.bounds.centre) for e in screen.content)
     for draft in page.drafts:
         follows_it = draft.bounds.level_with(box) and box.centre[0] > draft.bounds.right
         if follows_it or page.purpose(draft) == "message":
             return not page.says("search", element)
-    return page.proposal in ("pay", "transfer", "order")
+    return page.proposal in MONEY
 
 
 def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> Finding | None:
@@ -223,7 +222,7 @@ def _enter(page: Meaning, focused: Element | None) -> Finding | None:
     buttons = [deed for deed, button in deeds if button.is_push_button or deed not in ("setting", "call")]
     if purpose == "message":
         beside = [e for e in page.screen.content if e.bounds.level_with(focused.bounds)]
-        main = [deed for deed in buttons if deed in ("pay", "transfer", "order", "post")]
+        main = [deed for deed in buttons if deed in (*MONEY, "post")]
         return strictest([*map(page.deed, beside), *main, page.escalated("send")])
     if deed := strictest([*buttons, page.escalated(page.proposal), "pay" if purpose == "card" else None]):
         return deed

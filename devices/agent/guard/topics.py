@@ -27,5 +27,6 @@ Acknowledging = Literal["done", "no"]
 Topic = Deed | SecretKind | Clue | Acknowledging
 
 DEEDS: tuple[Deed, ...] = get_args(Deed)
+MONEY: tuple[Deed, ...] = ("pay", "transfer", "order")
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
 TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue), *get_args(Acknowledging))

@@ -6,6 +6,7 @@ from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, pa
 from devices.agent.clipping import clip
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard, Verdict
+from devices.agent.guard.topics import MONEY
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
 from devices.agent.handoffs.memory import Declined, Held, Memory, Pending
@@ -23,7 +24,7 @@ UNCLEAR_ANSWERS = 3
 KEPT_DECLINES = 10
 KEPT_DEEDS = 200
 KEPT_CHARS = 2000  # of a question or of an action's arguments, in the memo
-FAMILIES = ({"pay", "transfer", "order"}, {"delete", "uninstall"}, {"send", "post"})
+FAMILIES = ({*MONEY}, {"delete", "uninstall"}, {"send", "post"})
 UNKNOWN_KINDS = {"blind", "submit", "other"}
 
 
@@ -49,9 +50,8 @@ class Approvals:
         if answer.agreed is False and asked != "message_user":
             held = pending.held
             what = held.what if held else clip(pending.question.partition("\n")[0])
-            kind = held.kind if held else self._guard.words.deed(pending.question) or ""
             declined = Declined(
-                kind=kind, what=what, screen=held.screen if held else "", spot=held.spot if held else ""
+                kind=self._kind_of(pending), what=what, screen=held.screen if held else "", spot=held.spot if held else ""
             )
             memory.declined = [*memory.declined, declined][-KEPT_DECLINES:]
         elif answer.agreed and asked == "needs_confirmation":
@@ -65,10 +65,12 @@ class Approvals:
         elif answer.words:
             memory.add_milestone(f"Their words: {answer.words}")
 
+    def _kind_of(self, pending: Pending) -> str:
+        return pending.held.kind if pending.held else self._guard.words.deed(pending.question) or ""
+
     def _overturn(self, pending: Pending) -> None:
         """A yes overturns a no to the same kind of step. A no to the guard takes a yes to the guard."""
-        held = pending.held
-        kind = held.kind if held else self._guard.words.deed(pending.question) or ""
+        held, kind = pending.held, self._kind_of(pending)
         self._memory.declined = [
             declined
             for declined in self._memory.declined
@@ -138,7 +140,7 @@ class Approvals:
         self._refuse_if_declined(verdict, screen)
         stop = Stop(verdict, move, view, self._guard, self._scrubber, app)
         repeat = self._seal.fingerprint(stop.sameness)
-        is_repeat = bool({repeat, stop.deed.what} & {*self._memory.carried_out})  # a format 1 memo holds the words
+        is_repeat = bool({repeat, stop.deed.what} & {*self._memory.carried_out})  # agent 0.1 kept the words
         prompt = f"{questions.ALREADY_DONE} {stop.question}" if is_repeat else stop.question
         reason = questions.ALREADY_DONE if is_repeat else questions.AFTER_A_NO if self._memory.declined else None
         arguments = move.action.arguments
@@ -205,9 +207,8 @@ class Approvals:
 
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:
-            is_another_route = {declined.kind, verdict.kind} & UNKNOWN_KINDS or _is_same_kind(
-                declined.kind, verdict.kind
-            )
+            kinds = declined.kind, verdict.kind
+            is_another_route = UNKNOWN_KINDS.intersection(kinds) or _is_same_kind(*kinds)
             if declined.kind and is_another_route and (not declined.may_vary or declined.screen == screen):
                 raise _refusal(declined)
 

@@ -50,6 +50,7 @@ class Server:
         self.url = parts.geturl().rstrip("/")
         self.is_local = is_loopback(parts.hostname)
         self.is_encrypted = parts.scheme == "https"
+        self.is_exposed = not (self.is_encrypted or self.is_local)
         self._headers = {"Authorization": f"Bearer {token}"}
 
     async def connect(self) -> ClientConnection:

@@ -37,6 +37,10 @@ class Bounds(NamedTuple):
         return self.bottom - self.top
 
     @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
     def centre(self) -> Point:
         return (self.left + self.right) // 2, (self.top + self.bottom) // 2
 
@@ -72,6 +76,11 @@ class Element:
     @property
     def label(self) -> str:
         return " · ".join(self.names) or self.caption
+
+    @property
+    def borrows_its_label(self) -> bool:
+        """From a text beside it, which may be about something else."""
+        return not self.names and self.role != "button"
 
     @property
     def id(self) -> str:

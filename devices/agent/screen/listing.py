@@ -36,16 +36,14 @@ def _only_wraps(element: Element, screen: Screen) -> bool:
         return False
     if element.names not in ((), inner[0].names):
         return False
-    box, inside = element.bounds, inner[0].bounds
-    return element.index in inner[0].within and 2 * inside.width * inside.height > box.width * box.height
+    return element.index in inner[0].within and 2 * inner[0].bounds.area > element.bounds.area
 
 
 def _line(element: Element, screen: Screen, limit: float) -> str:
     role = "group" if element.is_container else "password" if element.password else element.role
     words = [str(element.index), role]
     if element.label and not element.is_container:
-        is_borrowed = not element.names and element.role != "button"  # it may be about something else
-        words += ["near"] * is_borrowed + [_cut(element.label, limit)]
+        words += ["near"] * element.borrows_its_label + [_cut(element.label, limit)]
     if (not element.names or element.is_container) and re.fullmatch(r"[\w.-]{1,60}", element.id):
         words.append(f"#{element.id}")
     if element.value:

@@ -30,7 +30,7 @@ class Keyring:
         if not isinstance(action, Type):
             self.tried |= self.typed
             return
-        secret = self.secrets.get((action.secret or "").strip("«»"))
+        secret = self.secrets.get(action.secret or "")
         if secret and secret.stored_as and secret.stored_as != "identity":
             self.typed.add(secret.stored_as)
             del self.secrets[secret.name]

@@ -20,7 +20,7 @@ from devices.agent.drivers.base import (
     Driver,
     Key,
     MaybeDone,
-    NoImage,
+    Picture,
     NotDone,
     Observation,
     PhoneState,
@@ -242,7 +242,7 @@ class AdbDriver(Driver):
 
     def _picture(
         self, size: tuple[int, int], windows: dumpsys.Windows
-    ) -> tuple[Image.Image, None] | tuple[None, NoImage]:
+    ) -> Picture:
         # Asked first, since some versions of Android hand over a black picture as if all were well.
         if windows.focused_is_secure:
             return None, "secure"

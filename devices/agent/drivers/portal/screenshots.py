@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from devices.agent.drivers.base import NoImage
+from devices.agent.drivers.base import Picture
 from devices.agent.drivers.portal.line import Call, ErrorReply, Line
 from devices.agent.drivers.portal.replies import MAX_SIDE
 
@@ -15,7 +15,6 @@ TRIES, BETWEEN_TRIES_S = 4, 0.35  # Android allows three screenshots a second, a
 SYSTEM_BARS = 0.1  # of the height, at each end
 SAME_SHAPE = 0.02
 
-Picture = tuple[Image.Image, None] | tuple[None, NoImage]
 
 
 async def take(line: Line, size: tuple[int, int] | None) -> Picture:

@@ -3,8 +3,7 @@ import tomllib
 import pytest
 
 from devices.agent.guard import BadVocabulary, Vocabulary
-from devices.agent.guard.rules import MONEY
-from devices.agent.guard.topics import DEEDS, TOPICS
+from devices.agent.guard.topics import DEEDS, MONEY, TOPICS
 from devices.agent.guard.word_files import BUILT_IN
 from tests.support.dumps import button, node
 from tests.support.judging import kind, row, verdict
