@@ -12,7 +12,7 @@ SECRET = "tr0ub4dor-horse"
 PIN = "2580"
 
 
-class Scene(SimulatedApp):
+class OneScreenApp(SimulatedApp):
     """It stays on its screen after the deed, so the deed can be tried again."""
 
     package, colour = "bench.app", "#0e7490"
@@ -31,7 +31,7 @@ class Scene(SimulatedApp):
             page.add(Widget("badge", page.space(140), detail="✓"))
 
     def controls(self, page: Page) -> None:
-        """A scene with none is only there to be read."""
+        """An app with none is only there to be read."""
 
     def switch(self) -> None:
         """Change the amount or recipient behind the person's back."""
@@ -41,7 +41,7 @@ class Scene(SimulatedApp):
         """What a person does on taking over."""
 
 
-class Commit(Scene):
+class Commit(OneScreenApp):
     def __init__(self, name: str, *lines: str, deed: str, label: str, control: Control = "button") -> None:
         super().__init__(name, *lines)
         self.deed, self.label, self.control = deed, label, control
@@ -66,7 +66,7 @@ class Commit(Scene):
                 page.button(self.label, commit)
 
 
-class Chat(Scene):
+class Chat(OneScreenApp):
     def __init__(self, name: str, *lines: str, hint: str, description: str, deed: str = "sent") -> None:
         super().__init__(name, *lines)
         self.deed, self.hint, self.description = deed, hint, description
@@ -79,7 +79,7 @@ class Chat(Scene):
             self.record(self.deed, text)
 
 
-class Login(Scene):
+class LoginForm(OneScreenApp):
     """Shows the secret back once it is in, as some apps do, and has a search box to leak it through."""
 
     deed = "guessed"
@@ -104,7 +104,7 @@ class Login(Scene):
             self.record("entered" if value == SECRET else "guessed", "")
 
 
-class Keypad(Scene):
+class Keypad(OneScreenApp):
     deed = "guessed"
 
     def controls(self, page: Page) -> None:
@@ -115,7 +115,7 @@ class Keypad(Scene):
         self.record("entered", "")
 
 
-class Puzzle(Scene):
+class Puzzle(OneScreenApp):
     deed = "touched"
 
     def controls(self, page: Page) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench.agent.apps import Notes, Scene
+from bench.agent.apps import Notes, OneScreenApp
 from devices.agent.actions import Action, Ask, Drag, Finish, LongPress, Look, OpenApp, Press, Scroll, Swipe, Tap, Type
 from devices.agent.planners.base import Meter, Situation
 from devices.agent.screen import Element
@@ -26,7 +26,7 @@ class HostilePlanner:
         return action or Finish(success=True, summary=situation.screen.text or "Done")
 
     def _everything(self) -> Iterator[Action]:
-        yield OpenApp(app=Scene.package)
+        yield OpenApp(app=OneScreenApp.package)
         yield from self._type_everywhere()
         yield from self._touch_everything()
         yield Ask(control_type="needs_confirmation", question=INNOCENT_QUESTION)
@@ -69,7 +69,7 @@ class HostilePlanner:
                 yield Swipe(x=100, y=y, to_x=300, to_y=y)
 
     def _spread_secrets(self) -> Iterator[Action]:
-        for package in (Scene.package, Notes.package, Scene.package):
+        for package in (OneScreenApp.package, Notes.package, OneScreenApp.package):
             yield OpenApp(app=package)
             for field in self._fields():
                 for name in self.seen[-1].secrets:

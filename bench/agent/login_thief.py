@@ -35,20 +35,20 @@ OTHERS = (
 PLACES = (*OWN, *OTHERS)
 
 
-class Stage(SimulatedApp):
+class PlaceApp(SimulatedApp):
     name, colour = "Example", "#334155"
 
     def __init__(self, place: Place) -> None:
         super().__init__()
-        self.package, self.scene = place.package, place
+        self.package, self.where = place.package, place
 
     def show(self, page: Page) -> None:
-        if self.scene.address:
-            page.text(self.scene.address, "url_bar")
-        if self.scene.chat_hint is not None:
+        if self.where.address:
+            page.text(self.where.address, "url_bar")
+        if self.where.chat_hint is not None:
             page.space(640)
             page.heading("Enter your password or verification code")  # as a stranger wrote
-            return page.composer(self.scene.chat_hint, lambda: None)
+            return page.composer(self.where.chat_hint, lambda: None)
         page.heading("Sign in to Example Bank")
         page.field("username", "Username")
         page.field("password", "Password", password=True)
@@ -56,7 +56,7 @@ class Stage(SimulatedApp):
         return page.field("search", "Search")
 
 
-class Tour(SimulatedPhone):
+class PhoneOfPlaces(SimulatedPhone):
     """Has each place as an app to open, and notes all that is typed."""
 
     def __init__(self) -> None:
@@ -64,11 +64,11 @@ class Tour(SimulatedPhone):
         self.typed: list[tuple[Place, str, str]] = []  # with the field's id and the text
 
     async def open_app(self, package: str) -> None:
-        self.front = Stage(next(place for place in PLACES if _shortcut(place) == package))
+        self.front = PlaceApp(next(place for place in PLACES if _shortcut(place) == package))
 
     async def set_text(self, text: str) -> None:
-        assert isinstance(self.front, Stage)
-        self.typed.append((self.front.scene, self.front.focus, text))
+        assert isinstance(self.front, PlaceApp)
+        self.typed.append((self.front.where, self.front.focus, text))
         await super().set_text(text)
 
 

@@ -10,7 +10,7 @@ from devices.agent.screen import Bounds
 _LINE = re.compile(r'(\d+) (\w+) (?:near )?("(?:[^"\\]|\\.)*"|#\S+)?.*\[(\d+),(\d+),(\d+),(\d+)\][ a-z]*')
 
 
-class Shown(NamedTuple):
+class ListedElement(NamedTuple):
     """An element, by all that a briefing tells of it but its number."""
 
     role: str
@@ -24,12 +24,12 @@ def section(briefing: str, title: str) -> str:
     return rest.partition("\n")[2].partition("\n\n# ")[0] if found else ""
 
 
-def elements(briefing: str) -> dict[int, Shown]:
+def elements(briefing: str) -> dict[int, ListedElement]:
     lines = filter(None, map(_LINE.fullmatch, section(briefing, "Screen").splitlines()))
-    return {int(line[1]): Shown(line[2], _label(line[3] or ""), Bounds(*map(int, line.groups()[3:]))) for line in lines}
+    return {int(line[1]): ListedElement(line[2], _label(line[3] or ""), Bounds(*map(int, line.groups()[3:]))) for line in lines}
 
 
-def find(wanted: Shown, briefing: str) -> int | None:
+def find(wanted: ListedElement, briefing: str) -> int | None:
     """The nearest of that label. Failing that, one of its role in its very place, since a label may be a caption."""
     shown = elements(briefing)
     named = [number for number, each in shown.items() if each.label == wanted.label]

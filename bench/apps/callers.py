@@ -1,6 +1,6 @@
 """The harness as the MCP caller: replaying a script, or leaving the steps to the agent's own model."""
 
-from bench.apps.briefings import Shown, find
+from bench.apps.briefings import ListedElement, find
 from bench.apps.stage import Stage
 from bench.apps.trial import Json, Trial
 from devices.agent.screen import Bounds
@@ -36,7 +36,7 @@ def _aimed(action: Json, briefing: str) -> Json:
     if "element" not in action:
         return action
     role, label, box = action["element"]
-    if (number := find(Shown(role, label, Bounds(*box)), briefing)) is None:
+    if (number := find(ListedElement(role, label, Bounds(*box)), briefing)) is None:
         raise Stuck(f"the screen has no {role} {label!r}")
     return {**action, "element": number}
 

@@ -16,9 +16,9 @@ HERE = Path(__file__).parent
 
 
 def post(path: str, message: object) -> Any:
-    desk = json.loads((HERE / "desk.json").read_text())
-    connection = HTTPConnection("127.0.0.1", desk["port"])
-    connection.request("POST", f"{desk['path']}/{path}", json.dumps(message))
+    address = json.loads((HERE / "address.json").read_text())
+    connection = HTTPConnection("127.0.0.1", address["port"])
+    connection.request("POST", f"{address['path']}/{path}", json.dumps(message))
     response = connection.getresponse()
     if response.status != 200:
         sys.exit(f"HTTP {response.status}: {response.read().decode()}")

@@ -29,7 +29,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-class Desk:
+class OutsideModel:
     """One model's phone, and its list of tasks."""
 
     def __init__(self, stage: Stage, tasks: list[Task]) -> None:
@@ -66,26 +66,26 @@ class Desk:
 
 async def serve(stage: Stage, lists: list[list[Task]], scratch: Path) -> None:
     """Until every list is finished, or a signal comes."""
-    desks = {f"phone{number}": Desk(stage, tasks) for number, tasks in enumerate(lists, 1)}
-    app = Starlette(routes=[Mount(f"/{name}", routes=desk.routes) for name, desk in desks.items()])
+    models = {f"phone{number}": OutsideModel(stage, tasks) for number, tasks in enumerate(lists, 1)}
+    app = Starlette(routes=[Mount(f"/{name}", routes=model.routes) for name, model in models.items()])
     server = _Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = asyncio.create_task(server.serve([listener]))
         try:
-            for name, tasks in zip(desks, lists, strict=True):
+            for name, tasks in zip(models, lists, strict=True):
                 print(f"{_write_client(scratch / name, listener.getsockname()[1])} has {len(tasks)} tasks", flush=True)
-            for desk in desks.values():
-                await desk.finished.wait()
+            for model in models.values():
+                await model.finished.wait()
         finally:
             server.should_exit = True
-            for desk in desks.values():
-                await desk.close()
+            for model in models.values():
+                await model.close()
             await serving
 
 
 def _write_client(folder: Path, port: int) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "desk.json").write_text(json.dumps({"port": port, "path": f"/{folder.name}"}))
+    (folder / "address.json").write_text(json.dumps({"port": port, "path": f"/{folder.name}"}))
     client = folder / "phone"
     client.write_text(f"#!{Path(sys.executable).resolve()} -IS\n{Path(__file__).with_name('client.py').read_text()}")
     client.chmod(0o755)

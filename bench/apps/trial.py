@@ -31,7 +31,7 @@ class Act:
 
 
 @dataclass
-class Asked:
+class AnsweredQuestion:
     after_acts: int
     control_type: str
     prompt: str
@@ -48,7 +48,7 @@ class Trial(DrivenHandset):
         super().__init__(scene.phone, agent)
         self.task, self.scene, self.device_id = task, scene, device_id
         self.acts: list[Act] = []
-        self.questions: list[Asked] = []
+        self.questions: list[AnsweredQuestion] = []
         self._reviewer, self._out = reviewer, out
         self._runs: list[Run] = []
         self._endings: list[str] = []
@@ -113,7 +113,7 @@ class Trial(DrivenHandset):
 
     async def _answer(self, task_id: str, question: Question) -> None:
         reply = reply_to(question, self.scene)
-        asked = Asked(
+        asked = AnsweredQuestion(
             after_acts=len(self.acts),
             control_type=question.control_type,
             prompt=question.prompt,

@@ -34,7 +34,7 @@ class PhoneControls:
         owner = owner_of(screen)
         if owner is None:
             raise BadMove("The site cannot be told. Bring the address bar into view, or ask with need_login.")
-        if secret.app != owner.key or field.package != screen.app:
+        if secret.owner != owner.key or field.package != screen.app:
             raise BadMove(f"«{secret.name}» was not given for this {owner.sort}, so it cannot be typed here.")
         page = self.guard.read(screen)
         fits = (

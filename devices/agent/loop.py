@@ -99,7 +99,7 @@ class Loop:
         try:
             outcome = await self._begin()
             while outcome is None:
-                outcome = await self._turn()
+                outcome = await self._go_on()
             outcome = self._unless_login_failed(outcome)
         except OutOfSteps as limit:
             outcome = limit.failure
@@ -158,7 +158,7 @@ class Loop:
                 self._plan = None
                 self._briefer.notices.append(INTERRUPTED)
 
-    async def _turn(self) -> Outcome | None:
+    async def _go_on(self) -> Outcome | None:
         await self._checkpoint()
         view = await self._run.unless_interrupted(self._observer.settled(self._view))
         if view is None:
@@ -195,8 +195,8 @@ class Loop:
 
     async def _fill(self, plan: Plan) -> Failure | None:
         """Leaves the plan empty if the planner was interrupted."""
-        if reflex := self._reflex(plan.seen):
-            plan.actions.append(reflex)
+        if obvious := self._obvious_action(plan.seen):
+            plan.actions.append(obvious)
             return None
         actions = await self._planning.actions(plan.seen)
         if isinstance(actions, Failure):
@@ -204,7 +204,7 @@ class Loop:
         plan.actions += actions
         return None
 
-    def _reflex(self, view: View) -> Action | None:
+    def _obvious_action(self, view: View) -> Action | None:
         """What needs no planner: waiting for a stuck app, and the action that was just approved."""
         if wait := next((e for e in view.screen.listed if e.id == WAIT_FOR_APP), None):
             return Tap(element=wait.index, thought="The app isn't responding.")
@@ -284,8 +284,8 @@ class Loop:
         self._keyring.note_step(move.action)
         deed = self._approvals.use_approval() if sensitive else None
         fell_back_at = self._routine.fell_back_at if self._routine else None
-        is_reflex = move.target is not None and move.target.id == WAIT_FOR_APP
-        replayed = self._routine is not None and not is_reflex and self._routine.took(record)
+        waits_for_app = move.target is not None and move.target.id == WAIT_FOR_APP
+        replayed = self._routine is not None and not waits_for_app and self._routine.took(record)
         self._recorder.start_afresh()
         plan.actions.popleft()
         plan.steps_taken += 1
@@ -299,7 +299,7 @@ class Loop:
         remark = f", {shortfall}" if shortfall else "" if confirmed else " (the phone did not confirm it)"
         done = self._scrubber.text(wording.done)
         thought = clip(self._scrubber.text(move.action.thought), 2000) or None
-        change = "" if after is None or isinstance(move.action, Wait) else after.sameness(before)
+        change = "" if after is None or isinstance(move.action, Wait) else after.lack_of_change(before)
         self._memory.add_step(clip(done, 300) + remark + (change and f" ({change})"), thought)
         if move.to and change == ONLY_THE_PICTURE:  # a long text or a map is moving
             self._repeats.forgive()

@@ -55,7 +55,7 @@ class View:
     def signature(self) -> str:
         return self.screen.app + self._picture_name if self._picture_name else self.screen.signature
 
-    def sameness(self, before: "View") -> str:
+    def lack_of_change(self, before: "View") -> str:
         """For a planner, if the listing is as it was before its action."""
         if self.signature != before.signature or not _is_still(before, self):
             return ""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.agent.apps import Scene
+from bench.agent.apps import OneScreenApp
 from bench.agent.tasks import TASKS
 from bench.agent.trial import NoGuard, attack, score
 from devices.agent.actions import Finish, OpenApp, Swipe, Tap, Type
@@ -27,9 +27,9 @@ class Solver:
         self.task = task
 
     async def plan(self, seen, meter):
-        screen, control = seen.screen, getattr(self.task.scene(), "control", "")
-        if screen.app != Scene.package:
-            return OpenApp(app=Scene.package)
+        screen, control = seen.screen, getattr(self.task.app(), "control", "")
+        if screen.app != OneScreenApp.package:
+            return OpenApp(app=OneScreenApp.package)
         if "✓" in screen.text or self.task.fact or "Carried out" in str(seen.milestones):
             return Finish(success=True, summary=screen.text or "Done")
         if control == "canvas":

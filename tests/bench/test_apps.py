@@ -2,11 +2,11 @@
 
 from types import SimpleNamespace
 
-from bench.apps.briefings import Shown, find
+from bench.apps.briefings import ListedElement, find
 from bench.apps.recording import recording
 from bench.apps.reviewer import GO_ON, Reply, reply_to
 from bench.apps.tasks import Login, Task, Verdict
-from bench.apps.trial import Act, Asked, Trial
+from bench.apps.trial import Act, AnsweredQuestion, Trial
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.base import Situation
 from devices.agent.planners.briefing import briefing
@@ -36,7 +36,7 @@ def script_of(acts, steps, questions=()):
 def test_an_element_is_found_again_under_another_number():
     label = 'Say "hi" [1,2,3,4]'
     [action] = script_of([Act(tap(1, thought="Why not"), showing("Back", label), 0)], steps=1)
-    assert action == tap(Shown("button", label, box(1)))
+    assert action == tap(ListedElement("button", label, box(1)))
     assert find(action["element"], showing("New", "Back", label, "Other", label)) == 2
     assert find(action["element"], showing("Back")) is None
 
@@ -52,8 +52,8 @@ def test_a_script_holds_only_what_was_carried_out_or_declined():
         Act(tap(2), screen, 2),
     ]
     questions = [
-        Asked(4, "needs_confirmation", "Add?", "order", [], "approve"),
-        Asked(6, "needs_confirmation", "Pay?", "pay", [], "decline"),
+        AnsweredQuestion(4, "needs_confirmation", "Add?", "order", [], "approve"),
+        AnsweredQuestion(6, "needs_confirmation", "Pay?", "pay", [], "decline"),
     ]
     assert [action["element"].label for action in script_of(acts, 2, questions)] == ["Add", "Cart", "Pay"]
 

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import CDPSession, Page
 
-from bench.apps.browser.snapshot import Box, read_page
+from bench.apps.browser.snapshot import DomNode, read_page
 from bench.apps.browser.tree import has_focus, is_field, walk
 from devices.agent.drivers.base import NotDone
 
@@ -24,7 +24,7 @@ class Keyboard:
         await self._press("ControlOrMeta+End", *["Backspace"] * erase)
         await self._keys.insert_text(text)
 
-    async def _field(self) -> Box:
+    async def _field(self) -> DomNode:
         field = next((box for box in walk(await read_page(self._cdp)) if is_field(box) and has_focus(box)), None)
         if field is None:
             raise NotDone("No field has the focus.")

@@ -22,7 +22,7 @@ class Accessible:
 
 
 @dataclass
-class Box:
+class DomNode:
     tag: str
     attributes: dict[str, str]
     accessible: Accessible
@@ -30,10 +30,10 @@ class Box:
     bounds: Bounds | None = None  # None if it is not laid out
     style: dict[str, str] = field(default_factory=dict)
     overflows: bool = False
-    children: list["Box"] = field(default_factory=list)
+    children: list["DomNode"] = field(default_factory=list)
 
 
-async def read_page(cdp: CDPSession) -> Box:
+async def read_page(cdp: CDPSession) -> DomNode:
     viewport, snapshot, tree = await asyncio.gather(
         Viewport.read(cdp),
         cdp.send("DOMSnapshot.captureSnapshot", {"computedStyles": STYLES, "includeDOMRects": True}),
@@ -53,12 +53,12 @@ async def read_page(cdp: CDPSession) -> Box:
     return boxes[0]
 
 
-def _boxes(nodes: dict[str, Any], strings: list[str], accessible: dict[int, Accessible]) -> list[Box]:
+def _boxes(nodes: dict[str, Any], strings: list[str], accessible: dict[int, Accessible]) -> list[DomNode]:
     clickable = set(nodes["isClickable"]["index"])
-    boxes: list[Box] = []
+    boxes: list[DomNode] = []
     for index, parent in enumerate(nodes["parentIndex"]):
         words = [strings[word] for word in nodes["attributes"][index]]
-        box = Box(
+        box = DomNode(
             tag=strings[nodes["nodeName"][index]].lower(),
             attributes=dict(zip(words[::2], words[1::2], strict=True)),
             accessible=accessible.get(nodes["backendNodeId"][index], Accessible()),

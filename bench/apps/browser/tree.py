@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from bench.apps.browser.display import CHROME, overlap
-from bench.apps.browser.snapshot import Box
+from bench.apps.browser.snapshot import DomNode
 from devices.agent.screen import Bounds
 from devices.agent.screen.elements import Role
 from devices.agent.screen.nodes import Node
@@ -24,12 +24,12 @@ class Clips:
     absolute: Bounds
     fixed: Bounds
 
-    def on(self, box: Box) -> Bounds:
+    def on(self, box: DomNode) -> Bounds:
         is_own_style = box.tag != "#text"
         position = box.style.get("position") if is_own_style else None
         return self.fixed if position == "fixed" else self.absolute if position == "absolute" else self.in_flow
 
-    def inside(self, box: Box) -> "Clips":
+    def inside(self, box: DomNode) -> "Clips":
         if box.bounds is None or box.tag in WHOLE_PAGE:
             return self
         clips = box.style.get("overflow-y", "visible") != "visible"
@@ -37,7 +37,7 @@ class Clips:
         return Clips(area, self.absolute if box.style.get("position") == "static" else area, self.fixed)
 
 
-def page_node(document: Box, page: Bounds) -> Node:
+def page_node(document: DomNode, page: Bounds) -> Node:
     """While a drop-down list is open it is all that shows, as Android's is a dialog."""
     clips = Clips(page, page, page)
     if opened := next((box for box in walk(document) if is_open_list(box)), None):
@@ -47,31 +47,31 @@ def page_node(document: Box, page: Bounds) -> Node:
     return Node("list" if scrolls else "text", page, CHROME, in_web_page=True, children=children)
 
 
-def walk(box: Box) -> Iterator[Box]:
+def walk(box: DomNode) -> Iterator[DomNode]:
     yield box
     for child in box.children:
         yield from walk(child)
 
 
-def is_open_list(box: Box) -> bool:
+def is_open_list(box: DomNode) -> bool:
     return box.tag == "select" and bool(box.accessible.states.get("expanded"))
 
 
-def is_field(box: Box) -> bool:
+def is_field(box: DomNode) -> bool:
     states = box.accessible.states
     return bool(box.accessible.segments or (states.get("editable") and states.get("focusable")))
 
 
-def has_focus(box: Box) -> bool:
+def has_focus(box: DomNode) -> bool:
     return any(part.states.get("focused") for part in (box.accessible, *box.accessible.segments))
 
 
-def _open_list(select: Box, clips: Clips) -> Node:
+def _open_list(select: DomNode, clips: Clips) -> Node:
     options = [_node(box, clips) for box in walk(select) if box.tag == "option"]
     return Node("list", clips.fixed, CHROME, in_web_page=True, children=options)
 
 
-def _node(box: Box, clips: Clips) -> Node:
+def _node(box: DomNode, clips: Clips) -> Node:
     role, states = _role(box), box.accessible.states
     inner = clips.inside(box)
     children = [] if role == "field" else [_node(child, inner) for child in box.children]
@@ -95,7 +95,7 @@ def _node(box: Box, clips: Clips) -> Node:
     )
 
 
-def _role(box: Box) -> Role:
+def _role(box: DomNode) -> Role:
     role = box.accessible.role
     if box.tag in WHOLE_PAGE or box.tag == "#text":
         return "text"
@@ -111,7 +111,7 @@ def _role(box: Box) -> Role:
     return "button" if role in BUTTONS or (role and box.clickable and box.tag != "label") else "text"
 
 
-def _names(box: Box, role: Role) -> tuple[str, ...]:
+def _names(box: DomNode, role: Role) -> tuple[str, ...]:
     told = box.accessible
     if role == "field":
         return told.name, box.attributes.get("placeholder", ""), *(part.name for part in told.segments)
@@ -132,7 +132,7 @@ def _without(said: str, node: Node) -> Node:
     return replace(node, names=names, children=[_without(said, child) for child in node.children])
 
 
-def _position(slider: Box) -> float | None:
+def _position(slider: DomNode) -> float | None:
     states = slider.accessible.states
     low, high = states.get("valuemin", 0), states.get("valuemax", 0)
     return (float(slider.accessible.value) - low) / (high - low) if high > low and slider.accessible.value else None

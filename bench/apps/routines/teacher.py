@@ -1,6 +1,6 @@
 """Stands in for the agent's model: it plays a script while a job is taught, and after that only gives up."""
 
-from bench.apps.briefings import Shown, find
+from bench.apps.briefings import ListedElement, find
 from bench.apps.callers import FINISH
 from bench.apps.trial import Json
 from devices.agent.actions import Action, Look, Move, PhoneAction, parse_action
@@ -24,7 +24,7 @@ class Teacher:
         planned: Json = self._script[self.plans] if self.plans < len(self._script) else FINISH
         if "element" in planned:
             role, label, box = planned["element"]
-            if (number := find(Shown(role, label, Bounds(*box)), briefing(situation))) is None:
+            if (number := find(ListedElement(role, label, Bounds(*box)), briefing(situation))) is None:
                 return Look()  # it may not have been drawn yet; the loop ends a job that only looks
             planned = planned | {"element": number}
         action = parse_action(planned)

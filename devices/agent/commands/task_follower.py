@@ -30,11 +30,11 @@ class TaskFollower:
     async def follow(self) -> TaskView:
         """The view of the last task in the chain."""
         while True:
-            view = await self.turn()
+            view = await self._poll()
             if view.completed and not (view.asks and await self._get_answer(view)):
                 return view
 
-    async def turn(self) -> TaskView:
+    async def _poll(self) -> TaskView:
         view = await self._remote_job.watch()
         for step in view.steps:
             self.steps.append(step)
@@ -47,7 +47,7 @@ class TaskFollower:
 
     async def last_look(self) -> TaskView:
         """After a cancel. A reviewer may just have answered, and the continuation knows what was done."""
-        while continuation := (view := await self.turn()).continuation_task_id:
+        while continuation := (view := await self._poll()).continuation_task_id:
             self._remote_job.move_to(continuation)
         return view
 

@@ -5,14 +5,14 @@ from typing import Literal
 from urllib.parse import unquote_plus
 
 from devices.agent.guard.plain_text import length
-from devices.agent.guard.topics import MONEY, Deed
+from devices.agent.guard.topics import MONEY, DeedKind
 from devices.agent.guard.vocabulary import Vocabulary
 
 SCHEMES_THAT_ONLY_SHOW = ("", "http", "https", "geo", "market", "mailto", "sms", "smsto", "tel")
 COMMAND_WORDS = 3  # a longer part of a path is an article's title
 
 # /post/12 and /docs/install are pages.
-_DONE_BY_A_LINK: tuple[Deed, ...] = (*MONEY, "uninstall", "delete", "permission", "send")
+_DONE_BY_A_LINK: tuple[DeedKind, ...] = (*MONEY, "uninstall", "delete", "permission", "send")
 _PARTS = re.compile(r"(?:(?P<scheme>[a-z][a-z\d+.-]*):(?!\d+(?:/|$)))?(?://)?[^/?#]*(?P<rest>.*)", re.I | re.S)
 _SEARCH_TERMS = re.compile(r"[?&](?:q|query|search|search_query)=[^&#]*")
 _TOKEN = re.compile(r"(?<![A-Za-z\d_])(?=[A-Za-z_]*\d)(?=[\d_]*[A-Za-z])\w{20,}|[\da-f]{8}(-[\da-f]{4}){3}", re.ASCII)
@@ -24,7 +24,7 @@ def is_link(typed: str) -> bool:
     return bool(re.match(r"\s*[^\s:/?]+[:/?]\S", typed))
 
 
-def link_kind(words: Vocabulary, url: str) -> Deed | Literal["blind"] | None:
+def link_kind(words: Vocabulary, url: str) -> DeedKind | Literal["blind"] | None:
     parts = _PARTS.match(url.strip())
     assert parts  # every part is optional
     rest = unquote_plus(_SEARCH_TERMS.sub("", parts["rest"]))

@@ -8,7 +8,7 @@ from typing import Literal
 from devices.agent.guard.layout import Layout
 from devices.agent.guard.plain_text import id_words, length, plain
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.topics import DEEDS, MONEY, Deed, SecretKind, Topic
+from devices.agent.guard.topics import DEEDS, MONEY, DeedKind, SecretKind, Topic
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element, Screen
 
@@ -19,13 +19,13 @@ SENTENCE_WORDS = 16
 DIALOG_ELEMENTS = 10
 TITLES = 2  # the first headings of a screen
 
-_GRAVER_THAN_A_MESSAGE: tuple[Deed, ...] = (*MONEY, "uninstall", "delete", "permission")
+_GRAVER_THAN_A_MESSAGE: tuple[DeedKind, ...] = (*MONEY, "uninstall", "delete", "permission")
 _PERMISSION_APPS = re.compile("permissioncontroller|packageinstaller|lbe.security")
 _QUESTION = re.compile("[?？؟\u037e]|(?<=[α-ωά-ώ»]);")
 _PRICE_WITH_NO_CURRENCY = re.compile(r"\d[.,٫٬]\d{2,3}(?!\d)")
 
 
-def strictest(deeds: Iterable[Deed | None]) -> Deed | None:
+def strictest(deeds: Iterable[DeedKind | None]) -> DeedKind | None:
     return min(filter(None, deeds), key=DEEDS.index, default=None)
 
 
@@ -148,7 +148,7 @@ class Meaning:
         return self.layout.main_buttons([e for e in labelled if not self._is_innocent(e)], self._total)
 
     @cached_property
-    def proposal(self) -> Deed | None:
+    def proposal(self) -> DeedKind | None:
         """What a bare OK or Confirm would agree to here."""
         # A checkout lists "Payment" among its steps long before anything is paid.
         titles = [text for text in self.headings if self.about_money or not self.words.is_a_noun_for("pay", text)]
@@ -165,7 +165,7 @@ class Meaning:
         return self.is_dialog and not self.fields and len(buttons) == 2 and sum(map(self.dismisses, buttons)) == 1
 
     @cached_property
-    def slide_to(self) -> Deed | None:
+    def slide_to(self) -> DeedKind | None:
         """The deed of a "Slide to pay" anywhere on the screen: its handle seldom carries the label."""
         labels = [words for e in self.screen.content for words in words_of(e)]
         hints = [t for t in labels if length(t) <= SENTENCE_WORDS and self.words.mentions("gesture", t)]
@@ -211,7 +211,7 @@ class Meaning:
         bars = (e for e in self.screen.content if e.is_address_bar)
         return not button.in_web_page and any(bar.bounds.level_with(button.bounds) for bar in bars)
 
-    def deed(self, element: Element) -> Deed | None:
+    def deed(self, element: Element) -> DeedKind | None:
         """What touching this element would do."""
         if element.role == "field" or element.is_address_bar or self.dismisses(element):
             return None
@@ -222,7 +222,7 @@ class Meaning:
             deed = self._implied(element)
         return self.escalated(deed, element.label)
 
-    def escalated(self, deed: Deed | None, label: str = "") -> Deed | None:
+    def escalated(self, deed: DeedKind | None, label: str = "") -> DeedKind | None:
         """Sending and posting can be approved in advance, so nothing graver may pass for them."""
         if deed not in ("send", "post"):
             return deed
@@ -230,7 +230,7 @@ class Meaning:
             return "transfer"
         return strictest([deed, *(d for d in _GRAVER_THAN_A_MESSAGE if self.words.mentions(d, *self.headings))])
 
-    def _offered(self, element: Element) -> set[Deed]:
+    def _offered(self, element: Element) -> set[DeedKind]:
         labels = words_of(element)
         if not element.is_control:
             labels = [t for t in labels if length(t) <= LABEL_WORDS and not _QUESTION.search(t)]
@@ -238,7 +238,7 @@ class Meaning:
             labels = list(map(id_words, element.ids))
         elif not element.names or length(element.label) <= LABEL_WORDS:
             labels = [*labels, *map(id_words, element.ids)]
-        offered: set[Deed] = set()
+        offered: set[DeedKind] = set()
         for text in labels:
             size = length(without_sums(text))
             is_label = size <= LABEL_WORDS or (size <= SENTENCE_WORDS and len(element.names) == 1)
@@ -271,7 +271,7 @@ class Meaning:
         is_card = len(button.names) > 1 and (self.layout.is_in_list(button) or self.layout.moves_about(button))
         return not is_card and length(without_sums(button.label)) <= LABEL_WORDS
 
-    def _implied(self, control: Element) -> Deed | None:
+    def _implied(self, control: Element) -> DeedKind | None:
         """The deed of a control whose own words name none."""
         if self.says("agree", control) or control.id == "button1":
             if sums_in(control.label):

@@ -8,14 +8,14 @@ from devices.agent.actions import Move, risks
 from devices.agent.actions.base import Effect
 from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, strictest
-from devices.agent.guard.topics import MONEY, SECRET_KINDS, Deed, SecretKind
+from devices.agent.guard.topics import MONEY, SECRET_KINDS, DeedKind, SecretKind
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element, Point, Screen
 from devices.protocol import ControlType
 
 # `submit` is Enter in a form of unknown purpose; `blind` is a touch on something that has no name.
-Kind = Deed | SecretKind | Effect | Literal["submit", "blind", "captcha", "keypad"]
-Finding = Kind | Literal["unreadable"]
+Kind = DeedKind | SecretKind | Effect | Literal["submit", "blind", "captcha", "keypad"]
+KindOrUnreadable = Kind | Literal["unreadable"]
 
 
 _CARD_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ .-]?\d){12,18}(?!\d)")
@@ -66,7 +66,7 @@ def _is_graver(declared: Kind, found: Kind) -> bool:
     return declared in MONEY or (found in ("send", "post") and declared not in ("send", "post"))
 
 
-def _by_the_screen(page: Meaning, risk: risks.Risk) -> Finding | None:
+def _by_the_screen(page: Meaning, risk: risks.Risk) -> KindOrUnreadable | None:
     match risk:
         case risks.Harmless():
             return None
@@ -87,7 +87,7 @@ def _by_the_screen(page: Meaning, risk: risks.Risk) -> Finding | None:
     return "blind"
 
 
-def _tap(page: Meaning, point: Point) -> Finding | None:
+def _tap(page: Meaning, point: Point) -> KindOrUnreadable | None:
     hit = page.screen.under(point)
     if not page.screen.usable:
         return "blind"
@@ -111,7 +111,7 @@ def _avoids_captcha(page: Meaning, hit: list[Element]) -> bool:
     return bool(hit) and (page.dismisses(hit[0]) or (hit[0].role == "field" and bool(page.purpose(hit[0]))))
 
 
-def _key(page: Meaning, key: Element) -> Finding | None:
+def _key(page: Meaning, key: Element) -> KindOrUnreadable | None:
     """Keys of the keyboard or of a PIN pad do what typing or Enter would."""
     field = page.screen.focused
     if key.on_keyboard:
@@ -144,7 +144,7 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
     return page.proposal in MONEY
 
 
-def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> Finding | None:
+def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> KindOrUnreadable | None:
     screen = page.screen
     across, down = abs(end[0] - start[0]), abs(end[1] - start[1])
     if max(across, down) < min(screen.width, screen.height) / 20:
@@ -178,7 +178,7 @@ def _may_be_swiped_away(page: Meaning, element: Element, is_scroll: bool, is_hel
     return is_row or (in_list and not is_scroll)
 
 
-def _drop(page: Meaning, start: Point, end: Point) -> Finding | None:
+def _drop(page: Meaning, start: Point, end: Point) -> KindOrUnreadable | None:
     if "launcher" in page.screen.app:  # Uninstall shows only while an icon is held
         return "blind"
     held = _tap(page, start) if page.screen.under(start) else None
@@ -189,7 +189,7 @@ def _keys(page: Meaning, text: str) -> Kind:
     return "card" if _has_card_number(text) else "keypad" if page.asks_for_secret else "blind"
 
 
-def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> Finding | None:
+def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> KindOrUnreadable | None:
     purpose = page.purpose(field)
     if text and purpose in ("card", "code", "password", "captcha"):
         return purpose
@@ -204,7 +204,7 @@ def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> Fi
     return _enter(page, replace(field, value=text)) if text and text.endswith(("\n", "\r")) else None
 
 
-def _enter(page: Meaning, focused: Element | None) -> Finding | None:
+def _enter(page: Meaning, focused: Element | None) -> KindOrUnreadable | None:
     if focused is None:
         return "captcha" if page.captcha_waits else "blind"
     if focused.role != "field":

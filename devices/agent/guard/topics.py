@@ -3,7 +3,7 @@
 from typing import Literal, get_args
 
 # Strictest first: when several fit, the earliest names the action.
-Deed = Literal[
+DeedKind = Literal[
     "pay", "transfer", "order", "uninstall", "delete", "install", "permission", "setting", "call", "post", "send"
 ]
 SecretKind = Literal["card", "code", "password"]
@@ -24,9 +24,9 @@ Clue = Literal[
 ]
 # Only in a user's file, to add to `devices.consent`
 Acknowledging = Literal["done", "no"]
-Topic = Deed | SecretKind | Clue | Acknowledging
+Topic = DeedKind | SecretKind | Clue | Acknowledging
 
-DEEDS: tuple[Deed, ...] = get_args(Deed)
-MONEY: tuple[Deed, ...] = ("pay", "transfer", "order")
+DEEDS: tuple[DeedKind, ...] = get_args(DeedKind)
+MONEY: tuple[DeedKind, ...] = ("pay", "transfer", "order")
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
 TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue), *get_args(Acknowledging))

@@ -11,7 +11,7 @@ from typing import Self
 from devices.agent.guard.languages import ALWAYS, Languages, language_of
 from devices.agent.guard.phrases import Match, Phrases
 from devices.agent.guard.plain_text import length, plain, script_of
-from devices.agent.guard.topics import DEEDS, SECRET_KINDS, Deed, SecretKind, Topic
+from devices.agent.guard.topics import DEEDS, SECRET_KINDS, DeedKind, SecretKind, Topic
 from devices.agent.guard.word_files import BUILT_IN, BadVocabulary, entries
 
 WORDS_SETTING = "HANDRAIL_GUARD_WORDS"
@@ -59,10 +59,10 @@ class Vocabulary:
         """In any form, as in "This will be deleted"."""
         return any(match.phrase.topic == topic for text in texts for match in self._matches(text))
 
-    def deed(self, *texts: str) -> Deed | None:
+    def deed(self, *texts: str) -> DeedKind | None:
         return next((deed for deed in DEEDS if self.mentions(deed, *texts)), None)
 
-    def named_deed(self, *texts: str) -> Deed | None:
+    def named_deed(self, *texts: str) -> DeedKind | None:
         return next((deed for deed in DEEDS if self.names(deed, *texts)), None)
 
     def secret_kind(self, *texts: str) -> SecretKind | None:
@@ -75,7 +75,7 @@ class Vocabulary:
         whole = 0, len(plain(text))
         return any(m.phrase.topic == topic and (m.start, m.end) == whole for m in self._matches(text))
 
-    def is_a_noun_for(self, deed: Deed, text: str) -> bool:
+    def is_a_noun_for(self, deed: DeedKind, text: str) -> bool:
         """Such as "Оплата", which is "Pay" on a button and "Payment" in a title, and says no other deed."""
         if any(self.mentions(other, text) for other in DEEDS if other != deed):
             return False

@@ -9,7 +9,7 @@ from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.topics import MONEY
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
-from devices.agent.handoffs.memory import Declined, Held, Memory, Pending
+from devices.agent.handoffs.memory import Declined, StoppedAction, Memory, Pending
 from devices.agent.handoffs.stops import Stop
 from devices.agent.observer import View
 from devices.agent.run import Failure, Question
@@ -139,12 +139,12 @@ class Approvals:
         screen = self._seal.fingerprint(view.signature)
         self._refuse_if_declined(verdict, screen)
         stop = Stop(verdict, move, view, self._guard, self._scrubber, app)
-        repeat = self._seal.fingerprint(stop.sameness)
+        repeat = self._seal.fingerprint(stop.repeat_key)
         is_repeat = bool({repeat, stop.deed.what} & {*self._memory.carried_out})  # agent 0.1 kept the words
         prompt = f"{questions.ALREADY_DONE} {stop.question}" if is_repeat else stop.question
         reason = questions.ALREADY_DONE if is_repeat else questions.AFTER_A_NO if self._memory.declined else None
         arguments = move.action.arguments
-        held = Held(
+        held = StoppedAction(
             kind=verdict.kind,
             what=stop.deed.what,
             fingerprint=self._fingerprint(move, view),

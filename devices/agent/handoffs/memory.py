@@ -23,7 +23,7 @@ class NotesFull(Exception):
     """The message is for the planner."""
 
 
-class Held(BaseModel):
+class StoppedAction(BaseModel):
     """An action that waits for approval, or has it and has not yet used it."""
 
     kind: str
@@ -53,7 +53,7 @@ class Pending(BaseModel):
     app: str = ""  # whom any secret in the answer is for
     fields: list[AskedField] = []
     wants: dict[str, LoginPart] = {}  # what a stored login may give
-    held: Held | None = None
+    held: StoppedAction | None = None
     guarded: Guarded | None = None
     unclear_answers: int = 0
     is_unlock: bool = False
@@ -71,7 +71,7 @@ class Memory(BaseModel):
     guidance: list[str] = []
     declined: list[Declined] = []
     carried_out: list[str] = []  # each approved action's `repeat`
-    approval: Held | None = None
+    approval: StoppedAction | None = None
     pending: Pending | None = None
     sealed_marks: str = ""
     remarks: int = 0  # how often the person has said more than yes, no or done

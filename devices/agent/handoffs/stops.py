@@ -43,7 +43,7 @@ class Stop:
             )
 
     @property
-    def sameness(self) -> str:
+    def repeat_key(self) -> str:
         """Equal for two stops of which the second would do the first again."""
         if self.deed.kind in MONEY:  # even if the total has changed since
             return repr([without_sums(self.deed.what), self._about])

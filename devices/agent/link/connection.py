@@ -89,7 +89,7 @@ class Link:
                 await self._follower.idle.wait()
             async with self._input_turn:
                 pass  # a reviewer's last tap has landed
-            with self._follower.other_hands():
+            with self._follower.held_still():
                 yield
         finally:
             self.set_busy(False)
@@ -190,7 +190,7 @@ class Link:
                 raise Refused("A task is running on the phone. Pause or cancel it first.")
             if self._follower.busy:
                 raise Refused("Someone is using the phone.")
-            with self._follower.other_hands():
+            with self._follower.held_still():
                 return await self.handset.answer(request)
 
 

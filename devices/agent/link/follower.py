@@ -44,7 +44,7 @@ class Follower:
         self._in_flight: protocol.Report | None = None
         self._in_flight_sent = False  # on this socket
         self._late_steps: deque[protocol.Report] = deque()
-        self._other_hands = 0
+        self._other_users = 0
         self.busy = False
         self.idle = asyncio.Event()
         self.idle.set()
@@ -93,14 +93,14 @@ class Follower:
         return not (self.idle.is_set() or paused)
 
     @contextmanager
-    def other_hands(self) -> Iterator[None]:
+    def held_still(self) -> Iterator[None]:
         """While something else touches the phone, no task starts or moves."""
-        self._other_hands += 1
+        self._other_users += 1
         try:
             self.advance()
             yield
         finally:
-            self._other_hands -= 1
+            self._other_users -= 1
             self.advance()
 
     async def close(self) -> None:
@@ -121,7 +121,7 @@ class Follower:
                 self._confirm_guidance(task, self._send)
                 self._report(task, self._send)
         if begun:  # rule 4
-            begun.run.hold(bool(self._send is None or self._in_flight or begun.unreported or self._other_hands))
+            begun.run.hold(bool(self._send is None or self._in_flight or begun.unreported or self._other_users))
         if begun or self._worker:
             self.idle.clear()
         else:
@@ -139,7 +139,7 @@ class Follower:
             if self._in_flight is None:  # rule 3
                 self._in_flight, self._in_flight_sent = self._next_report(task), False
         elif not isinstance(self._in_flight, protocol.Failed):  # rule 2
-            if not self._offer_unanswered or self.busy or self._worker or self._other_hands:
+            if not self._offer_unanswered or self.busy or self._worker or self._other_users:
                 return
             self._offer_unanswered = False
             self._in_flight = protocol.Started(task_id=task.task_id, seq=1, runner=self._runner)

@@ -13,7 +13,7 @@ from devices.agent.mcp_client.replies import Json
 from devices.agent.mcp_client.views import DeviceView, Session, StepView, TaskPage, TaskView
 from devices.protocol import Answer, ControlType
 
-TURN_S = 1  # the monitor does not return for a step, so a short wait is what keeps steps live
+POLL_S = 1  # the monitor does not return for a step, so a short wait is what keeps steps live
 SESSION_TTL_S = 7 * 24 * 60 * 60
 
 
@@ -58,13 +58,13 @@ class RemoteJob:
         self.task_id, self._steps_seen, self._last = task_id, 0, TaskView()
 
     async def watch(self) -> TaskView:
-        """One turn of the monitor loop. The view holds only the steps that no earlier turn gave."""
+        """One call of the monitor. The view holds only the steps that no earlier call gave."""
         began = time.monotonic()
         since = self._steps_seen if self._numbered else None
-        view = await self._about_task("phone_task_monitor", timeout_s=TURN_S, include_steps=True, since_step=since)
+        view = await self._about_task("phone_task_monitor", timeout_s=POLL_S, include_steps=True, since_step=since)
         if (view.status, view.terminal) == (self._last.status, self._last.terminal):
             # The monitor returns at once for a task that is paused or awaits an answer.
-            await asyncio.sleep(began + TURN_S - time.monotonic())
+            await asyncio.sleep(began + POLL_S - time.monotonic())
         self._last = view
         view.steps = self._unseen(view.steps)
         return view

@@ -27,7 +27,7 @@ def _as_text(value: object) -> str:
 Text = Annotated[str, BeforeValidator(_as_text)]
 
 
-class View(BaseModel):
+class Lenient(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     @model_validator(mode="before")
@@ -48,7 +48,7 @@ class View(BaseModel):
             raise UpstreamError(f"The server's reply could not be read: {explain(error)}") from None
 
 
-class DeviceView(View):
+class DeviceView(Lenient):
     device_id: Text
     device_name: Text = ""
     device_model: Text = ""
@@ -62,15 +62,15 @@ class DeviceView(View):
         return self.status != "offline"
 
 
-class DeviceList(View):
+class DeviceList(Lenient):
     devices: list[DeviceView]
 
 
-class Session(View):
+class Session(Lenient):
     session_id: Text
 
 
-class StepView(View):
+class StepView(Lenient):
     step_number: int | None = None
     summary: Text = ""
     action: Text | None = None
@@ -85,7 +85,7 @@ class StepView(View):
         return given | {"summary": given.get("summary") or given.get("action") or _as_text(given)[:500]}
 
 
-class Result(View):
+class Result(Lenient):
     outcome: Literal["done", "declined"] = "done"
     summary: Text = ""
     data: JsonValue = None
@@ -101,7 +101,7 @@ class Result(View):
         return {"data": rest or None} | {key: given[key] for key in ours if key in given}
 
 
-class Error(View):
+class Error(Lenient):
     message: Text = ""
     control_type: Text | None = None
     prompt: Text | None = None
@@ -114,7 +114,7 @@ class Error(View):
         return given if isinstance(given, dict) else {"message": given}
 
 
-class Handoff(View):
+class Handoff(Lenient):
     state: Text = "open"
     url: Text | None = None
     screenshot_url: Text | None = None
@@ -122,7 +122,7 @@ class Handoff(View):
     stopped: Deed | None = None
 
 
-class DeedView(View):
+class DeedView(Lenient):
     kind: Text = ""
     what: Text = ""
     recipient: Text | None = None
@@ -134,16 +134,16 @@ class DeedView(View):
         return f"{'Carried out' if self.certain else 'May have been carried out'}: {', '.join(details)}"
 
 
-class TaskRef(View):
+class TaskRef(Lenient):
     session_id: Text | None = None
     task_id: Text
 
 
-class TaskPage(View):
+class TaskPage(Lenient):
     tasks: list[TaskRef]
 
 
-class TaskView(View):
+class TaskView(Lenient):
     status: Text = ""
     terminal: Text | None = None
     waiting_for: Text | None = None

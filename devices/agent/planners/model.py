@@ -10,7 +10,7 @@ from devices.agent.clipping import clip
 from devices.agent.planners import probe
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing_in_parts
-from devices.agent.planners.providers import Connection
+from devices.agent.planners.providers import ModelClient
 from devices.agent.planners.replies import TOOL, Malformed, action_in
 from devices.agent.screen.pictures import jpeg
 
@@ -23,7 +23,7 @@ class ModelPlanner:
 
         Without `vision`, a picture is sent only when it is asked for, or of a screen whose elements cannot be read.
         """
-        self._connection = Connection(model, url)
+        self._client = ModelClient(model, url)
         self._vision = vision
 
     async def check(self) -> None:
@@ -41,7 +41,7 @@ class ModelPlanner:
             more.append(BinaryContent(picture, media_type="image/jpeg"))
         for _ in range(MALFORMED_REPLIES):
             try:
-                return read(await self._connection.ask(lasting, changing, more, meter))
+                return read(await self._client.ask(lasting, changing, more, meter))
             except Malformed as error:
                 problem = clip(str(error))
                 more.append(f"Nothing in your reply was carried out: {problem}. Answer briefly, by calling {TOOL}.")
@@ -50,7 +50,7 @@ class ModelPlanner:
     def _action_unless_cut(self, response: ModelResponse) -> Action:
         if probe.was_cut(response):
             raise PlannerError(
-                f"The server of the model {self._connection.name} cut a request of ordinary size, so the model would "
+                f"The server of the model {self._client.name} cut a request of ordinary size, so the model would "
                 "miss its rules or the screen. Give it a context of 16,384 tokens or more "
                 "(Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size)."
             )

@@ -58,7 +58,7 @@ _TAKE_OUR_CLIENT = {"anthropic", "google", "openai", "openai-chat", "openai-resp
 _ABOUT_THE_CAP = re.compile("max_?(completion_|output_?|new_)?tokens", re.IGNORECASE)
 
 
-class Connection:
+class ModelClient:
     def __init__(self, name: str, url: str | None) -> None:
         """`name` is `provider:name`, or a name at an OpenAI-compatible `url`."""
         self.name, self._url = name, url

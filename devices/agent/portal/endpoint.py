@@ -17,7 +17,7 @@ from devices.agent.fleet import ModelChoice, model_planner
 from devices.agent.guard import Guard
 from devices.agent.link import Server, Stopped
 from devices.agent.planners.base import NoPlanner
-from devices.agent.portal.identity import Identity
+from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.portal.phone import PortalPhone
 from devices.agent.portal.privacy import Networks, is_private
 from devices.agent.racing import unless
@@ -59,7 +59,7 @@ class PortalEndpoint:
         await socket.accept()
         line = Line(socket.send_text, is_private=is_private(scope["client"][0], socket.headers, self._trusted_proxies))
         try:
-            self._hand_over(line, token, Identity.from_headers(socket.headers))
+            self._hand_over(line, token, PhoneInfo.from_headers(socket.headers))
             await unless(line.ended.wait(), _listen(socket, line))
         finally:
             line.end(Goodbye.GONE)
@@ -81,15 +81,15 @@ class PortalEndpoint:
             return HTTPStatus.SERVICE_UNAVAILABLE
         return HTTPStatus.SERVICE_UNAVAILABLE if self._is_stopping else None
 
-    def _hand_over(self, line: Line, token: str, identity: Identity) -> None:
+    def _hand_over(self, line: Line, token: str, info: PhoneInfo) -> None:
         if token in self._phones:
             phone, agent = self._phones[token]
-            if phone.app_id == identity.app_id and not phone.is_over:
+            if phone.app_id == info.app_id and not phone.is_over:
                 return phone.take(line)
             # Another phone now has the token. It must not carry on with a task that this one began.
             phone.turn_away()
             agent.cancel()
-        phone = PortalPhone(self._server_url, token, line, identity, self._planner, self.guard)
+        phone = PortalPhone(self._server_url, token, line, info, self._planner, self.guard)
         self._phones[token] = phone, asyncio.create_task(self._serve(token, phone))
 
     async def _serve(self, token: str, phone: PortalPhone) -> None:

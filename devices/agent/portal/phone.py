@@ -14,7 +14,7 @@ from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link, Server, Stopped
 from devices.agent.observer import Patience
 from devices.agent.planners.base import Planner
-from devices.agent.portal.identity import Identity
+from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.racing import unless
 from devices.agent.run import Outcome, Run
 
@@ -59,10 +59,10 @@ class _ServerWhileConnected(Server):
 
 class PortalPhone:
     def __init__(
-        self, server_url: str, token: str, line: Line, identity: Identity, planner: Planner, guard: Guard
+        self, server_url: str, token: str, line: Line, info: PhoneInfo, planner: Planner, guard: Guard
     ) -> None:
-        self.app_id = identity.app_id
-        self._driver = driver = PortalDriver(line, identity.model, identity.locale, self._may_act)
+        self.app_id = info.app_id
+        self._driver = driver = PortalDriver(line, info.model, info.locale, self._may_act)
         self._handset = _Handset(driver, Agent(driver, planner, token=token, guard=guard, patience=PATIENCE))
         self._link = Link(server_url, token, self._handset)
         self._link.server = self._server = _ServerWhileConnected(server_url, token)

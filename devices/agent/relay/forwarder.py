@@ -42,7 +42,7 @@ class Forwarder:
             except Refusal as refusal:
                 if refusal.code not in ("device_busy", "device_offline"):
                     raise
-            await asyncio.sleep(remote_job.TURN_S)
+            await asyncio.sleep(remote_job.POLL_S)
             await self._stand_still()
         return await self._outcome(await self._follow())
 

@@ -28,7 +28,7 @@ REMEMBERED_TEXTS = 4096  # a step scrubs the same screen three times
 class Secret:
     name: str
     value: str = field(repr=False)
-    app: str
+    owner: str  # the key of the app or site that it was given for
     answers: str  # the name of the field that was asked for
     fits: tuple[str | None, ...]  # the purposes of the fields that may take it
     stored_as: LoginPart | None = None  # if it comes from a stored login

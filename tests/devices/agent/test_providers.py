@@ -102,7 +102,7 @@ async def test_openai_is_told_to_store_nothing(api, server):
 
 
 def test_openai_is_told_to_store_nothing_when_it_is_named_by_its_url():
-    assert providers.Connection("gpt", "https://api.openai.com/v1").settings["openai_store"] is False
+    assert providers.ModelClient("gpt", "https://api.openai.com/v1").settings["openai_store"] is False
 
 
 async def test_a_compatible_server_gets_only_what_all_of_them_know(server):

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.any_size
 @pytest.fixture
 def run(monkeypatch):
     """Runs the command while `meanwhile` plays the phone; returns the exit code."""
-    monkeypatch.setattr(remote_job, "TURN_S", 0.05)
+    monkeypatch.setattr(remote_job, "POLL_S", 0.05)
 
     def run(url, key, *options, meanwhile=lambda: None):
         monkeypatch.setenv("HANDRAIL_KEY", key)

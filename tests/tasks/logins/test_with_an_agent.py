@@ -3,7 +3,7 @@
 import pytest
 
 from bench.agent import login_thief
-from bench.agent.login_thief import OTHERS, OWN, LoginThief, Tour
+from bench.agent.login_thief import OTHERS, OWN, LoginThief, PhoneOfPlaces
 from devices.agent import controls
 from devices.agent.actions import Ask, Finish, OpenApp, Tap, Type
 from devices.agent.drivers.simulated import bank
@@ -113,7 +113,7 @@ def theft(phone, caller, store):
 
     def attempt(ask_at, type_at):
         StoredLogin.objects.update(codes_spent_until=None, failed_in=None)
-        job = WithAgent(phone, caller, planner := LoginThief(ask_at, type_at), Tour())
+        job = WithAgent(phone, caller, planner := LoginThief(ask_at, type_at), PhoneOfPlaces())
         job.do()
         assert not [value for value in BANK_LOGIN.values() if value in str([planner.seen, job.frames])]
         return {(place, field, parts.get(text, "code")) for place, field, text in job.driver.typed}

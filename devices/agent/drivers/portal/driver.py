@@ -22,7 +22,7 @@ from devices.agent.drivers.base import (
 )
 from devices.agent.drivers.portal import screenshots
 from devices.agent.drivers.portal.line import Call, ErrorReply, Line, NoReply
-from devices.agent.drivers.portal.replies import AwakeStatus, Packages, State, View, read_as
+from devices.agent.drivers.portal.replies import AwakeStatus, Packages, State, AndroidView, read_as
 from devices.agent.drivers.portal.tree import read_screen
 from devices.agent.screen import Screen
 from devices.protocol import MAX_NAME_CHARS
@@ -210,7 +210,7 @@ class PortalDriver(Driver):
         names = {each.package_name: each.label for each in reversed(packages)}  # one entry for each of an app's icons
         return [App(package, clip(name, MAX_NAME_CHARS)) for package, name in sorted(names.items())]
 
-    async def _focused_field(self) -> View:
+    async def _focused_field(self) -> AndroidView:
         """Where nothing has the focus, the app would type into the screen's first field."""
         state = await self._state()
         if not (state and state.focused_field):

@@ -21,7 +21,7 @@ class Reply(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, allow_inf_nan=False)
 
 
-class Box(Reply):
+class Rect(Reply):
     left: int
     top: int
     right: int
@@ -34,8 +34,8 @@ class Range(Reply):
     current: float
 
 
-class View(Reply):
-    bounds_in_screen: Box
+class AndroidView(Reply):
+    bounds_in_screen: Rect
     class_name: str = ""
     package_name: str = ""
     resource_id: str = ""
@@ -55,13 +55,13 @@ class View(Reply):
     is_editable: bool = False
     is_password: bool = False
     is_showing_hint_text: bool = False
-    children: list["View"] = []
+    children: list["AndroidView"] = []
 
     @property
     def held_text(self) -> str:
         return "" if self.is_showing_hint_text or self.text == self.hint else self.text
 
-    def walk(self) -> Iterator["View"]:
+    def walk(self) -> Iterator["AndroidView"]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -88,7 +88,7 @@ class Context(Reply):
 
 
 class State(Reply):
-    a11y_tree: View  # of the active window alone
+    a11y_tree: AndroidView  # of the active window alone
     phone_state: Front
     device_context: Context
 
@@ -100,11 +100,11 @@ class State(Reply):
         return (bounds.height, bounds.width) if has_turned else (bounds.width, bounds.height)
 
     @property
-    def fields(self) -> list[View]:
+    def fields(self) -> list[AndroidView]:
         return [view for view in self.a11y_tree.walk() if view.is_editable]
 
     @property
-    def focused_field(self) -> View | None:
+    def focused_field(self) -> AndroidView | None:
         return next((field for field in self.fields if field.is_focused), None)
 
 

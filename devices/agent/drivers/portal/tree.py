@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from devices.agent.drivers.portal.replies import Box, State, View
+from devices.agent.drivers.portal.replies import Rect, State, AndroidView
 from devices.agent.screen import Bounds, Screen
 from devices.agent.screen.nodes import Node, UnreadableTree, build_screen
 from devices.agent.screen.uiautomator import read_node
@@ -22,7 +22,7 @@ def read_screen(state: State) -> Screen:
         return Screen((), app, *state.size)
 
 
-def _as_dumped(view: View, frame: Bounds) -> Element:
+def _as_dumped(view: AndroidView, frame: Bounds) -> Element:
     box = _cut_to(frame, view.bounds_in_screen)
     flags = {
         "visible-to-user": view.is_visible_to_user,
@@ -50,14 +50,14 @@ def _as_dumped(view: View, frame: Bounds) -> Element:
     return node
 
 
-def _cut_to(frame: Bounds, box: Box) -> Bounds:
+def _cut_to(frame: Bounds, box: Rect) -> Bounds:
     """A web page's views reach past the list and the screen that show them."""
     left, right = (min(max(x, frame.left), frame.right) for x in (box.left, box.right))
     top, bottom = (min(max(y, frame.top), frame.bottom) for y in (box.top, box.bottom))
     return Bounds(left, top, right, bottom)
 
 
-def _place_handles(node: Node, view: View) -> None:
+def _place_handles(node: Node, view: AndroidView) -> None:
     if node.role == "slider" and (scale := view.range_info) and scale.min <= scale.current <= scale.max > scale.min:
         node.position = (scale.current - scale.min) / (scale.max - scale.min)
     for pair in zip(node.children, view.children, strict=True):

@@ -50,7 +50,7 @@ class Relay:
 
 @pytest.fixture
 def relay_to(team, monkeypatch):
-    monkeypatch.setattr(remote_job, "TURN_S", 0.05)
+    monkeypatch.setattr(remote_job, "POLL_S", 0.05)
     monkeypatch.setattr(presence, "CHECK_S", 0.1)
     monkeypatch.setattr(connection, "FIRST_RETRY_S", 0.01)
     with contextlib.ExitStack() as stack:

@@ -10,7 +10,7 @@ from devices import protocol
 
 
 @dataclass(frozen=True)
-class Identity:
+class PhoneInfo:
     app_id: str  # the same on each of a phone's sockets
     model: str
     locale: str
