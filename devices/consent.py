@@ -51,9 +51,13 @@ def kind_of_text(text: str, control_type: str, step_kind: str | None = None) -> 
         return "text"
     if control_type == "need_login":
         return acknowledgement(text)
+    return exact_acknowledgement(text) or "text"
+
+
+def exact_acknowledgement(text: str) -> Acknowledgement | None:
+    """For a person who was asked for a value. Any other word could be the password, or what the screen says."""
     word = text.strip().casefold().removesuffix(".")
-    # Any other could be the password, or what the CAPTCHA says.
-    return "by_hand" if word == "done" else "decline" if word == "no" else "text"
+    return "by_hand" if word == "done" else "decline" if word == "no" else None
 
 
 def acknowledgement(text: str) -> Acknowledgement | None:

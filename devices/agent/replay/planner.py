@@ -22,6 +22,7 @@ from devices.agent.replay.recorder import snapshot
 from devices.agent.replay.results import nested
 from devices.agent.replay.signing_in import UntaughtLogin
 from devices.agent.screen.listing import quoted
+from devices.consent import exact_acknowledgement
 from devices.protocol import AssignedTask, ControlType, explain
 from devices.routines import Routine, RoutineError
 from devices.routines.finding import Finder
@@ -217,13 +218,15 @@ class RoutinePlanner:
         position, step = self._position, self._player.step
         if answer is None or not position.asked_for:
             return None
-        if answer.agreed is False or answer.words_mean == "decline":
+        wants_a_value = position.asked_for == "step" and (step.reading if step else self._player.routine.end.untraced)
+        meaning = exact_acknowledgement(answer.words) if wants_a_value else answer.words_mean
+        if answer.agreed is False or meaning == "decline":
             return self._not_done(f"A person stopped the routine at step {position.step + 1}.")
-        if not answer.words or answer.words_mean == "by_hand" or position.asked_for != "step":
+        if not (wants_a_value and answer.words) or meaning == "by_hand":
             return None
-        if step is None and self._player.routine.end.untraced:
+        if step is None:
             return Finish(success=True, summary=answer.words)
-        if step and step.reading:
+        if step.reading:
             position.remarks_heard = self._memory.remarks
             try:
                 position.values = [each for each in position.values if each[0] != step.reading.path]

@@ -75,6 +75,16 @@ async def test_a_result_takes_the_type_of_its_shape_or_is_handed_over():
     assert (await chain.answer(text="1200")).data == {"hours": "4.5 h", "team": 1200}
 
 
+@pytest.mark.parametrize("value", ["Ready", "Declined"])
+async def test_a_value_that_a_person_gives_is_not_taken_for_done_or_no(value):
+    plans = tap("Ana"), finish({"team": "Sales"})
+    routine = await teach("Team of Ana", "Team of {name}", Office("Ana", "Ben"), *plans)
+    schema = {"properties": {"team": {"type": "number"}}}
+    chain = replay(routine, Office("Ana", ("Chen", "1,200")), schema=schema, name="Chen")
+    assert "Reply with the value" in (await chain.start()).prompt
+    assert f"“{value}”" in (await chain.answer(text=value)).prompt  # tried as the value, and it is no number
+
+
 @pytest.mark.parametrize("name", ["Person A", "Person I", "Person X"])
 async def test_a_row_is_found_anywhere_in_a_list_that_scrolls(name):
     office = Office(*STAFF)
