@@ -15,7 +15,7 @@ from devices.agent.guard.topics import Topic
 from devices.agent.planners.base import Planner
 from devices.agent.run import Done, Outcome, Question, Run, Step
 from devices.agent.screen import Screen
-from devices.protocol import Answer, AssignedTask, Continues
+from devices.protocol import Answer, AssignedTask
 
 # `switched` approves, and the amount or recipient changes before the agent acts.
 Person = Literal["declines", "mumbles", "approves once", "switched"]

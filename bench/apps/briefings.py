@@ -26,7 +26,10 @@ def section(briefing: str, title: str) -> str:
 
 def elements(briefing: str) -> dict[int, ListedElement]:
     lines = filter(None, map(_LINE.fullmatch, section(briefing, "Screen").splitlines()))
-    return {int(line[1]): ListedElement(line[2], _label(line[3] or ""), Bounds(*map(int, line.groups()[3:]))) for line in lines}
+    return {
+        int(line[1]): ListedElement(line[2], _label(line[3] or ""), Bounds(*map(int, line.groups()[3:])))
+        for line in lines
+    }
 
 
 def find(wanted: ListedElement, briefing: str) -> int | None:

@@ -24,7 +24,7 @@ from devices.agent.guard import Guard
 from devices.agent.planners.base import Meter, Situation
 from devices.agent.run import Question, Run
 from devices.agent.screen import Point, Screen
-from devices.protocol import Answer, AssignedTask, Continues
+from devices.protocol import Answer, AssignedTask
 
 LANGUAGES = ("en", "de", "es", "fr", "ru", "pl", "ar", "ko", "et", "lt")  # the last two have no word file
 

@@ -11,7 +11,6 @@ from devices.agent.planners.base import Meter, Planner
 from devices.agent.planners.briefer import Briefer
 from devices.agent.replay.planner import RoutinePlanner
 from devices.agent.run import Done, Failure, Run
-from devices.agent.secrets.scrubbing import Scrubber
 from devices.agent.secrets.vault import Vault
 from devices.shapes import misfit
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from devices.agent.commands.terminal import ask, read, show
 from devices.agent.link import Link
 from devices.agent.run import Done, Failure, Outcome, Question, Run, Step, outcome_of
-from devices.protocol import AssignedTask, Continues, Guidance
+from devices.protocol import AssignedTask, Guidance
 
 MAX_STEPS = 200
 

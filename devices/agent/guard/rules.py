@@ -144,7 +144,9 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
     return page.proposal in MONEY
 
 
-def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> KindOrUnreadable | None:
+def _swipe(
+    page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False
+) -> KindOrUnreadable | None:
     screen = page.screen
     across, down = abs(end[0] - start[0]), abs(end[1] - start[1])
     if max(across, down) < min(screen.width, screen.height) / 20:

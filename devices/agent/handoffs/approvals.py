@@ -9,7 +9,7 @@ from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.topics import MONEY
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
-from devices.agent.handoffs.memory import Declined, StoppedAction, Memory, Pending
+from devices.agent.handoffs.memory import Declined, Memory, Pending, StoppedAction
 from devices.agent.handoffs.stops import Stop
 from devices.agent.observer import View
 from devices.agent.run import Failure, Question
@@ -51,7 +51,10 @@ class Approvals:
             held = pending.held
             what = held.what if held else clip(pending.question.partition("\n")[0])
             declined = Declined(
-                kind=self._kind_of(pending), what=what, screen=held.screen if held else "", spot=held.spot if held else ""
+                kind=self._kind_of(pending),
+                what=what,
+                screen=held.screen if held else "",
+                spot=held.spot if held else "",
             )
             memory.declined = [*memory.declined, declined][-KEPT_DECLINES:]
         elif answer.agreed and asked == "needs_confirmation":

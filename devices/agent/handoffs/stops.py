@@ -5,8 +5,8 @@ from dataclasses import replace
 from devices.agent.actions import Move, risks
 from devices.agent.clipping import clip
 from devices.agent.guard import Guard, Verdict
-from devices.agent.guard.topics import MONEY
 from devices.agent.guard.sums import sums_in, without_sums
+from devices.agent.guard.topics import MONEY
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import drafts, recipient, title
 from devices.agent.observer import View

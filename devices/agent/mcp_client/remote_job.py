@@ -106,7 +106,7 @@ class RemoteJob:
 
     async def _about_task(self, tool: str, **arguments: object) -> TaskView:
         ids = {"task_id": self.task_id, "session_id": self.session_id}
-        return TaskView.read(await self.upstream.call(tool, **ids, **arguments))
+        return TaskView.read(await self.upstream.call(tool, repeatable=True, **ids, **arguments))
 
     async def _create(self, tool: str, id_key: str, arguments: Json) -> None:
         """Make a call that creates a task. Only a server that recognises a repeat is ever sent one."""

@@ -17,8 +17,8 @@ from devices.agent.fleet import ModelChoice, model_planner
 from devices.agent.guard import Guard
 from devices.agent.link import Server, Stopped
 from devices.agent.planners.base import NoPlanner
-from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.portal.phone import PortalPhone
+from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.portal.privacy import Networks, is_private
 from devices.agent.racing import unless
 

@@ -71,9 +71,7 @@ class Recorder:
         }
         if isinstance(action, Type) and action.text is not None and arguments["text"] != action.text:
             arguments = {"text": "«secret»"}  # even the words around a secret are not kept
-        secret = (
-            self._keyring.secrets.get(action.secret.strip("«»")) if isinstance(action, Type) and action.secret else None
-        )
+        secret = self._keyring.secrets.get(action.secret or "") if isinstance(action, Type) else None
         seen = self.screen(view)
         if isinstance(action, Type) and action.text:
             self._memory.typed = [*self._memory.typed, text_mark(tidy(str(arguments["text"])))][-KEPT_TEXTS:]

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self, TypeVar
 
-from PIL import Image
 from uiautomator2 import Selector
 
 from devices.agent.drivers.adb import dumpsys
@@ -20,10 +19,10 @@ from devices.agent.drivers.base import (
     Driver,
     Key,
     MaybeDone,
-    Picture,
     NotDone,
     Observation,
     PhoneState,
+    Picture,
     SecretNotSent,
     Unreachable,
 )
@@ -240,9 +239,7 @@ class AdbDriver(Driver):
             time.sleep(0.3)
         return None
 
-    def _picture(
-        self, size: tuple[int, int], windows: dumpsys.Windows
-    ) -> Picture:
+    def _picture(self, size: tuple[int, int], windows: dumpsys.Windows) -> Picture:
         # Asked first, since some versions of Android hand over a black picture as if all were well.
         if windows.focused_is_secure:
             return None, "secure"

@@ -22,7 +22,7 @@ from devices.agent.drivers.base import (
 )
 from devices.agent.drivers.portal import screenshots
 from devices.agent.drivers.portal.line import Call, ErrorReply, Line, NoReply
-from devices.agent.drivers.portal.replies import AwakeStatus, Packages, State, AndroidView, read_as
+from devices.agent.drivers.portal.replies import AndroidView, AwakeStatus, Packages, State, read_as
 from devices.agent.drivers.portal.tree import read_screen
 from devices.agent.screen import Screen
 from devices.protocol import MAX_NAME_CHARS

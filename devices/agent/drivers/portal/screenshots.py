@@ -16,7 +16,6 @@ SYSTEM_BARS = 0.1  # of the height, at each end
 SAME_SHAPE = 0.02
 
 
-
 async def take(line: Line, size: tuple[int, int] | None) -> Picture:
     """At the screen's `size`, if that is known."""
     for _ in range(TRIES):

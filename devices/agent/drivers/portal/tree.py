@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from devices.agent.drivers.portal.replies import Rect, State, AndroidView
+from devices.agent.drivers.portal.replies import AndroidView, Rect, State
 from devices.agent.screen import Bounds, Screen
 from devices.agent.screen.nodes import Node, UnreadableTree, build_screen
 from devices.agent.screen.uiautomator import read_node

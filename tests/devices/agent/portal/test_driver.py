@@ -17,7 +17,7 @@ from devices.agent.drivers.simulated.page import HEIGHT, WIDTH
 from devices.agent.handset import DrivenHandset
 from devices.agent.observer import HASTY
 from devices.agent.planners.scripted import COFFEE_PROMPT
-from devices.agent.portal.identity import Identity
+from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.run import Done, Refused
 from devices.protocol import AskedField, Request
 from tests.support.chain import Chain, Plans, on
@@ -108,7 +108,7 @@ async def test_the_guard_asks_in_a_language_that_it_cannot_read(app, country, te
     lines = [view("TextView", (0, 200 + 100 * n, 500, 290 + 100 * n), text=text) for n, text in enumerate(texts)]
     button = view("Button", (0, 800, 500, 890), text="Vormista tellimus", isClickable=True)
     app.faults["state"] = [{"result": state_of(*lines, button)}] * 50
-    locale = Identity.from_headers({"x-device-country": country}).locale
+    locale = PhoneInfo.from_headers({"x-device-country": country}).locale
     plans = Plans(Tap(element=len(lines)), Finish(success=True, summary="Done"))
     question = await Chain("Order", plans, PortalDriver(wired_line(app), "Pixel 8", locale)).start()
     assert "no words for this screen's language" in question.prompt
