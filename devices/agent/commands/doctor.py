@@ -161,6 +161,8 @@ async def _model(model: ModelChoice | None) -> str:
 
 
 async def _server(url: str | None, token: str | None) -> str:
+    if not url and not token:
+        return "None is named, so it was not checked."
     if not url or not token:
         raise SetupError("Give --server URL, and the device's token in HANDRAIL_DEVICE_TOKEN.")
     try:

@@ -87,6 +87,11 @@ async def test_the_server_check_says_no_hello():
         assert "HTTP 404" in (await doctor.check_server(server.url, "token")).detail
 
 
+async def test_a_server_is_checked_only_if_it_is_named():
+    assert (await doctor.check_server(None, "")).ok
+    assert "Give --server" in (await doctor.check_server(None, "token")).detail
+
+
 async def test_the_model_check_tells_a_bad_key():
     with ModelServer(call("finish", {"success": True, "summary": "Hello"}), refuse(401)) as model:
         choice = ModelChoice("stand-in", model.url)
