@@ -16,14 +16,7 @@ from websockets.exceptions import WebSocketException
 
 from devices.agent.commands import terminal
 from devices.agent.drivers.base import Driver, DriverError
-from devices.agent.fleet import (
-    ModelChoice,
-    Phone,
-    SetupError,
-    attached_phones,
-    model_planner,
-    phone_on_cable,
-)
+from devices.agent.fleet import ModelChoice, Phone, SetupError, attached_phones, model_planner, phone_on_cable
 from devices.agent.link import Server, Stopped
 from devices.agent.planners.base import PlannerError
 
@@ -70,9 +63,7 @@ def _write_report(path: Path, findings: list[Finding], described: list[JsonValue
     report = {
         "versions": {name: version(name) for name in ("handrail", "uiautomator2", "adbutils")}
         | {"python": platform.python_version(), "system": platform.platform()},
-        "checks": [
-            {"check": finding.check, "ok": finding.ok} for finding in findings
-        ],  # details name serials and hosts
+        "checks": [{"check": each.check, "ok": each.ok} for each in findings],  # details name serials and hosts
         "phones": described,
     }
     try:

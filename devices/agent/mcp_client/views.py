@@ -3,14 +3,7 @@
 import json
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    JsonValue,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError, model_validator
 
 from devices.agent.mcp_client.errors import UpstreamError
 from devices.agent.run import Question

@@ -66,7 +66,7 @@ def build_screen(
         windows = [_with_suggestions_apart(window, typed_into.bounds) for window in windows]
     elements: list[Element] = []
     # Windows come in no fixed order. What lies on top goes last.
-    for window in sorted(windows, key=lambda w: (w.package != app and w.package in overlays, -_area(w))):
+    for window in sorted(windows, key=lambda w: (w.package != app and w.package in overlays, -w.bounds.area)):
         if window.package in keyboards - {app} and window.bounds.height <= KEYBOARD_HEIGHT * height:
             _collect(replace(window, role="button", children=[]), elements, within=(), owner=None)  # keys may be drawn
         _collect(window, elements, within=(), owner=None)
@@ -74,16 +74,12 @@ def build_screen(
     return Screen(marked, app, width, height, overlays=overlays)
 
 
-def _area(window: Node) -> int:
-    return window.bounds.width * window.bounds.height
-
-
 def _app(windows: Sequence[Node], overlays: frozenset[str], focused_app: str) -> str:
     """The focus was read a moment apart from the tree, so a tree of some other app outranks it."""
     apps = [window for window in windows if window.package not in overlays]
     if focused_app and (not apps or focused_app in {SYSTEM_UI, *(window.package for window in windows)}):
         return focused_app
-    largest = max(apps or windows, key=_area, default=None)
+    largest = max(apps or windows, key=lambda window: window.bounds.area, default=None)
     return (largest.package if largest else "") or focused_app
 
 

@@ -5,16 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from devices.agent.drivers.simulated.page import HEIGHT, STATUS_BAR, WIDTH, Page, Widget
 from devices.agent.screen import Bounds
 
-_FLAGS = (
-    "checkable",
-    "checked",
-    "clickable",
-    "focused",
-    "scrollable",
-    "long-clickable",
-    "password",
-    "selected",
-)
+_FLAGS = ("checkable", "checked", "clickable", "focused", "scrollable", "long-clickable", "password", "selected")
 _NOT_XML = dict.fromkeys({*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF} - {9, 10, 13}, "?")
 
 

@@ -61,7 +61,7 @@ def test_the_report_has_the_phones_shape_and_none_of_its_words(adbd, android, tm
 
 
 def test_the_command_names_everything_that_is_wrong(new_adbd, capsys, monkeypatch):
-    monkeypatch.delenv("HANDRAIL_DEVICE_TOKEN", raising=False)
+    monkeypatch.setenv("HANDRAIL_DEVICE_TOKEN", "the-token")
     adbd = new_adbd()
     adbd.authorised = False
     adbd.plug_in()
