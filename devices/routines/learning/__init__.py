@@ -59,7 +59,8 @@ def _records(recording: Recording) -> tuple[list[RecordedStep], RecordedScreen]:
         raise RoutineError(f"The job took more than {MAX_RECORDS:,} steps.")
     if recording.end is None or None in recording.steps:
         raise RoutineError(
-            "The job's steps were not all recorded. A relayed phone records none, and neither does an older agent."
+            "The job's steps were not all recorded, or are no longer. Old records are dropped to save space, "
+            "and a relayed phone or an older agent makes none."
         )
     try:
         return [*map(RecordedStep.model_validate, recording.steps)], RecordedScreen.model_validate(recording.end)

@@ -1,5 +1,6 @@
 """The pages of routines in Chromium, with a real agent on a simulated phone."""
 
+import json
 import re
 
 import pytest
@@ -127,6 +128,53 @@ def test_teaching_goes_on_after_a_login_and_a_payment_and_keeps_no_password(visi
     assert '"secret"' in file
     assert "tin-kettle" not in file
     assert "ana@example" not in file
+
+    page.get_by_label("drink", exact=True).fill("Cold brew")
+    button(page, "Run it once").click()
+    page.wait_for_url("**/tasks/*/")
+    job = page.url
+    page.get_by_role("link", name="Answer", exact=True).click()
+    page.get_by_label("Email", exact=True).fill("ana@example.com")
+    page.get_by_label("Password", exact=True).fill("tin-kettle-77")
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        button(page, "Send").click()
+    page = visit(server, team.name, "/")
+    page.get_by_role("link", name="Pay $").first.click()
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        button(page, "Approve").click()
+    page = visit(server, team.name, job)
+    expect(page.locator("main")).to_contain_text("Done by the routine")
+
+
+def test_a_run_that_fell_back_is_pointed_out_and_becomes_the_next_version(visit, server, team):
+    job = team.call.start(team.device_id, "Look up the phone number of Ben")
+    team.call.outcome(job)
+    team.call("routine_save", task_id=job, name="Sound", prompt="Look up the phone number of {who}")
+    page = visit(server, team.name, "/routines/")
+    page.get_by_role("link", name="Sound").click()
+    recipe = page.request.get(page.get_by_role("link", name="Export").get_attribute("href")).json()
+    recipe["steps"][1]["target"]["id"] = "as_the_app_once_was"
+    page.goto("/routines/import/")
+    file = {"name": "old.json", "mimeType": "application/json", "buffer": json.dumps(recipe).encode()}
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_label("Name (optional)").fill("Outdated")
+    button(page, "Import").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Outdated")
+    address = page.url
+    page.get_by_label("who", exact=True).fill("Chen")
+    button(page, "Run it once").click()
+    page.wait_for_url("**/tasks/*/")
+    assert team.call.outcome(page.url.split("/")[-2])["terminal"] == "ok"
+
+    page.goto(address)
+    expect(page.locator(".notice.warn")).to_contain_text("not as expected at step 2")
+    assert_accessible(page)
+    button(page, "Save that run as version 2").dblclick()
+    expect(page.locator("[aria-current=page]").last).to_have_text("Version 2")
+    expect(page.locator(".notice.warn")).to_have_count(0)
+    page.get_by_role("link", name="Version 1").click()
+    expect(page.locator(".notice.info")).to_contain_text("New work uses version 2")
+    expect(page.get_by_role("button", name="Save that run")).to_have_count(0)
 
 
 def test_a_keyboard_teaches_while_a_second_tab_follows_and_stops_it(visit, server, team):
