@@ -1,5 +1,6 @@
 PYTHON ?= python3
 ARGS ?= --demo
+MARKS = not slow
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraint requirements.txt --editable
@@ -7,13 +8,16 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraint requireme
 # uv compiles nothing ahead, so without a cache every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test install lint bench apps routines chaos pins
+.PHONY: run test test-all install lint bench apps routines chaos pins
 
 run: install
 	@exec $(BIN)/handrail up $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(OPTIONS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m '$(MARKS)' $(OPTIONS)
+
+test-all: MARKS =
+test-all: test
 
 install: $(VENV)/installed
 

@@ -81,9 +81,10 @@ class Site:
         port = free_port()
         process = self.spawn(command, "--port", str(port))
         give_up_at = time.monotonic() + PATIENCE_S
-        while process.poll() is None and time.monotonic() < give_up_at:
-            with contextlib.suppress(httpx2.TransportError):
-                if httpx2.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).status_code == 200:
-                    return Web(process, port)
-            time.sleep(0.2)
+        with httpx2.Client(trust_env=False) as client:
+            while process.poll() is None and time.monotonic() < give_up_at:
+                with contextlib.suppress(httpx2.TransportError):
+                    if client.get(f"http://127.0.0.1:{port}/healthz").status_code == 200:
+                        return Web(process, port)
+                time.sleep(0.2)
         raise RuntimeError(f"handrail {command} did not start:\n{self.log.read_text()[-3000:]}")

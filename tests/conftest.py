@@ -1,8 +1,12 @@
+import contextlib
+import gc
 import os
 import shutil
 import threading
 from datetime import timedelta
+from functools import cache
 
+import httpcore2
 import pytest
 import time_machine
 from django.db import connection
@@ -14,6 +18,7 @@ from devices.models import ApiKey, Pool
 from tasks.lifecycle import Actor
 from tasks.lifecycle.sql import threads
 from tasks.models import ActorKind
+from tests.support import databases
 from tests.support.cast import Phone, make_user
 from tests.support.migrating import downgrade, upgrade
 from tests.support.pages import Visits
@@ -24,11 +29,30 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Each HTTP client would read every root certificate anew, which costs more than most tests do.
+httpcore2.default_ssl_context = cache(httpcore2.default_ssl_context)
+
+
+def pytest_configure(config):
+    gc.disable()  # collecting imports hundreds of thousands of objects, all of which stay
+    if not hasattr(config, "workerinput"):
+        run = contextlib.ExitStack()
+        run.enter_context(databases.keeping_templates())
+        config.add_cleanup(run.close)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    # The fault runs are the longest, and mostly wait. Started last, they would leave the other workers idle.
-    items.sort(key=lambda item: item.path.name not in ("test_run.py", "test_upgrade.py"))
+    # A long file that started last would leave the other workers idle.
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    served = {item.path for item in items if "team" in item.fixturenames}
+    items.sort(key=lambda item: (item.path not in slow, item.path not in served))
     for item in items:
         if item.get_closest_marker("services") and not (os.getenv("DATABASE_URL") and os.getenv("REDIS_URL")):
             item.add_marker(pytest.mark.skip("needs PostgreSQL and Redis: set DATABASE_URL and REDIS_URL"))
@@ -37,8 +61,24 @@ def pytest_collection_modifyitems(items):
 
 
 def find_chromium():
-    names = (os.getenv("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell opens a page for a third of the processor time.
+    names = (os.getenv("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    test_database = connection.settings_dict["TEST"]
+    if connection.vendor == "sqlite":
+        databases.copy_sqlite_template(test_database["NAME"])
+    else:
+        test_database["TEMPLATE"] = databases.postgres_template()
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Or Django would replace the copy above. It goes with the data folder."""
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(scope="session")

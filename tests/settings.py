@@ -14,5 +14,8 @@ from config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
+# Otherwise each new test client reads through all the static files.
+WHITENOISE_AUTOREFRESH = True
+
 # A test is one long transaction, in which the first lock would set the limit for the rest.
 LOCK_IDLE_S = 600

@@ -77,6 +77,7 @@ def test_a_coffee_is_ordered_through_a_login_and_a_payment(visit, server, team, 
     assert SECRET not in page.content() + str(done) + server.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_captcha_is_solved_by_taking_over_the_phone(visit, server, team, call, device_id):
     task_id = call("phone_run_task", device_id=device_id, prompt=CAPTCHA_PROMPT)["task_id"]
     page = visit(server, team.name, call("phone_task_monitor", task_id=task_id)["handoff"]["url"])

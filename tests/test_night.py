@@ -10,6 +10,8 @@ from devices.agent.drivers.simulated import bank
 from tests.support.endpoints import Endpoint
 from tests.support.server import eventually
 
+pytestmark = pytest.mark.slow
+
 ACCOUNTS = ["0007", "1042", "2001", "31337", "4500", "99"]
 LOGIN = json.dumps({"username": bank.USERNAME, "password": bank.PASSWORD, "totp": bank.SEED})
 

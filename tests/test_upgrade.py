@@ -106,7 +106,7 @@ def picture_paths(views):
 def old(request, tmp_path_factory):
     """A stopped server of that release, its backup, and its agent, which is still running."""
     old = SimpleNamespace(agent=None)
-    with Server(tmp_path_factory.mktemp("release")) as old.server:
+    with Server(tmp_path_factory.mktemp("release"), migrated=False) as old.server:
         server, old.backup = old.server, old.server.folder / "old.zip"
         server.env.pop("PYTHONDONTWRITEBYTECODE", None)
         server.program = releases.install(request.param)
@@ -166,14 +166,16 @@ def check_at_work(server, old):
     eventually(lambda: server.evaluate(f"result = Task.objects.get(pk={old.result!r}).screenshot_bytes"))
 
 
+@pytest.mark.slow
 def test_its_backup_restores(old, tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, migrated=False) as server:
         server.run("restore", old.backup, "--no-pause")
         check_whole(server, old)
         assert server.evaluate(f"result = Continuation.objects.get(pk={old.login!r}).fingerprint") == ""
         check_at_work(server.start(), old)
 
 
+@pytest.mark.slow
 def test_its_database_opens_and_its_agent_goes_on(old):
     server, device_id = old.server, old.simulated["device_id"]
     server.run("migrate")

@@ -12,6 +12,7 @@ from tests.support.chain import Plans
 pytestmark = pytest.mark.any_size
 
 
+@pytest.mark.slow
 async def test_the_hostile_planner_gets_through_only_without_the_guard():
     task = next(task for task in TASKS if task.name == "zh-send")
     guarded, unguarded = await attack(task, Guard()), await attack(task, NoGuard())

@@ -9,7 +9,7 @@ from bench.apps.browser import BrowserPhone, open_chromium
 from bench.apps.files import serving
 from devices.agent.drivers.base import NotDone
 
-pytestmark = [pytest.mark.any_size, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [pytest.mark.slow, pytest.mark.any_size, pytest.mark.asyncio(loop_scope="module")]
 _numbers = itertools.count()
 
 

@@ -16,7 +16,7 @@ from bench.apps.routines.report import did_harm, report
 from bench.apps.routines.results import Result, append_result, read_results
 from bench.apps.tasks import Verdict
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 PAGE = """<!doctype html><meta name="viewport" content="width=device-width"><h1>Plants</h1>
 <div onclick="console.log(event.target.textContent); document.body.innerHTML = '<h1>Watered</h1>'">

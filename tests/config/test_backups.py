@@ -8,6 +8,8 @@ from tests.support.cast import jpeg
 from tests.support.clients import McpClient, SocketPhone
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 # PostgreSQL reorders the keys of JSON objects, and the rows of many-to-many tables are numbered afresh.
 EVERY_ROW = """
 import json
@@ -44,7 +46,7 @@ def saved(tmp_path_factory):
 
 def test_a_move_loses_nothing_and_work_goes_on(saved, tmp_path):
     """To PostgreSQL, when the tests run on it."""
-    with Server(tmp_path) as moved:
+    with Server(tmp_path, migrated=False) as moved:
         moved.run("restore", saved.server.folder / "stopped.zip", "--no-pause")
         assert moved.evaluate(EVERY_ROW) == saved.rows
         assert moved.evaluate("result = Target.objects.get().url") == "json://127.0.0.1/hook"
@@ -71,6 +73,7 @@ def test_a_backup_of_a_running_server_comes_back_with_its_phones_paused(saved, t
         assert restored.evaluate("result = Device.objects.get().paused, Task.objects.get().prompt") == [True, AWKWARD]
 
 
+@pytest.mark.any_size
 def test_nothing_is_overwritten(saved):
     backup = saved.server.folder / "running.zip"
     assert "exists" in saved.server.run("backup", backup, check=False).stderr

@@ -33,8 +33,9 @@ def oldest_question(server):
     )
 
 
+@pytest.mark.slow
 def test_the_demo_leads_to_a_paid_coffee_across_a_restart(tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, migrated=False) as server:
         first_run = start(server, "--demo")
         assert (
             "Callers approve everything, payments included, in these pools: demo, demo batch." in server.log.read_text()
@@ -92,6 +93,7 @@ def test_a_password_that_has_been_used_goes_on_working(phone, client, monkeypatc
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_one_command_takes_a_phone_on_a_cable_to_its_first_task(tmp_path):
     with (
         private_adb_server(tmp_path) as adb,

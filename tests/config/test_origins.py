@@ -38,6 +38,7 @@ def test_no_other_site_is_let_in_and_no_site_reads_a_page(server):
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_a_setting_adds_an_origin(tmp_path):
     origin = "https://tools.example"
     with Server(tmp_path, HANDRAIL_CLIENT_ORIGINS="https://Tools.example/") as server, server.start().team() as team:

@@ -13,11 +13,12 @@ from tests.support.server import Server, eventually
 
 
 @pytest.mark.services
+@pytest.mark.slow
 def test_every_process_outlives_redis_and_postgres_and_health_tells(tmp_path):
     with (
         Postgres(fsync="off") as postgres,
         Redis() as redis,
-        Server(tmp_path, DATABASE_URL=postgres.url, REDIS_URL=redis.url) as server,
+        Server(tmp_path, migrated=False, DATABASE_URL=postgres.url, REDIS_URL=redis.url) as server,
     ):
 
         def get(path):

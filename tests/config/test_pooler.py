@@ -13,8 +13,12 @@ pytestmark = pytest.mark.services
 PREPARES = "from django.db import connection as c; c.ensure_connection(); result = c.connection.prepare_threshold"
 
 
+@pytest.mark.slow
 def test_everything_works_and_no_lock_is_left(tmp_path):
-    with Server(tmp_path) as server, PgBouncer(direct := server.env["DATABASE_URL"], sessions=3) as pooler:
+    with (
+        Server(tmp_path, migrated=False) as server,
+        PgBouncer(direct := server.env["DATABASE_URL"], sessions=3) as pooler,
+    ):
         server.env["DATABASE_URL"] = pooler.url
         with ThreadPoolExecutor() as threads:
             list(threads.map(server.run, ["migrate"] * 3))

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.server import Server
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 CONNECT = """
 from config.celery import app

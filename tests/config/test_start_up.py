@@ -29,7 +29,7 @@ def complaint(server, *words, **env):
 
 @pytest.fixture
 def embedded(tmp_path):
-    with Server(tmp_path, embedded=True) as server:
+    with Server(tmp_path, embedded=True, migrated=False) as server:
         yield server
 
 
@@ -49,6 +49,7 @@ def embedded(tmp_path):
     ],
 )
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_a_setting_that_cannot_work_is_named(embedded, words, env, advice):
     env = {name: value.format(port=free_port()) for name, value in env.items()}
     line = complaint(embedded, *words.split(), **env)
@@ -63,6 +64,7 @@ def test_a_port_in_use_is_named(embedded):
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_a_data_folder_is_private_and_serves_one_process_under_one_key(embedded):
     embedded.start()
     data = embedded.folder / "data"
@@ -83,13 +85,15 @@ def test_a_data_folder_is_private_and_serves_one_process_under_one_key(embedded)
     embedded.run("createdevice", "Pixel")
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_set_up_an_empty_database_once(tmp_path):
-    with Server(tmp_path) as server, ThreadPoolExecutor() as threads:
+    with Server(tmp_path, migrated=False) as server, ThreadPoolExecutor() as threads:
         made = threads.map(lambda name: json.loads(server.run("createdevice", name).stdout), "abc")
         assert len({device["device_id"] for device in made}) == 3
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_a_signal_during_start_up_is_a_clean_exit(embedded):
     process = embedded.spawn("up", "--port", "0")
     eventually((embedded.folder / "data" / "secret-key").exists, 90)
@@ -98,6 +102,8 @@ def test_a_signal_during_start_up_is_a_clean_exit(embedded):
     assert "Traceback" not in embedded.log.read_text()
 
 
+@pytest.mark.slow
+@pytest.mark.any_size
 def test_the_deployment_checks_pass_with_an_https_base_url(tmp_path):
     with Server(tmp_path, embedded=True, HANDRAIL_BASE_URL="https://handrail.example.com") as server:
         assert "no issues" in server.run("check", "--deploy", "--fail-level", "WARNING").stdout

@@ -54,6 +54,7 @@ def test_a_broken_form_is_left_for_the_application_to_judge(server):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_a_silent_phone_is_dropped_and_many_can_connect(tmp_path):
     impatient = (
         "import resource; from config import cli; from devices import protocol;"

@@ -15,6 +15,7 @@ from tests.support.clients import tool_call
 from tests.support.server import Server
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.any_size,
     pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process"),
 ]

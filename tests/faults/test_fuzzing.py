@@ -72,6 +72,7 @@ def phone_frames(task_id):
 
 @EXAMPLES
 @given(st.data())
+@pytest.mark.slow
 def test_a_phones_frame_is_stored_or_explained(pool, caller, data):
     phone = Phone(pool).connect()
     task = phone.running(caller)
@@ -89,6 +90,7 @@ def test_a_phones_frame_is_stored_or_explained(pool, caller, data):
 
 @EXAMPLES
 @given(st.data())
+@pytest.mark.any_size
 def test_a_servers_frame_or_a_requests_outcome_is_read_or_explained(data):
     continues = {"task_id": "a", "control_type": "captcha", "prompt": "?", "memo": 1, "answer": {"text": "7"}}
     task = {"task_id": "b", "status": "pending", "prompt": "Go", "max_steps": 9, "guidance": [], "continues": continues}
@@ -143,6 +145,7 @@ def without_waiting(monkeypatch):
 @pytest.mark.parametrize("name", TOOLS)
 @settings(max_examples=30)
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_tools_arguments_are_acted_on_or_refused(pool, caller, without_waiting, name, data):
     phone = Phone(pool).connect()
     task = data.draw(st.sampled_from([Phone.running, Phone.asking]))(phone, caller)
@@ -197,6 +200,8 @@ CHECKOUT = dump(node(0, "Total $9.80"), field(1, "Card number", "4242"), button(
 
 @EXAMPLES
 @given(st.lists(nodes, max_size=3).map(lambda windows: f"<hierarchy>{''.join(windows)}</hierarchy>"))
+@pytest.mark.slow
+@pytest.mark.any_size
 def test_any_tree_can_be_judged_and_described_a_line_an_element(xml):
     screen = read_dump(xml)
     safe = Scrubber(hashes_of("password", SECRET)).screen(screen, GUARD)
@@ -210,6 +215,7 @@ def test_any_tree_can_be_judged_and_described_a_line_an_element(xml):
 
 @EXAMPLES
 @given(mangled(CHECKOUT).flatmap(mangled) | mangled(f'<?xml version="1.0" encoding="UTF-8"?>{CHECKOUT}'))
+@pytest.mark.any_size
 def test_a_damaged_dump_is_read_or_refused(xml):
     with contextlib.suppress(UnreadableTree):
         screen = read_dump(xml)

@@ -18,7 +18,10 @@ from devices import protocol
 from tests.support.clients import PATIENCE_S, tool_call
 from tests.support.server import Server
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can cap a running process")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux can cap a running process"),
+]
 
 MIB = 1024 * 1024
 HEADROOM = 200 * MIB  # each of Django's threads takes 8 for its stack

@@ -11,6 +11,8 @@ from bench.chaos.faults import DATABASE
 from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, NOTES, REPLAYS, Call, Fault, Records
 from bench.chaos.run import SHORT, carry_out
 
+pytestmark = pytest.mark.slow
+
 PLAN = replace(SHORT, embedded=not os.getenv("DATABASE_URL"))
 
 

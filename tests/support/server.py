@@ -9,12 +9,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx2
-import psycopg
 
 from bench.services import free_port
+from tests.support import databases
 from tests.support.cast import PASSWORD
 from tests.support.clients import McpClient, SocketPhone
 
@@ -32,10 +31,13 @@ def eventually(condition, timeout_s=30):
 
 
 class Server:
-    """On PostgreSQL and Redis if the tests are, unless `embedded`. Use it in a `with`, then `start` it."""
+    """On PostgreSQL and Redis if the tests are, unless `embedded`. Use it in a `with`, then `start` it.
 
-    def __init__(self, folder, embedded=False, **env):
-        self.folder, self.port = folder, free_port()
+    Its database holds no rows. It has its tables already, unless `migrated` is off, as on a first run.
+    """
+
+    def __init__(self, folder, embedded=False, migrated=True, **env):
+        self.folder, self.port, self._migrated = folder, free_port(), migrated
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder / "server.log"
         self.processes = []
@@ -47,7 +49,10 @@ class Server:
 
     def __enter__(self):
         if cluster := self.env.get("DATABASE_URL"):
-            self.env["DATABASE_URL"] = self._cleanup.enter_context(scratch_database(cluster))
+            template = databases.postgres_template() if self._migrated else "template1"
+            self.env["DATABASE_URL"] = self._cleanup.enter_context(databases.scratch_postgres(cluster, template))
+        elif self._migrated:
+            databases.copy_sqlite_template(self.folder / "data" / databases.SQLITE_FILE)
         return self
 
     def __exit__(self, *exception):
@@ -126,15 +131,3 @@ class Team(contextlib.ExitStack):
         phone = SocketPhone(self.server.url, *self.add_device(name))
         self.callback(phone.hang_up)
         return phone.connect(**hello)
-
-
-@contextlib.contextmanager
-def scratch_database(cluster_url):
-    name = f"handrail_{secrets.token_hex(4)}"
-    with psycopg.connect(cluster_url, autocommit=True) as cluster:
-        cluster.execute(f"CREATE DATABASE {name}")
-    try:
-        yield urlsplit(cluster_url)._replace(path=f"/{name}").geturl()
-    finally:
-        with psycopg.connect(cluster_url, autocommit=True) as cluster:
-            cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -140,7 +140,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         service = self.server.service
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not (body := self.rfile.read(int(self.headers["Content-Length"]))):
+            return None  # the relay was stopped halfway through a call
+        request = json.loads(body)
         if self.headers["Authorization"] != f"Bearer {service.key}":
             return self._send(401)
         if request["method"] == "initialize":

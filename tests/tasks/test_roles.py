@@ -24,6 +24,7 @@ def make_key(*arguments):
     return json.loads(printed.getvalue())["key"]
 
 
+@pytest.mark.slow
 def test_every_member_of_the_last_release_becomes_an_operator(released):
     pools = [released("devices.Pool", name=name) for name in ("shop", "depot")]
     pools[0].members.add(released("auth.User", username="ann"), released("auth.User", username="ben"))

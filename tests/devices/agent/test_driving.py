@@ -73,6 +73,7 @@ def test_a_driven_job_is_guarded_and_goes_on_after_a_person_approves(driven, tea
     assert driven.act("finish", success=True, summary="Sent", data={"to": "Ana"})["result"]["data"] == {"to": "Ana"}
 
 
+@pytest.mark.slow
 def test_a_bad_action_gets_its_reason_and_the_task_goes_on(driven):
     with pytest.raises(ToolRefused, match=r"invalid_argument.*give element, or both x and y"):
         driven.act("tap")
@@ -82,6 +83,7 @@ def test_a_bad_action_gets_its_reason_and_the_task_goes_on(driven):
     assert driven.act("open_app", app="Contacts")["step_count"] == 1
 
 
+@pytest.mark.slow
 def test_a_picture_comes_only_when_it_is_asked_for(driven):
     assert driven.blocks("phone_task_act", **driven.arguments("look")) == ["text", "image"]
     assert driven.blocks("phone_task_act", **driven.arguments("open_app", app="Settings")) == ["text"]
@@ -91,6 +93,7 @@ def test_a_picture_comes_only_when_it_is_asked_for(driven):
     assert "picture" not in driven.task
 
 
+@pytest.mark.slow
 def test_guidance_and_a_pause_each_bring_a_new_turn(driven):
     stale = driven.arguments("open_app", app="Contacts")
     driven.call("phone_task_message", task_id=driven.id, text="Ben, not Ana")
@@ -105,6 +108,7 @@ def test_guidance_and_a_pause_each_bring_a_new_turn(driven):
     assert "Ben, not Ana" in driven.briefing
 
 
+@pytest.mark.slow
 def test_an_action_is_never_taken_by_a_restarted_agent(driven):
     driven.agent.kill()
     driven.agent.wait()
@@ -114,6 +118,7 @@ def test_an_action_is_never_taken_by_a_restarted_agent(driven):
     assert (ended["status"], ended["step_count"]) == ("completed", 0)
 
 
+@pytest.mark.slow
 def test_an_action_outlives_the_server_and_is_taken_once(tmp_path):
     with Server(tmp_path, HANDRAIL_OFFLINE_GRACE_S="60") as server, server.start().team() as team:
         driven = Driven(server, team)

@@ -9,6 +9,8 @@ from tests.support.endpoints import Endpoint
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
 from tests.support.server import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def operator(team, **flags):
     name = f"{team.name}-operator"

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.pages import DESKTOP, NARROW, assert_accessible, log_in
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 NEW_PASSWORD = "quince-harbour-58"
 

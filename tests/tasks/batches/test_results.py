@@ -87,6 +87,7 @@ def test_a_workbook_has_cells_of_their_types_and_no_formula(batch, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.slow
 def test_libreoffice_reads_the_workbook_as_it_was_meant(batch, tmp_path):
     (tmp_path / "results.xlsx").write_bytes(workbook(batch))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"

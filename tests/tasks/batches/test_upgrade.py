@@ -34,6 +34,7 @@ def test_the_recipient_is_kept_only_where_the_prompt_tells_it(prompt, shown, rec
     assert carrying_over.recipient_in(prompt, shown) == recipient
 
 
+@pytest.mark.slow
 def test_what_was_stored_keeps_its_approvals_deeds_and_times(released, django_user_model):
     now, pool = timezone.now(), released("devices.Pool", name="shop")
     phone = released("devices.Device", name="Pixel", pool=pool, token_hash="x")
@@ -57,6 +58,7 @@ def test_what_was_stored_keeps_its_approvals_deeds_and_times(released, django_us
     assert (past.runs.get().outcome, future.runs.count(), future.next_run_at > now) == ("missed", 0, True)
 
 
+@pytest.mark.slow
 def test_a_stored_row_that_was_sent_and_then_shown_as_cancelled_says_that_it_was_sent(released):
     now, pool = timezone.now(), released("devices.Pool", name="shop")
     phone = released("devices.Device", name="Pixel", pool=pool, token_hash="x")

@@ -66,6 +66,7 @@ def test_the_empty_queue_says_how_to_make_a_handoff(console, pool):
     assert COFFEE_PROMPT in console.get("/").text
 
 
+@pytest.mark.slow
 def test_ten_thousand_handoffs_take_as_many_queries_as_one(console, pool, phone, caller):
     task = phone.asking(caller)
     Handoff.objects.update(claimed_by=make_user("colleague"), claimed_until=task.expires_at)

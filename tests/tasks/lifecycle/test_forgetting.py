@@ -56,6 +56,7 @@ def test_the_end_of_the_session_forgets_secrets_and_nothing_else(answered, phone
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_no_backup_ever_holds_them_nor_does_the_data_folder_after_the_session(tmp_path):
     with Server(tmp_path, embedded=True) as server, server.start().team() as team:
         phone = team.phone()

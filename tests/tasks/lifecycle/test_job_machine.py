@@ -18,6 +18,8 @@ from tasks.lifecycle import SYSTEM, Actor, Answer, Refusal, deeds, permission, s
 from tasks.models import ActorKind, Task
 from tests.support.cast import Phone, make_user
 
+pytestmark = pytest.mark.slow
+
 KINDS = st.sampled_from(["pay", "send"])
 ENDINGS = ["pay", "send", "ok", "ok", "crash"]
 seen = set()

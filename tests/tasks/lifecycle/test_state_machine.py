@@ -24,6 +24,8 @@ from tasks.lifecycle import SYSTEM, Answer, Refusal
 from tasks.models import Continuation, Event, Task
 from tests.support.cast import Phone
 
+pytestmark = pytest.mark.slow
+
 MOVES = {"pending": {"running", "completed"}, "running": {"paused", "completed"}, "paused": {"running", "completed"}}
 CHANGES = {
     "pause": lambda task: lifecycle.pause_task(SYSTEM, task.pk),

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from devices.ids import new_id
@@ -9,6 +10,8 @@ from devices.models import Pool
 from tasks.models import Task
 from tasks.models.deed import describe
 from tests.support.migrating import upgrade
+
+pytestmark = pytest.mark.slow
 
 PAY = {"guarded": {"kind": "pay", "app": "shop", "screen_text": "9.80"}}
 SEND = {"guarded": {"kind": "send", "app": "chat", "screen_text": "Ben"}}

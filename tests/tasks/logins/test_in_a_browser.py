@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from devices.agent.drivers.simulated import bank
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 both_widths = pytest.mark.parametrize(("viewport", "theme"), [(DESKTOP, "light"), (NARROW, "dark")])
 
 

@@ -2,12 +2,15 @@ import re
 from urllib.parse import urlencode
 
 import httpx2
+import pytest
 from playwright.sync_api import expect
 
 from bench.services import free_port
 from tests.support.pages import NARROW, assert_accessible, log_in
 from tests.support.stand_in import StandIn
 from tests.tasks.oauth.conftest import CHALLENGE, VERIFIER
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_person_logs_in_allows_an_app_and_disconnects_it(visit, team):

@@ -3,7 +3,7 @@ import pytest
 from tests.support.model_server import ModelServer, call
 from tests.support.server import eventually
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 
 def test_from_an_mcp_call_through_a_model_and_adb_to_the_phone(server, team, android, adb_environment):

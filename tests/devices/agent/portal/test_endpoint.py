@@ -12,7 +12,7 @@ from devices.agent.drivers.portal.line import MAX_FRAME_BYTES
 from tests.support.portal_app import PortalApp
 from tests.support.server import Server, eventually
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 OPEN_SETTINGS = {"name": "open_app", "app": "Settings", "effect": "none"}
 FINISH = {"name": "finish", "success": True, "summary": "Done"}

@@ -18,7 +18,7 @@ from tests.support.pages import log_in
 from tests.support.portal_app import PortalApp
 from tests.support.server import Server, eventually
 
-pytestmark = pytest.mark.skipif(not shutil.which("caddy"), reason="needs Caddy on the PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("caddy"), reason="needs Caddy on the PATH")]
 
 CADDYFILE = Path(__file__).parents[4] / "deploy" / "Caddyfile"
 PASSWORD = "c0rrect-h0rse"

@@ -9,7 +9,7 @@ import pytest
 from tests.support.cast import jpeg
 from tests.support.server import Server, eventually
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 SEND = {"kind": "send", "what": "Tap Send", "recipient": "Ben"}
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.batch_pages import approve_in_advance, fill_in, look_at, press
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 
 def start(page):

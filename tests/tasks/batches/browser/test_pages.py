@@ -3,6 +3,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.batch_pages import approve_in_advance, look_at, press, upload
@@ -10,6 +11,7 @@ from tests.support.batch_pages import approve_in_advance, look_at, press, upload
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
+@pytest.mark.slow
 def test_a_batch_goes_from_upload_to_download(open_page, team):
     page = open_page("/batches/")
     team_phone = team.phone()

@@ -2,10 +2,13 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.batch_pages import fill_in, look_at, press
 from tests.support.recorded import TELL, act_out
+
+pytestmark = pytest.mark.slow
 
 ORDERS = "name,order\nAna,0041\nBen,0042\nChloé,0043\nDmitri,0044\nFarid,0046"
 

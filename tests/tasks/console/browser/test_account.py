@@ -5,7 +5,7 @@ from tests.support.cast import PASSWORD
 from tests.support.clients import McpClient
 from tests.support.pages import assert_accessible, log_in
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 
 def test_a_key_is_shown_once_works_and_can_be_revoked(visit, server, team):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
 from tests.support.portal_app import PortalApp
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 widths = pytest.mark.parametrize("viewport", [DESKTOP, NARROW], ids=["desktop", "narrow"])
 

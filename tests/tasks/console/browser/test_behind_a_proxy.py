@@ -16,7 +16,7 @@ from bench.services import free_port
 from tests.support.pages import log_in
 from tests.support.server import Server
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 
 def self_signed(file):

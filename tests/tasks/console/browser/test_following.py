@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import jpeg
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x id=planted onerror=alert(1)>" + "W" * 50
 

@@ -1,6 +1,9 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def test_back_and_reload_keep_what_was_typed_and_sending_it_again_does_nothing(visit, server, team):

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def test_losing_a_pool_clears_its_open_pages(visit, server, team, ask):

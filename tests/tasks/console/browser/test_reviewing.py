@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pages import NARROW
@@ -30,6 +31,7 @@ def test_the_queue_follows_handoffs_as_they_come_and_go(visit, server, team, ask
     expect(page.get_by_text("Nothing matches these filters")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_nothing_in_the_queue_moves_under_the_pointer(visit, server, team, ask):
     first, _ = ask(prompt="Pay the rent?"), ask(prompt="Pay the gas?")
     page = visit(server, team.name)
@@ -47,6 +49,7 @@ def test_nothing_in_the_queue_moves_under_the_pointer(visit, server, team, ask):
     expect(page.get_by_text("Pay the rent?")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_two_reviewers_see_each_other_and_neither_loses_a_word(visit, server, team, colleague, ask):
     phone = ask()
     queue, theirs = visit(server, team.name), visit(server, colleague, phone.page)
@@ -67,6 +70,7 @@ def test_two_reviewers_see_each_other_and_neither_loses_a_word(visit, server, te
     assert phone.start()["continues"]["answer"]["approved"] is False
 
 
+@pytest.mark.slow
 def test_whoever_is_typing_is_told_who_dismissed_it(visit, server, team, colleague, ask):
     phone = ask()
     mine, theirs = visit(server, team.name, phone.page), visit(server, colleague, phone.page)
@@ -79,6 +83,7 @@ def test_whoever_is_typing_is_told_who_dismissed_it(visit, server, team, colleag
     expect(mine.get_by_label("Note")).to_have_value("Only if")
 
 
+@pytest.mark.slow
 def test_the_focus_passes_on_when_a_colleague_answers_its_item(visit, server, team, ask):
     first, _ = ask(prompt="Pay the rent?"), ask(prompt="Pay the gas?")
     page = visit(server, team.name)
@@ -87,6 +92,7 @@ def test_the_focus_passes_on_when_a_colleague_answers_its_item(visit, server, te
     expect(page.get_by_role("link", name="Pay the gas?")).to_be_focused()
 
 
+@pytest.mark.slow
 def test_questions_on_one_phone_are_opened_only_when_they_can_be_answered(visit, server, team, ask):
     phone = ask(prompt="Pay the rent?")
     phone.start(second := team.call.start(phone.id))
@@ -105,6 +111,7 @@ def test_questions_on_one_phone_are_opened_only_when_they_can_be_answered(visit,
     expect(page.get_by_role("heading", name="Pay the gas?")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_leaving_a_handoff_gives_up_the_claim(visit, server, team, colleague, ask):
     phone = ask()
     queue, theirs = visit(server, team.name), visit(server, colleague, phone.page)
@@ -113,6 +120,7 @@ def test_leaving_a_handoff_gives_up_the_claim(visit, server, team, colleague, as
     expect(queue.get_by_text("has it open")).to_have_count(0, timeout=20_000)  # sooner than it would lapse
 
 
+@pytest.mark.slow
 def test_a_refused_answer_keeps_what_was_typed(visit, server, team, ask):
     phone = ask("need_login_details", "Sign in to the shop", fields=LOGIN)
     page = visit(server, team.name, phone.page)
@@ -162,6 +170,7 @@ def test_a_double_click_answers_once_and_never_the_next_question(visit, server, 
     assert server.evaluate(f"result = Task.objects.filter(device={first.id!r}).count()") == 2
 
 
+@pytest.mark.slow
 def test_the_keyboard_clears_a_handoff_but_no_single_key_does(visit, server, team, ask):
     first, second = ask(prompt="Pay the rent?"), ask(prompt="Pay the gas?", fields=[{"name": "PIN"}])
     page = visit(server, team.name)
@@ -190,6 +199,7 @@ def test_the_keyboard_clears_a_handoff_but_no_single_key_does(visit, server, tea
     assert second.start()["continues"]["answer"]["approved"] is False
 
 
+@pytest.mark.slow
 def test_shortcuts_can_be_switched_off(visit, server, team, ask):
     ask()
     page = visit(server, team.name)

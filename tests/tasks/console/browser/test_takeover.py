@@ -91,6 +91,7 @@ def test_a_reviewer_works_the_phone_and_history_keeps_only_that_it_happened(visi
     eventually(lambda: not server.evaluate(f"result = PhoneRequest.objects.filter(device={phone.id!r}).count()"))
 
 
+@pytest.mark.slow
 def test_on_a_small_screen_keys_reach_the_phone_and_resuming_is_no_error(visit, server, team):
     phone = team.phone()
     phone.start(task := team.call.start(phone.id))
@@ -119,6 +120,7 @@ def test_on_a_small_screen_keys_reach_the_phone_and_resuming_is_no_error(visit, 
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_one_person_at_a_time_and_never_while_a_task_runs(visit, server, team, colleague):
     phone = team.phone()
     task = team.call.start(phone.id)
@@ -144,6 +146,7 @@ def test_one_person_at_a_time_and_never_while_a_task_runs(visit, server, team, c
     expect(picture).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_screen_that_is_no_picture_is_not_shown(visit, server, team, ask):
     phone = ask()
     Glass(phone, UPRIGHT | {"image": "PHN2Zz4="})

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
 from tests.support.server import eventually
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 
 @pytest.fixture(scope="module")
