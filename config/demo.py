@@ -30,7 +30,7 @@ async def stage(phone: Device, *batch_phones: Device) -> None:
     await _until(_is_idle, phone)
     await in_thread(_order_coffee, phone)
     await _until(_is_idle, phone)
-    pool, routine = batch_phones[0].pool, None
+    pool, routine = await in_thread(lambda: batch_phones[0].pool), None
     if not await in_thread(Routine.objects.filter(pool=pool).exists):
         with suppress(lifecycle.Refusal):  # someone has taken the phone, or stopped the job
             routine = await _teach(batch_phones[0])

@@ -52,7 +52,7 @@ class LocalPhones:
             for fleet in self.fleets:
                 group.create_task(_serve(fleet))
             if self.simulated:
-                group.create_task(demo.stage(*self.simulated))
+                group.create_task(_stage_demo(self.simulated))
 
 
 def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
@@ -115,6 +115,13 @@ def _derive(role: str, name: str, pool: str, callers_approve: str) -> tuple[Devi
         if device.retired_at is None:
             break
     return device, token
+
+
+async def _stage_demo(phones: list[Device]) -> None:
+    try:
+        await demo.stage(*phones)
+    except Exception:
+        logger.exception("The demo's work could not be set up. Its phones go on.")
 
 
 async def _serve(fleet: Fleet) -> None:

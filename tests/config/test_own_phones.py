@@ -1,10 +1,17 @@
 """The phones that `handrail up` registers for itself."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
+from config import demo
+from config.serving import welcome
 from config.serving.local_phones import LocalPhones
 from devices.models import Device
 from tasks import lifecycle
+from tasks.lifecycle import in_thread
+from tasks.models import Schedule
+from tests.support.cast import make_user
 
 
 @pytest.fixture
@@ -36,3 +43,21 @@ def test_a_retired_phone_is_replaced(start):
     lifecycle.retire_device(lifecycle.SYSTEM, retired)
     device_id, token = start()
     assert Device.id_for_token(token) == device_id != retired
+
+
+@pytest.mark.django_db(transaction=True)
+async def test_the_demo_is_staged_on_phones_that_an_earlier_run_registered(start, monkeypatch):
+    monkeypatch.setattr(demo, "_until", AsyncMock())
+    monkeypatch.setattr(demo, "_teach", AsyncMock(return_value=None))
+    await in_thread(start)
+    await in_thread(make_user, welcome.USERNAME, is_superuser=True)
+    phones = LocalPhones("http://127.0.0.1:8000", portal=None)
+    await in_thread(phones.add_demo, None)
+    await demo.stage(*phones.simulated)
+    assert await in_thread(Schedule.objects.count) == 1
+
+
+async def test_a_demo_that_fails_stops_no_phone(monkeypatch, caplog):
+    monkeypatch.setattr(demo, "stage", AsyncMock(side_effect=RuntimeError))
+    await LocalPhones("http://127.0.0.1:8000", AsyncMock(), [AsyncMock()], simulated=[Device()]).serve()
+    assert "Its phones go on" in caplog.text
