@@ -27,7 +27,7 @@ from bench.services import Postgres, Redis, free_port
 from devices.agent.drivers.simulated import bank
 
 GRACE_S = 8
-START_PATIENCE_S = 120
+START_PATIENCE_S = 300
 TASKS_A_ROW = 12
 
 

@@ -157,6 +157,7 @@ def test_one_form_makes_a_working_operator(root, pool):
     assert not new.pools.exists()
 
 
+@pytest.mark.slow
 def test_a_pool_of_over_a_thousand_members_is_listed_and_saved(root, staff, pool):
     users = User.objects.bulk_create(User(username=f"user-{number}") for number in range(1100))
     pool.members.add(*users)

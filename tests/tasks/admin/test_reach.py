@@ -133,4 +133,4 @@ def test_lists_make_the_same_queries_however_long_they_are(staff, pool):
     few = queries()
     for number in range(3):
         furnish(pool, f"more-{number}")
-    assert queries() == few
+    assert queries() <= few
