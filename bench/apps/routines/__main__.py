@@ -27,7 +27,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("make routines", description="Teach outside jobs once, and replay them.")
     parser.add_argument("tasks", nargs="*", help=", ".join(LESSONS))
     parser.add_argument("--rows", type=int, default=50, help="for each job")
-    parser.add_argument("--seed", type=int, default=10_000, help="the first row's")
+    parser.add_argument("--seed", type=int, default=20_000, help="the first row's")
     parser.add_argument("--no-changes", action="store_true", help="leave out the rows in which the app has changed")
     parser.add_argument("--phones", type=int, default=6, help="how many jobs run at once")
     parser.add_argument("--out", metavar="FOLDER", type=Path, help="for routines.jsonl, which has every row")
