@@ -28,7 +28,10 @@ _STATES: dict[str, tuple[str, Q]] = {
     "live": (wording.UNDER_WAY.label, LIVE),
     **{terminal.value: (terminal.label, Q(terminal=terminal)) for terminal in Terminal},
     Terminal.OK: (Terminal.OK.label, Q(outcome=JobOutcome.DONE)),
-    Terminal.NEEDS_USER_CONTROL: (wording.ASKING.label, Q(pk__in=Handoff.objects.filter(OPEN).values("pk"))),
+    Terminal.NEEDS_USER_CONTROL: (
+        wording.ASKING.label,
+        Q(pk__in=Handoff.objects.filter(OPEN, held_for=None).values("pk")),
+    ),
     Terminal.STOPPED_BY_USER: (Terminal.STOPPED_BY_USER.label, Q(terminal=Terminal.STOPPED_BY_USER) | _CANCELLED),
     "declined": ("Declined", Q(outcome=JobOutcome.DECLINED)),
     "unanswered": ("Not answered", Q(handoff__state=HandoffState.CLOSED) & ~_CANCELLED),

@@ -33,15 +33,13 @@ class GuidanceForm(forms.Form):
 @for_reviewers
 def page(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     task = lifecycle.read_newest(actor, task_id)
-    is_asking = task.asked is not None and task.asked.is_open
     others = open_handoffs(actor).filter(device=task.device_id).exclude(pk=task.pk)
     context = {
         "task": task,
         "device": task.device,
         "batch": task.batch_id and Batch.objects.filter(actor.reach("pool"), pk=task.batch_id).first(),
         "timeline": Timeline(task, whole="whole" in request.GET),
-        "is_asking": is_asking,
-        "can_take_over": is_asking or task.status == Status.PAUSED,
+        "can_take_over": task.is_asking or task.status == Status.PAUSED,
         "waiting_for": wording.waiting_for(task),
         "next_move": wording.next_move(task),
         "can_start": actor.operates(task.device.pool_id),

@@ -74,13 +74,14 @@ def _tiles(actor: Actor, device_ids: list[UUID]) -> list[Tile]:
         .order_by("name", "pk")
     )
     tasks = Task.objects.defer("data").in_bulk([phone.newest for phone in phones if phone.newest])
-    asking = set(Handoff.objects.filter(OPEN, device__in=device_ids).values_list("device", flat=True))
+    questions = Handoff.objects.filter(OPEN, device__in=device_ids).only("device", "state", "held_for")
+    newest_question = {question.device_id: question for question in questions.order_by("opened_at")}
     screens = _last_screens([phone.pictured for phone in phones if phone.pictured])
     return [
         Tile(
             phone,
             task := tasks.get(phone.newest),
-            wording.phone_state(phone, task, phone.pk in asking),
+            wording.phone_state(phone, task, newest_question.get(phone.pk)),
             screens.get(phone.pictured),
             actor.operates(phone.pool_id),
         )

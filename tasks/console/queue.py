@@ -25,7 +25,8 @@ PAGE_SIZE = 25
 
 
 def open_handoffs(actor: Actor) -> QuerySet[Handoff]:
-    return Handoff.objects.filter(OPEN, actor.reach()).order_by("opened_at", "pk")
+    """Those that wait for a person, and not for a stored login."""
+    return Handoff.objects.filter(OPEN, actor.reach(), held_for=None).order_by("opened_at", "pk")
 
 
 def answerable(handoffs: QuerySet[Handoff]) -> QuerySet[Handoff]:

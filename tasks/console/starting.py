@@ -13,7 +13,6 @@ from devices.ids import parse_id
 from devices.models import Device
 from tasks import lifecycle
 from tasks.console.access import for_operators
-from tasks.console.queue import open_handoffs
 from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, Job, Refusal
 from tasks.models import Handoff, RoutineVersion, Task
 from tasks.models.handoff import OPEN
@@ -43,7 +42,6 @@ class StartForm(forms.Form):
 
     def __init__(self, actor: Actor, data: Any, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
-        self.actor = actor
         self.fields["prompt"].widget.attrs["autofocus"] = not self.is_bound  # or it would hide a warning below
         offer_phones(self.fields["device"], Device.objects.filter(actor.reach("pool")), self["device"].value())
 
@@ -59,7 +57,7 @@ class StartForm(forms.Form):
 
     def open_question(self) -> Handoff | None:
         """The newest on the chosen phone. A new job would leave the screen that it is about."""
-        return open_handoffs(self.actor).filter(device=self.cleaned_data["device"]).last()
+        return Handoff.objects.filter(OPEN, device=self.cleaned_data["device"]).order_by("opened_at", "pk").last()
 
 
 def _routine_of(task: Task) -> RoutineVersion | None:

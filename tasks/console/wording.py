@@ -35,6 +35,7 @@ _NEXT_MOVES: dict[str, str] = {
     Terminal.SESSION_EXPIRED: "Start it again; it gets a new session.",
     Terminal.ITERATION_LIMIT: "Split it into smaller jobs.",
 }
+_HELD = "A stored login will answer this, once another job has shown that it works. You need not do anything."
 _WAITING_FOR: dict[advice.WaitingFor, str] = {
     "pickup": "Waiting for the phone to pick it up",
     "device_busy": "Someone is working at the phone itself",
@@ -52,9 +53,13 @@ def task_state(task: Task) -> State:
         return State("Pausing" if task.pause_requested else task.get_status_display(), "info")
     if task.asked is not None:
         if task.asked.is_open:
-            return ASKING
+            return asking(task.asked)
         return State("Answered") if task.asked.state == HandoffState.ANSWERED else closing(task.asked.close_reason)
     return ending(Terminal(task.terminal), task.outcome)
+
+
+def asking(question: Handoff) -> State:
+    return State("Waiting its turn", "info") if question.is_held else ASKING
 
 
 def closing(reason: str | None) -> State:
@@ -67,13 +72,13 @@ def ending(terminal: Terminal, outcome: str | None = None) -> State:
     return State(terminal.label, {Terminal.OK: "good", Terminal.STOPPED_BY_USER: ""}.get(terminal, "bad"))
 
 
-def phone_state(device: Device, newest: Task | None, is_asking: bool) -> State:
+def phone_state(device: Device, newest: Task | None, open_question: Handoff | None) -> State:
     if not device.online:
         return State("Offline", "bad")
     if newest and newest.live:
         return task_state(newest)
-    if is_asking:
-        return ASKING
+    if open_question:
+        return asking(open_question)
     if device.paused:
         return State("Phone paused", "warn")
     return State("In local use", "info") if device.busy else State("Ready", "good")
@@ -87,8 +92,8 @@ def waiting_for(task: Task) -> str:
 def next_move(task: Task) -> str:
     if task.terminal is None:
         return ""
-    if task.asked and task.asked.is_open:
-        return _NEXT_MOVES[Terminal.NEEDS_USER_CONTROL]
+    if task.is_asking:
+        return _HELD if task.handoff.is_held else _NEXT_MOVES[Terminal.NEEDS_USER_CONTROL]
     if task.outcome == JobOutcome.DECLINED or task.noes:
         move = f"{task.declined_by or 'A person'} declined a step, so the job was not completed."
     elif task.terminal != Terminal.OK and task.deeds:

@@ -5,7 +5,7 @@ import pytest
 from devices.protocol import TapInput
 from tasks import lifecycle, routines
 from tasks.console import timeline, wording
-from tasks.models import Task, Terminal
+from tasks.models import Handoff, Task, Terminal
 from tests.support.cast import fresh, make_user
 from tests.support.routines import taught
 
@@ -169,3 +169,13 @@ def test_a_large_result_does_not_make_a_large_page(console, phone, caller):
     task = phone.running(caller)
     phone.finish(data=[[[[0] * 100_000]]])
     assert len(console.get(f"/tasks/{task.pk}/").content) < 100_000
+
+
+def test_a_question_that_waits_for_a_stored_login_calls_nobody_but_keeps_its_phone(console, phone, caller):
+    task = phone.asking(caller, prompt="Log in to the bank?")
+    Handoff.objects.update(held_for=uuid4())
+    for listing in ("/", "/tasks/?state=needs_user_control"):
+        assert "Log in to the bank?" not in console.get(listing).text
+    for page in ("/overview/", "/tasks/", f"/tasks/{task.pk}/"):
+        assert "Waiting its turn" in console.get(page).text
+    assert "Nothing was started" in start(console, phone).text
