@@ -1,5 +1,7 @@
 // The form of a batch or a schedule.
 
+import { showProblem } from "../console/forms.js";
+
 const zone = document.querySelector("[data-local-zone]");
 const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (zone && zone.value === zone.defaultValue && [...zone.list.options].some(({ value }) => value === localZone)) {
@@ -25,9 +27,7 @@ chooser.form.addEventListener("htmx:confirm", async (event) => {
     await file.slice(0, 1).arrayBuffer();
   } catch {
     chooser.value = "";
-    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
-    notice.textContent = `“${file.name}” has changed since you chose it. Choose it again.`;
-    return document.getElementById("problems").replaceChildren(notice);
+    return showProblem(document.getElementById("problems"), `“${file.name}” has changed since you chose it. Choose it again.`);
   }
   event.detail.issueRequest(true);
 });

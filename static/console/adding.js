@@ -1,4 +1,6 @@
-// The page that adds a phone: its Copy buttons, and the checks as the server makes them.
+// The page that adds a phone: the checks, as the server makes them.
+
+import { openSocket } from "./live.js";
 
 const RESULTS = {
   waiting: ["Waiting", "info"],
@@ -7,16 +9,6 @@ const RESULTS = {
   failed: ["Failed", "bad"],
 };
 const RETRY_MS = 2000;
-const COPIED_MS = 1500;
-
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-copies]");
-  if (!button) return;
-  // Unlike navigator.clipboard, this also works on the plain HTTP of `--lan`.
-  getSelection().selectAllChildren(document.getElementById(button.dataset.copies));
-  if (document.execCommand("copy")) button.firstChild.data = "Copied";
-  setTimeout(() => (button.firstChild.data = "Copy"), COPIED_MS);
-});
 
 const make = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
@@ -32,7 +24,7 @@ function show(list, checks) {
 }
 
 function watch(list) {
-  const socket = new WebSocket(location.origin.replace("http", "ws") + list.dataset.checks);
+  const socket = openSocket(list.dataset.checks);
   socket.onmessage = ({ data }) => show(list, JSON.parse(data).checks);
   socket.onclose = () => setTimeout(watch, RETRY_MS, list);
 }

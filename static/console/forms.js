@@ -30,6 +30,10 @@ document.addEventListener("click", ({ target }) => {
   if (opener) document.getElementById(opener.dataset.opens).showModal();
 });
 
+export function showProblem(place, textContent) {
+  place.replaceChildren(Object.assign(document.createElement("p"), { textContent, className: "notice error", role: "alert" }));
+}
+
 // A form that got no proper reply says so, and keeps what was typed.
 const CAUSES = {
   403: "The server did not accept this form. Reload the page, and log in again if it asks.",
@@ -37,11 +41,9 @@ const CAUSES = {
 };
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(failure, ({ detail }) => {
-    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
     const explains = detail.xhr.status === 503 && detail.xhr.getResponseHeader("Content-Type")?.includes("text/plain");
     const cause = explains ? detail.xhr.responseText : CAUSES[detail.xhr.status];
-    notice.textContent = cause ?? "The server did not confirm that. What you typed is still here: try again.";
-    detail.target.replaceChildren(notice);
+    showProblem(detail.target, cause ?? "The server did not confirm that. What you typed is still here: try again.");
   });
 }
 

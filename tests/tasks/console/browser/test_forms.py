@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.server import eventually
+
 pytestmark = pytest.mark.slow
 
 
@@ -43,6 +45,15 @@ def test_a_double_click_makes_one_key_and_shows_it_even_with_no_script(visit, se
     assert server.evaluate(f"result = ApiKey.objects.filter(user__username={team.name!r}, name='Laptop').count()") == 1
     page.goto("/logout/")
     expect(page.get_by_text("Nothing was changed")).to_be_visible()
+
+
+def test_a_click_waits_for_a_script_that_is_slow_to_arrive(visit, server, team, ask):
+    page, held = visit(server, team.name, "/keys/"), []
+    page.route("**/takeover.js", lambda route: held.append(route))
+    page.goto(ask().page, wait_until="commit")
+    page.get_by_role("button", name="Take over").click()
+    eventually(lambda: page.title() and held)[0].continue_()  # Playwright fills `held` only during its own calls
+    expect(page.get_by_role("button", name="Hand back")).to_be_visible()
 
 
 def test_times_name_their_zone(visit, server, team, ask):
