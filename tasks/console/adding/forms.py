@@ -1,3 +1,4 @@
+import itertools
 from typing import Any
 
 from django import forms
@@ -23,7 +24,7 @@ class PhoneForm(forms.Form):
         if actor.pool_ids is None and USUAL_POOL not in choices:
             choices[USUAL_POOL] = f"{USUAL_POOL} (a new pool)"
             suitable.append(USUAL_POOL)
-        super().__init__(data, initial={"name": name, "pool": next(iter(suitable), "")})
+        super().__init__(data, initial={"name": _unused(name, pools), "pool": next(iter(suitable), "")})
         field = self.fields["pool"]
         assert isinstance(field, forms.ChoiceField)
         field.choices = [("", "Choose a pool"), *choices.items()]
@@ -34,8 +35,19 @@ class PhoneForm(forms.Form):
 
 class UpstreamForm(forms.Form):
     upstream = forms.CharField(
-        label="The service's MCP address", max_length=500, validators=[URLValidator(["https", "http"])]
+        label="The service's MCP address",
+        max_length=500,
+        validators=[URLValidator(["https", "http"])],
+        error_messages={"invalid": "Give the whole address, such as https://phones.example.com/v1/mcp."},
     )
+
+
+def _unused(name: str, pools: list[Pool]) -> str:
+    """Lists tell phones apart by name, and so does a sheet."""
+    alike = Device.objects.filter(pool__in=pools, name__startswith=name, retired_at=None)
+    taken = set(alike.values_list("name", flat=True))
+    names = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken)
 
 
 def _trusts_callers(pool: Pool) -> bool:

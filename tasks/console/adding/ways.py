@@ -19,6 +19,7 @@ class Way:
     about: str
     usual_name: str
     dials_in: bool = False  # the phone itself must reach this server
+    needs_model: bool = False  # to plan its own steps
 
 
 WAYS = {
@@ -27,8 +28,14 @@ WAYS = {
         "An Android phone runs the open-source Mobilerun Portal app. It needs no cable and no computer.",
         "Phone",
         dials_in=True,
+        needs_model=True,
     ),
-    "cable": Way("With a cable", "An Android phone is plugged into a computer that runs Handrail's agent.", "Phone"),
+    "cable": Way(
+        "With a cable",
+        "An Android phone is plugged into a computer that runs Handrail's agent.",
+        "Phone",
+        needs_model=True,
+    ),
     "hosted": Way("Hosted", "A phone at a service that offers the same MCP tools is relayed here.", "Hosted phone"),
     "simulated": Way("Simulated", "A made-up phone with a few apps, for trying things out.", "Simulated phone"),
 }

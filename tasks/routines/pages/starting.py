@@ -67,7 +67,7 @@ class TeachForm(OnAPhone, InputsForm):
 
 @for_operators
 def teach(request: HttpRequest, actor: Actor) -> HttpResponse:
-    initial = {}
+    initial = {"device": request.GET.get("device")}
     if "again" in request.GET:
         initial = _like_lesson(actor, request.GET["again"])
     elif "routine" in request.GET:

@@ -48,6 +48,26 @@ def test_staff_add_a_phone_run_it_and_retire_it(visit, server, team, viewport, t
     assert_accessible(page)
 
 
+def test_a_standing_note_is_added_once_and_a_stale_page_does_not_undo_an_edit(visit, server, team):
+    name = operator(team)
+    page = visit(server, name, "/admin/tasks/poolnote/add/", viewport=NARROW)
+    page.get_by_label("Pool:").select_option(label=team.name)
+    page.get_by_label("Text:").fill("Choose the cheapest delivery")
+    assert_accessible(page)
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    page.locator("#result_list").get_by_role("link", name="Note for every app").click()
+    expect(page.get_by_label("Text:")).to_have_value("Choose the cheapest delivery")
+
+    other = visit(server, name, page.url)
+    other.get_by_label("Text:").fill("Choose the fastest delivery")
+    other.get_by_role("button", name="Save", exact=True).click()
+    expect(other.get_by_text("was changed successfully")).to_be_visible()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("someone changed Text after you opened")).to_be_visible()
+    notes = f"Pool.objects.get(name={team.name!r}).notes.values_list('text', flat=True)"
+    assert server.evaluate(f"result = list({notes})") == ["Choose the fastest delivery"]
+
+
 def test_a_webhook_is_added_tested_and_told_of_a_handoff(visit, server, team):
     with Endpoint() as endpoint:
         page = visit(server, operator(team, is_superuser=True), "/admin/notifications/target/add/")

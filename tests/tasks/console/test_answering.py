@@ -180,5 +180,7 @@ def test_where_a_reviewer_is_required_the_console_answers(console, pool, phone, 
 def test_a_relayed_phone_says_what_that_means(console, pool, phone, caller):
     relayed, ours = Phone(pool).connect(kind="relay").asking(caller), phone.asking(caller)
     for page in ("handoffs", "tasks"):
-        assert "given any secrets" in console.get(f"/{page}/{relayed.pk}/").text
-        assert "given any secrets" not in console.get(f"/{page}/{ours.pk}/").text
+        theirs, own = (console.get(f"/{page}/{task.pk}/").text for task in (relayed, ours))
+        for only_if_relayed in ("given any secrets", "hidden>Take over"):
+            assert only_if_relayed in theirs
+            assert only_if_relayed not in own

@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import subprocess
 
@@ -65,6 +66,36 @@ def test_a_shown_command_runs_as_pasted(visit, server, team):
             expect(check(page, "Passwords")).to_contain_text("Passed", timeout=90_000)
         finally:
             os.killpg(shell.pid, signal.SIGKILL)
+
+
+def test_the_steps_for_a_cable_give_one_token_to_the_agent_and_its_doctor(visit, server, team):
+    team.add_device("Phone")
+    page = visit(server, team.name, "/phones/add/", viewport=NARROW)
+    page.get_by_role("link", name="With a cable").click()
+    expect(page.get_by_label("Name")).to_have_value("Phone 2")
+    page.get_by_role("button", name="Add the phone").click()
+    token, _, *words = shlex.split(page.locator("#command").inner_text())
+    assert words == ["phone", "--server", server.url]
+    expect(page.locator("#diagnosis")).to_contain_text(f"phone doctor --server {server.url}")
+    expect(page.locator("#diagnosis")).to_contain_text(token)
+    assert_accessible(page)
+
+
+def test_the_command_for_a_hosted_phone_waits_for_a_proper_address(visit, server, team):
+    page = visit(server, team.name, "/phones/add/", viewport=NARROW)
+    page.get_by_role("link", name="Hosted").click()
+    page.get_by_role("button", name="Add the phone").click()
+    address = page.get_by_label("The service's MCP address")
+    address.fill("phones")
+    address.press("Enter")
+    expect(page.get_by_text("Give the whole address")).to_be_visible()
+    expect(page.locator("#command")).to_have_count(0)
+
+    address.fill("https://phones.example.com/v1/mcp")
+    address.press("Enter")
+    expect(page.locator("#command")).to_contain_text("relay --upstream https://phones.example.com/v1/mcp --server")
+    assert_accessible(page)
+    assert phones_of(team) == 1
 
 
 @widths
