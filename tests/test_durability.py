@@ -1,6 +1,10 @@
 import signal
 
+import pytest
+
 from tests.support.server import Server
+
+pytestmark = pytest.mark.slow
 
 SECRET = "correct-horse-4821"
 

@@ -89,6 +89,7 @@ async def test_giving_up_is_not_success():
     assert isinstance(await chain_of(Finish(success=False, summary="No such app")).start(), Failure)
 
 
+@pytest.mark.slow
 async def test_context_and_memo_stay_bounded_over_200_steps():
     pages = itertools.count()
 

@@ -183,6 +183,7 @@ def test_questions_are_asked_at_the_terminal(terminal, phone):
     assert not terminal.shows("hunter2")
 
 
+@pytest.mark.slow
 def test_a_reviewer_can_answer_first_and_ctrl_c_at_a_question_closes_it(terminal, phone, team):
     task_id = phone.start()["task_id"]
     phone.ask()

@@ -1,7 +1,11 @@
 """`handrail phone` as a real process, against the real server."""
 
+import pytest
+
 from devices.agent.planners.scripted import BATTERY_PROMPT, COFFEE_PROMPT
 from tests.support.server import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_agent_serves_tasks_until_another_takes_over(server, team):

@@ -158,6 +158,7 @@ def test_one_form_makes_a_working_operator(root, pool):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_a_pool_of_over_a_thousand_members_is_listed_and_saved(root, staff, pool):
     users = User.objects.bulk_create(User(username=f"user-{number}") for number in range(1100))
     pool.members.add(*users)
@@ -174,6 +175,7 @@ def test_a_pool_of_over_a_thousand_members_is_listed_and_saved(root, staff, pool
     assert pool.memberships.filter(user__username__startswith="user-").count() == len(users)
 
 
+@pytest.mark.slow
 def test_an_action_takes_the_tasks_of_over_a_thousand_phones(staff, phone, caller, pool, monkeypatch):
     task = phone.running(caller)
     phones = Device.objects.bulk_create(Device(name="Spare", pool=pool, token_hash=number) for number in range(1000))

@@ -244,6 +244,7 @@ def test_the_tab_with_the_columns_is_the_one_that_is_read():
     assert prompts(data) == EXPECTED
 
 
+@pytest.mark.slow
 def test_a_cell_in_the_far_corner_is_refused_without_filling_the_sheet_in():
     with pytest.raises(BadInput, match="Row 1048576"):
         prompts(xlsx(*ROWS, edit=lambda tab: tab.cell(1_048_576, 16_384, "stray")))
@@ -263,6 +264,7 @@ def test_a_workbook_of_too_many_rows_is_refused_before_it_is_parsed(monkeypatch)
         prompts(data, "{n}")
 
 
+@pytest.mark.slow
 def test_size_is_bounded_packed_and_unpacked():
     with pytest.raises(BadInput, match="larger than 20 MB"):
         prompts(bytes(sheets.MAX_BYTES + 1))

@@ -55,6 +55,7 @@ def test_the_queue_is_oldest_first_and_filtered(console, user, pool, phone):
 
 @pytest.mark.parametrize("path", ["/", "/tasks/", "/overview/", "/tasks/new/"])
 @pytest.mark.parametrize("value", ["\0", "9" * 30, "0001-01-01T00:00+23:00"])
+@pytest.mark.slow
 def test_a_mangled_address_is_no_server_error(console, phone, path, value):
     for name in ("pool", "kind", "batch", "page", "q", "state", "phone", "until", "device", "again"):
         assert console.get(path, {name: value}).status_code in (200, 404)

@@ -1,3 +1,4 @@
+import pytest
 from django.test import Client
 
 from tests.support.cast import PASSWORD, make_user
@@ -19,6 +20,7 @@ def test_logins_are_throttled_by_name_and_address(user, clock):
     assert attempt("reviewer", PASSWORD) == IN
 
 
+@pytest.mark.slow
 def test_an_address_that_tries_many_names_gets_one_guess_at_each_and_locks_nobody_else_out(user, clock):
     assert [attempt(f"guess-{n}", "wrong") for n in range(50)] == [WRONG] * 49 + [LOCKED]
     assert attempt("reviewer", PASSWORD) == IN
@@ -27,6 +29,7 @@ def test_an_address_that_tries_many_names_gets_one_guess_at_each_and_locks_nobod
     assert attempt("reviewer", "wrong") == WRONG
 
 
+@pytest.mark.slow
 def test_a_stranger_at_the_same_address_cannot_lock_a_user_out_of_their_own_browser(user):
     own = Client()
     attempt("reviewer", PASSWORD, browser=own)

@@ -18,7 +18,7 @@ from tests.support.cast import Phone
 from tests.support.chain import Plans, on
 from tests.support.logins import BANK_LOGIN, WithAgent
 
-pytestmark = pytest.mark.any_size
+pytestmark = [pytest.mark.slow, pytest.mark.any_size]
 
 WRONG = BANK_LOGIN | {"password": "no-longer-right"}
 SIGN_IN = [

@@ -41,5 +41,6 @@ def test_every_sum_is_found():
 
 
 @pytest.mark.any_size
+@pytest.mark.slow
 def test_the_list_of_currencies_is_that_of_the_pinned_babel():
     assert json.loads(CURRENCIES.read_text(encoding="utf-8")) == currencies()
