@@ -73,7 +73,7 @@ def test_no_backup_ever_holds_them_nor_does_the_data_folder_after_the_session(tm
 
         server.run("backup", tmp_path / "meanwhile.zip")
         [saved] = [
-            row for row in ZipFile(tmp_path / "meanwhile.zip").read("rows.jsonl").splitlines() if b"sealed" in row
+            row for row in ZipFile(tmp_path / "meanwhile.zip").read("rows.jsonl").splitlines() if b'"sealed":' in row
         ]
         assert b'"sealed": null' in saved
         assert fingerprint.encode() not in saved
