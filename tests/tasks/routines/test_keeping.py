@@ -55,7 +55,7 @@ def test_each_step_keeps_the_picture_that_it_acted_on_when_the_job_is_long_gone(
         (lambda phone: phone.ask(), "has not ended"),
         (lambda phone: phone.finish("agent_error"), "ended as agent_error"),
         (lambda phone: phone.finish(declined=True), "ended as declined"),
-        (lambda phone: phone.finish(), "neither does an older agent"),
+        (lambda phone: phone.finish(), "an older agent makes none"),
     ],
 )
 def test_a_job_that_cannot_teach_says_why(phone, caller, end, complaint):
