@@ -50,5 +50,7 @@ def is_under_keyboard(item: Item, screen: Screen) -> bool:
 def is_covered(item: Item, screen: Screen) -> bool:
     """Whether a touch that is meant for it would land on something else."""
     element = screen.elements[item.number]
+    if screen.is_by_a_cover(element.bounds.centre, element):
+        return True  # what looks free of it may be the rest of a pop-up
     hit = next(iter(screen.under(screen.point_on(element))), None)
     return hit is not element and not (hit and element.is_part and hit.is_container and hit.index in element.within)

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from devices.agent.screen.elements import Element
-
-ROUNDING = 3  # pixels
+from devices.agent.screen.elements import ROUNDING, Element
 
 
 def with_captions(elements: list[Element]) -> Iterator[Element]:

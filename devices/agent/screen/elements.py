@@ -10,6 +10,8 @@ from devices.agent.screen.clocks import agreed_times, without_clocks
 SHOWN_CHARS = 300  # of one text, until a planner asks for all of it
 PICTURE_SIDES = (720, 1200)  # within these, providers do not shrink a picture again
 HIDDEN = "••••"  # in place of what a secret field holds
+ROUNDING = 3  # pixels
+FINGERTIP = 0.05  # of the display's shorter side: how far a touch may be moved
 SYSTEM_UI = "com.android.systemui"
 
 Role = Literal["button", "field", "switch", "slider", "list", "text"]
@@ -46,6 +48,12 @@ class Bounds(NamedTuple):
 
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom
+
+    def grown(self, by: int) -> "Bounds":
+        return Bounds(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def overlaps(self, other: "Bounds") -> bool:
+        return self.level_with(other) and self.left < other.right and other.left < self.right
 
     def level_with(self, other: "Bounds") -> bool:
         return self.top < other.bottom and other.top < self.bottom
@@ -174,7 +182,20 @@ class Screen:
             for down in (4, 1, 7)
             for across in (4, 1, 7)
         ]
-        return next((spot for spot in spots if self.under(spot)[:1] == [element]), box.centre)
+        free = (spot for spot in spots if self.under(spot)[:1] == [element] and not self.is_by_a_cover(spot, element))
+        return next(free, box.centre)
+
+    def is_by_a_cover(self, point: Point, element: Element) -> bool:
+        """Whether a button or field that lies over the element could take this touch.
+
+        A pop-up's own backdrop is often not listed, and a browser moves a touch on that to the nearest control.
+        """
+        reach = round(FINGERTIP * min(self.width, self.height))
+        return any(
+            other.bounds.grown(reach).holds(point) and other.bounds.grown(-ROUNDING).overlaps(element.bounds)
+            for other in self.elements[element.index + 1 :]
+            if (other.is_push_button or other.role == "field") and element.index not in other.within
+        )
 
     @property
     def picture_scale(self) -> float:

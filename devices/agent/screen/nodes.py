@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from devices.agent.screen.captions import ROUNDING, with_captions
-from devices.agent.screen.elements import SHOWN_CHARS, SYSTEM_UI, Bounds, Element, Role, Screen
+from devices.agent.screen.captions import with_captions
+from devices.agent.screen.elements import ROUNDING, SHOWN_CHARS, SYSTEM_UI, Bounds, Element, Role, Screen
 
 MAX_ELEMENTS = 2_000
 PARTS_OF_A_LABEL = 4  # a control with more pieces of text than this is a container

@@ -143,6 +143,21 @@ async def test_a_row_that_only_mentions_the_input_further_down_is_not_its_row(li
     assert bool(phone.actions) == is_taken
 
 
+@pytest.mark.parametrize(
+    ("cover", "taps"),
+    [((100, 380, 700, 480), []), ((100, 300, 900, 380), []), ((850, 400, 980, 520), [(500, 400)])],
+    ids=["a pop-up's button on its middle", "one just above its middle", "a floating button in its corner"],
+)
+async def test_a_row_is_not_touched_where_a_pop_up_could_take_the_touch(cover, taps):
+    def row(name):
+        return button((0, 300, 1000, 500), name, kind="View")
+
+    routine = await teach("Open Ana", "Open {name}", StillPhone(row("Ana")), tap("Ana"), finish())
+    phone = StillPhone(row("Ben"), button(cover, "Join"))
+    await replay(routine, phone, name="Ben").start()
+    assert phone.actions == taps
+
+
 def suggesting(*towns, heights=(100,) * 9):
     """The list takes taps as a whole."""
     lines = (node((20, 300 + 100 * n, 900, 300 + 100 * n + heights[n]), town) for n, town in enumerate(towns))
