@@ -32,7 +32,7 @@ def is_loopback(host: str) -> bool:
 
 
 @cache
-def _trust() -> ssl.SSLContext:
+def trusted_authorities() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
@@ -59,7 +59,7 @@ class Server:
                 "ws" + self.url.removeprefix("http") + protocol.CONNECT_PATH,
                 additional_headers=self._headers,
                 proxy=None if self.is_local else True,
-                ssl=_trust() if self.is_encrypted else None,
+                ssl=trusted_authorities() if self.is_encrypted else None,
                 compression=None,  # the bulk is JPEG
                 ping_interval=protocol.PING_INTERVAL_S,
                 ping_timeout=protocol.SILENCE_LIMIT_S - protocol.PING_INTERVAL_S,
@@ -72,7 +72,7 @@ class Server:
             raise
 
     async def post_result(self, device_id: str, outcome: protocol.RequestOutcome) -> int:
-        async with httpx2.AsyncClient(trust_env=not self.is_local, verify=_trust()) as client:
+        async with httpx2.AsyncClient(trust_env=not self.is_local, verify=trusted_authorities()) as client:
             response = await client.post(
                 self.url + protocol.RESULT_PATH.format(device_id=quote(device_id, safe="")),
                 headers=self._headers,

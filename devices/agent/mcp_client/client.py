@@ -14,7 +14,7 @@ from typing import Self
 import httpx2
 
 from devices.agent.link.connection import retry_delay
-from devices.agent.link.server import is_loopback
+from devices.agent.link.server import is_loopback, trusted_authorities
 from devices.agent.mcp_client.errors import KeyRefused, NoReply, NotSent, UpstreamError
 from devices.agent.mcp_client.replies import Json, as_object, read_body, read_result, tool_output
 
@@ -36,6 +36,7 @@ class Upstream:
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {key}"},
             trust_env=not is_local,
+            verify=trusted_authorities(),
             timeout=httpx2.Timeout(None, connect=10),
             limits=httpx2.Limits(max_connections=None),
         )

@@ -31,6 +31,11 @@ def test_a_screens_words_cannot_pose_as_another_element():
     assert len("\n".join(listing(screen)).splitlines()) == 1
 
 
+def test_an_element_is_touched_out_of_reach_of_a_button_that_lies_over_it():
+    screen = read_dump(dump(button((0, 200, 1000, 600), "Photo", kind="View"), button((0, 420, 1000, 700), "Join")))
+    assert screen.point_on(screen.elements[0]) == (500, 250)
+
+
 def test_an_element_is_touched_beside_a_control_that_covers_its_centre():
     screen = read_dump(dump(button(0, "Photo", button((400, 200, 600, 300), "Delete"))))
     row, delete = screen.elements

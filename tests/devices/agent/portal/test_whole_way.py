@@ -119,5 +119,7 @@ def test_a_phone_goes_from_its_token_to_a_finished_job_with_a_takeover(tmp_path,
 
         expect(page.locator("#outcome")).to_contain_text("The latte is in the basket.")
         assert (coffee.place, coffee.drink) == ("checkout", "Latte")
+        again = server.spawn("task", "Again", "--server", url, HANDRAIL_KEY=team.key, SSL_CERT_FILE=str(root))
+        assert again.wait(120) == 0, "the MCP client must trust the same authority"
         assert PASSWORD not in server.log.read_text()
         assert "Traceback" not in server.log.read_text()
