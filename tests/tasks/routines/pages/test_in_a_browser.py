@@ -198,7 +198,7 @@ def test_a_keyboard_teaches_while_a_second_tab_follows_and_stops_it(visit, serve
     other.once("dialog", lambda dialog: dialog.accept())
     button(other, "Stop teaching").click()
     page.bring_to_front()
-    expect(page.get_by_role("heading")).to_contain_text("has stopped")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("has stopped")
     assert_accessible(page)
     page.get_by_role("link", name="Teach it again").click()
     expect(page.get_by_label("Part 1 that changes")).to_have_value("Zoe")
