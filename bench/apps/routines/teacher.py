@@ -1,5 +1,7 @@
 """Stands in for the agent's model: it plays a script while a job is taught, and after that only gives up."""
 
+import asyncio
+
 from bench.apps.briefings import ListedElement, find
 from bench.apps.callers import FINISH
 from bench.apps.trial import Json
@@ -8,6 +10,7 @@ from devices.agent.planners.base import Meter, Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.screen import Bounds
 
+LOOK_AGAIN_S = 0.2
 NOT_CARRIED_OUT = "Your last action was not carried out"
 
 
@@ -25,7 +28,8 @@ class Teacher:
         if "element" in planned:
             role, label, box = planned["element"]
             if (number := find(ListedElement(role, label, Bounds(*box)), briefing(situation))) is None:
-                return Look()  # it may not have been drawn yet; the loop ends a job that only looks
+                await asyncio.sleep(LOOK_AGAIN_S)  # it may not have been drawn yet
+                return Look()  # the loop ends a job that only looks
             planned = planned | {"element": number}
         action = parse_action(planned)
         self.plans += 1
