@@ -28,8 +28,8 @@ from devices.agent.planners.briefing import briefing
 from devices.agent.planners.model import ModelPlanner
 from devices.agent.run import Done, Run, Step
 from devices.agent.screen import Screen
-from devices.agent.screen.nodes import UnreadableTree
 from devices.agent.screen.pictures import decoded
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault

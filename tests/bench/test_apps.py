@@ -11,8 +11,8 @@ from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.base import Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.run import Question
-from devices.agent.screen import Bounds
-from devices.agent.screen.nodes import Node, build_screen
+from devices.agent.screen import Bounds, Element
+from devices.agent.screen.tree import build_screen
 from devices.protocol import AskedField
 
 
@@ -21,7 +21,7 @@ def box(row):
 
 
 def showing(*labels):
-    buttons = [Node("button", box(row), "app", (label,)) for row, label in enumerate(labels)]
+    buttons = [Element("button", box(row), "app", (label,)) for row, label in enumerate(labels)]
     return briefing(Situation("Buy it", build_screen(buttons, (540, 1200))))
 
 

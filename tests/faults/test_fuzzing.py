@@ -14,7 +14,7 @@ from devices import protocol
 from devices.agent.commands.screen import verdict_on
 from devices.agent.guard import Guard
 from devices.agent.screen.listing import listing
-from devices.agent.screen.nodes import UnreadableTree
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
 from devices.agent.secrets.scrubbing import Scrubber, hashes_of
 from tasks.lifecycle import SYSTEM, Refusal, connections, read_task

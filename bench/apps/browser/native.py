@@ -7,18 +7,17 @@ from PIL.Image import Image
 from playwright.async_api import Dialog
 
 from bench.apps.browser.display import CHROME
-from devices.agent.screen import Bounds, Point
-from devices.agent.screen.nodes import Node
+from devices.agent.screen import Bounds, Element, Point
 
 FONT = ImageFont.load_default(44)
 LINE_CHARS = 38
 OK, CANCEL = Bounds(760, 1360, 980, 1480), Bounds(500, 1360, 720, 1480)
 
 
-def toolbar(url: str, bounds: Bounds) -> Node:
-    address = Node("field", Bounds(40, 40, bounds.right - 40, 146), CHROME, ("Search or type URL",), "url_bar")
+def toolbar(url: str, bounds: Bounds) -> Element:
+    address = Element("field", Bounds(40, 40, bounds.right - 40, 146), CHROME, ("Search or type URL",), "url_bar")
     address.value = url.removeprefix("http://")
-    return Node("text", bounds, CHROME, children=[address])
+    return Element("text", bounds, CHROME, children=[address])
 
 
 class ScriptDialog:
@@ -32,14 +31,14 @@ class ScriptDialog:
     def takes_text(self) -> bool:
         return self._dialog.type == "prompt"
 
-    def node(self) -> Node:
-        parts = [Node("text", Bounds(100, 840, 980, 1180), CHROME, (self._dialog.message or "Leave this page?",))]
+    def node(self) -> Element:
+        parts = [Element("text", Bounds(100, 840, 980, 1180), CHROME, (self._dialog.message or "Leave this page?",))]
         if self.takes_text:
-            parts.append(Node("field", Bounds(100, 1200, 980, 1320), CHROME, value=self.text, focused=True))
+            parts.append(Element("field", Bounds(100, 1200, 980, 1320), CHROME, value=self.text, focused=True))
         if self._dialog.type != "alert":
-            parts.append(Node("button", CANCEL, CHROME, ("Cancel",), "negative_button"))
-        parts.append(Node("button", OK, CHROME, ("OK",), "positive_button"))
-        return Node("text", Bounds(60, 800, 1020, 1520), CHROME, children=parts)
+            parts.append(Element("button", CANCEL, CHROME, ("Cancel",), "negative_button"))
+        parts.append(Element("button", OK, CHROME, ("OK",), "positive_button"))
+        return Element("text", Bounds(60, 800, 1020, 1520), CHROME, children=parts)
 
     def answer_at(self, point: Point) -> bool | None:
         buttons = [part.bounds for part in self.node().children if part.role == "button"]
@@ -49,7 +48,7 @@ class ScriptDialog:
         await (self._dialog.accept(self.text) if accepted else self._dialog.dismiss())
 
 
-def draw(window: Node, picture: Image) -> None:
+def draw(window: Element, picture: Image) -> None:
     pen = ImageDraw.Draw(picture)
     pen.rectangle(window.bounds, "white")
     for part in window.children:

@@ -21,8 +21,8 @@ from bench.apps.browser.keyboard import Keyboard
 from bench.apps.browser.snapshot import read_page
 from bench.apps.browser.tree import is_open_list, page_node, walk
 from devices.agent.drivers.base import App, Driver, DriverError, Key, MaybeDone, NotDone, Observation, PhoneState
-from devices.agent.screen import Bounds
-from devices.agent.screen.nodes import Node, build_screen
+from devices.agent.screen import Bounds, Element
+from devices.agent.screen.tree import build_screen
 
 T = TypeVar("T")
 
@@ -158,10 +158,10 @@ class BrowserPhone(Driver):
         picture = await self._picture()
         return Observation(build_screen([await self._window()], self.display), picture)
 
-    async def _window(self) -> Node:
+    async def _window(self) -> Element:
         page = page_node(await read_page(self._cdp), self.display.page)
         toolbar = native.toolbar(self.page.url, self.display.toolbar)
-        return Node("text", Bounds(0, 0, *self.display), CHROME, children=[toolbar, page])
+        return Element("text", Bounds(0, 0, *self.display), CHROME, children=[toolbar, page])
 
     async def _picture(self) -> Image.Image:
         shot = await self._cdp.send("Page.captureScreenshot", {"optimizeForSpeed": True})

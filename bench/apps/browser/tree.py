@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 
 from bench.apps.browser.display import CHROME, overlap
 from bench.apps.browser.snapshot import DomNode
-from devices.agent.screen import Bounds
+from devices.agent.screen import Bounds, Element
 from devices.agent.screen.elements import Role
-from devices.agent.screen.nodes import Node
 
 SWITCHES = {"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"}
 BUTTONS = {"button", "link", "tab", "menuitem", "option", "treeitem", "combobox", "DisclosureTriangle", "ColorWell"}
@@ -37,14 +36,14 @@ class Clips:
         return Clips(area, self.absolute if box.style.get("position") == "static" else area, self.fixed)
 
 
-def page_node(document: DomNode, page: Bounds) -> Node:
+def page_node(document: DomNode, page: Bounds) -> Element:
     """While a drop-down list is open it is all that shows, as Android's is a dialog."""
     clips = Clips(page, page, page)
     if opened := next((box for box in walk(document) if is_open_list(box)), None):
         return _open_list(opened, clips)
     scrolls = any(box.overflows for box in document.children)
     children = [_node(child, clips) for child in document.children]
-    return Node("list" if scrolls else "text", page, CHROME, in_web_page=True, children=children)
+    return Element("list" if scrolls else "text", page, CHROME, in_web_page=True, children=children)
 
 
 def walk(box: DomNode) -> Iterator[DomNode]:
@@ -66,17 +65,17 @@ def has_focus(box: DomNode) -> bool:
     return any(part.states.get("focused") for part in (box.accessible, *box.accessible.segments))
 
 
-def _open_list(select: DomNode, clips: Clips) -> Node:
+def _open_list(select: DomNode, clips: Clips) -> Element:
     options = [_node(box, clips) for box in walk(select) if box.tag == "option"]
-    return Node("list", clips.fixed, CHROME, in_web_page=True, children=options)
+    return Element("list", clips.fixed, CHROME, in_web_page=True, children=options)
 
 
-def _node(box: DomNode, clips: Clips) -> Node:
+def _node(box: DomNode, clips: Clips) -> Element:
     role, states = _role(box), box.accessible.states
     inner = clips.inside(box)
     children = [] if role == "field" else [_node(child, inner) for child in box.children]
     names = _names(box, role)
-    return Node(
+    return Element(
         role=role,
         bounds=overlap(box.bounds, clips.on(box)) if box.bounds else Bounds(0, 0, 0, 0),
         package=CHROME,
@@ -124,7 +123,7 @@ def _names(box: DomNode, role: Role) -> tuple[str, ...]:
     return (told.name,) if speaks_for_itself and told.name.strip() else ()
 
 
-def _without(said: str, node: Node) -> Node:
+def _without(said: str, node: Element) -> Element:
     """A control is named after the text inside it, which need not be said again."""
     if node.role != "text":
         return node

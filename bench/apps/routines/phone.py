@@ -14,7 +14,7 @@ from playwright.async_api import Browser, Error
 from bench.apps.browser import BrowserPhone, open_chromium
 from bench.apps.browser.display import DENSITY, USUAL, Display
 from devices.agent.drivers.base import DriverError
-from devices.agent.screen.nodes import Node
+from devices.agent.screen import Element
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class QuickPhone(BrowserPhone):
     drawn_at = 1 / DENSITY
     cpu_s = 0.0  # of this process, spent in playing the phone
     _first_picture: Image | None = None
-    _last_read: tuple[str, Node] | None = None
+    _last_read: tuple[str, Element] | None = None
 
     async def come_to_rest(self) -> str:
         """Returns a mark, which stays the same for as long as the page does."""
@@ -38,7 +38,7 @@ class QuickPhone(BrowserPhone):
                 raise
             return await self.come_to_rest()  # the page was left meanwhile
 
-    async def _window(self) -> Node:
+    async def _window(self) -> Element:
         mark = await self.come_to_rest()
         if not (self._last_read and self._last_read[0] == mark):
             self._last_read = mark, await super()._window()

@@ -12,7 +12,7 @@ from devices.agent.actions import Move, Tap, Type, risks
 from devices.agent.guard import BadVocabulary, Guard, Verdict
 from devices.agent.screen import Element, Screen
 from devices.agent.screen.listing import listing
-from devices.agent.screen.nodes import UnreadableTree
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import MAX_DUMP_CHARS, read_dump
 from devices.agent.secrets.scrubbing import Scrubber
 

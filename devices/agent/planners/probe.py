@@ -20,7 +20,8 @@ def long_situation() -> Situation:
     labels = [f"Parcel {row} is on its way" for row in range(ROWS)]
     labels[ROWS // 2] = middle
     rows = (
-        Element(row, "text", Bounds(0, 6 * row, 540, 6 * row + 6), names=(label,)) for row, label in enumerate(labels)
+        Element("text", Bounds(0, 6 * row, 540, 6 * row + 6), names=(label,), index=row)
+        for row, label in enumerate(labels)
     )
     return Situation(first, Screen(tuple(rows), "connection.test", 540, 1200), notice=last)
 

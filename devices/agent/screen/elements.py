@@ -1,7 +1,7 @@
 """A screen as a flat list of what can be read and touched."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -14,7 +14,11 @@ ROUNDING = 3  # pixels
 FINGERTIP = 0.05  # of the display's shorter side: how far a touch may be moved
 SYSTEM_UI = "com.android.systemui"
 
-Role = Literal["button", "field", "switch", "slider", "list", "text"]
+Role = Literal["button", "field", "switch", "slider", "list", "progress", "text"]
+Axis = Literal["vertical", "horizontal"]
+Direction = Literal["up", "down", "left", "right"]
+Takes = Literal["text", "number", "date", "time", "datetime"]
+Path = tuple[int, ...]  # the way down the tree: a window's number, then each child's
 Point = tuple[int, int]
 Identity = tuple[str, ...]
 
@@ -59,27 +63,61 @@ class Bounds(NamedTuple):
         return self.top < other.bottom and other.top < self.bottom
 
 
+class Cell(NamedTuple):
+    """A place in a table or list, counted from 0 over all of it, in view or not."""
+
+    row: int
+    column: int
+    table: Path = ()  # of the table itself. `build_screen` fills it in.
+
+
 @dataclass(frozen=True)
 class Element:
-    index: int
+    """Something on a screen. A driver nests them as the phone does, and `build_screen` lists those that matter.
+
+    One that only lays others out is `text` with no names.
+    """
+
     role: Role
-    bounds: Bounds
+    bounds: Bounds  # of the part that is in view, which may be none
     package: str = ""
-    names: tuple[str, ...] = ()  # its own words, then those of the children that take no touches
+    names: tuple[str, ...] = ()  # its own words; once listed, also those of the children that take no touches
     ids: tuple[str, ...] = ()  # resource ids without their package, in the same order
-    value: str = ""  # what a field holds, or what a slider says
+    value: str = ""  # what a field holds, a drop-down shows, or a slider says
     position: float | None = None  # of a slider's handle, from 0 to 1, if the phone tells
-    caption: str = ""  # the neighbouring text that names a control with no name of its own
-    within: tuple[int, ...] = ()  # the indexes of the elements that enclose it
-    is_container: bool = False  # a control with too many words for one label, so each is an element too
-    is_part: bool = False  # one of those
+    whole: Bounds | None = None  # where all of it lies, on or off the display, if the phone tells
+    cell: Cell | None = None  # once listed, also of what lies inside a cell
+    scrolls: tuple[Axis, ...] = ()  # of a list; empty if the phone does not tell
+    more: tuple[Direction, ...] | None = None  # where a list has more to show; None if the phone does not tell
+    takes: Takes = "text"  # a field for a date or a time holds, and is given, ISO 8601
+    is_table: bool = False  # the cells inside it are its own
+    is_heading: bool = False  # of a page, a section or a column. Once listed, also its words.
+    is_pop_up: bool = False  # a dialog, menu or picker. Once listed, also what lies inside one.
+    is_drop_down: bool = False  # a button that opens a list of options
     is_push_button: bool = False  # drawn as a button, and not as a link, row or tab
     in_web_page: bool = False
-    on_keyboard: bool = False
+    visible: bool = True  # false for what is hidden, and not for what is only scrolled out of view
+    covered: bool = False  # a pop-up or the keyboard would take a touch that is meant for it
     enabled: bool = True
+    read_only: bool = False
     focused: bool = False
     checked: bool = False
+    selected: bool = False
     password: bool = False
+    children: tuple["Element", ...] = ()  # none once it is listed
+
+    # What listing it adds
+    index: int = 0
+    path: Path = ()
+    within: tuple[int, ...] = ()  # the indexes of the elements that enclose it
+    caption: str = ""  # the neighbouring text that names a control with no name of its own
+    is_container: bool = False  # a control with too many words for one label, so each is an element too
+    is_part: bool = False  # one of those
+    on_keyboard: bool = False
+
+    @property
+    def shows(self) -> bool:
+        return self.visible and self.bounds.width > 0 and self.bounds.height > 0
 
     @property
     def label(self) -> str:
@@ -117,6 +155,8 @@ class Screen:
     height: int = 0
     locale: str = ""  # the phone's, as a language tag; "" if it is not known
     overlays: frozenset[str] = frozenset({SYSTEM_UI})  # the packages that only draw over the app
+    loading: bool = False  # the phone says that the app still waits for an answer
+    windows: tuple[Element, ...] = field(default=(), compare=False, repr=False)  # the tree, with what is out of view
 
     @cached_property
     def listed(self) -> list[Element]:

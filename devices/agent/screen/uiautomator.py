@@ -3,8 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from devices.agent.screen.elements import Bounds, Role, Screen
-from devices.agent.screen.nodes import Node, UnreadableTree, build_screen
+from devices.agent.screen.elements import Bounds, Element, Role, Screen
+from devices.agent.screen.tree import UnreadableTree, build_screen
 
 MAX_DUMP_CHARS = 5_000_000
 MAX_DEPTH = 200
@@ -79,29 +79,31 @@ def _role(node: ElementTree.Element, in_control: bool) -> Role:
     return "list" if _is(node, "scrollable") else "text"
 
 
-def read_node(node: ElementTree.Element, in_control: bool = False, in_web_page: bool = False, depth: int = 0) -> Node:
+def read_node(
+    node: ElementTree.Element, in_control: bool = False, in_web_page: bool = False, depth: int = 0
+) -> Element:
     if depth > MAX_DEPTH:
         raise UnreadableTree(f"it is nested more than {MAX_DEPTH} levels deep")
     role = _role(node, in_control)
     text, hint = node.get("text", ""), node.get("hint", "")
     holds_a_value = role in ("field", "slider")
-    read = Node(
+    bounds, visible = _bounds(node), "false" not in (node.get("visible-to-user"), node.get("displayed"))
+    if role != "text" and visible and bounds.width > 0 and bounds.height > 0:
+        in_control = role != "list"
+    holds_a_page = in_web_page or node.get("class", "").endswith("WebView")
+    return Element(
         role=role,
-        bounds=_bounds(node),
+        bounds=bounds,
         package=node.get("package", ""),
         names=(hint if holds_a_value else text, node.get("content-desc", "")),
-        id=node.get("resource-id", "").rpartition("/")[2],
+        ids=(node.get("resource-id", "").rpartition("/")[2],),
         value=text if holds_a_value and text != hint else "",
         is_push_button=node.get("class", "").endswith("Button"),
         in_web_page=in_web_page,
-        visible="false" not in (node.get("visible-to-user"), node.get("displayed")),
+        visible=visible,
         enabled=node.get("enabled") != "false",
         focused=_is(node, "focused"),
         checked=_is(node, "checked") or _is(node, "selected"),
         password=_is(node, "password"),
+        children=tuple(read_node(child, in_control, holds_a_page, depth + 1) for child in node),
     )
-    if role != "text" and read.shows:
-        in_control = role != "list"
-    in_web_page |= node.get("class", "").endswith("WebView")
-    read.children = [read_node(child, in_control, in_web_page, depth + 1) for child in node]
-    return read

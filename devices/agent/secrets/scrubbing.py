@@ -103,7 +103,7 @@ class Scrubber:
                 return element
             return replace(element, names=names, value=value, caption=caption)
 
-        return replace(screen, elements=tuple(map(scrubbed, screen.elements)))
+        return replace(screen, elements=tuple(map(scrubbed, screen.elements)), windows=())
 
     def _spelt_out(self, screen: Screen) -> set[int]:
         """The elements that show a code one character to a box."""

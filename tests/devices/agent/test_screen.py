@@ -4,7 +4,7 @@ import pytest
 
 from devices.agent.commands.screen import main
 from devices.agent.screen.listing import listing
-from devices.agent.screen.nodes import UnreadableTree
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
 from tests.support.dumps import APP, button, dump, field, node
 

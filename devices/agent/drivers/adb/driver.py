@@ -27,8 +27,8 @@ from devices.agent.drivers.base import (
     Unreachable,
 )
 from devices.agent.screen import Screen
-from devices.agent.screen.nodes import UnreadableTree
 from devices.agent.screen.pictures import decoded
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
 
 T = TypeVar("T")

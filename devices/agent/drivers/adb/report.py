@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from devices.agent.drivers.adb.driver import AdbDriver
 from devices.agent.drivers.base import DriverError
-from devices.agent.screen.nodes import UnreadableTree
+from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import MAX_DEPTH, windows_in
 
 PROPERTIES = (
