@@ -18,7 +18,7 @@ import tiktoken
 
 from bench.agent.dumps import SIZE, Dump, generated, multiplied
 from devices.agent.actions import Action, Finish, Move, Tap
-from devices.agent.drivers.base import Observation
+from devices.agent.drivers.base import Observation, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard
 from devices.agent.loop import Loop, Parts
@@ -27,7 +27,7 @@ from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.planners.model import ModelPlanner
 from devices.agent.run import Done, Run, Step
-from devices.agent.screen import Screen
+from devices.agent.screen import Point, Screen
 from devices.agent.screen.pictures import decoded
 from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
@@ -66,14 +66,19 @@ class _Slideshow(SimulatedPhone):
         super().__init__(pace_s=0)
         self._dumps, self._pictures, self._shown = dumps, pictures, 0
         remembering = lru_cache(maxsize=0 if pictures == "moving" else 1)
-        self._read_dump, self._decoded = remembering(read_dump), remembering(decoded)
+        self._read_dump = remembering(read_dump)
 
     async def observe(self) -> Observation:
-        dump = self._dumps[self._shown % len(self._dumps)]
-        screen = self._read_dump(dump.xml, SIZE)
-        if self._pictures == "none" and screen.usable:
-            return Observation(screen, None, no_image="timeout")
-        return Observation(screen, self._decoded(dump.screenshot))
+        return Observation(self._read_dump(self._dump.xml, SIZE))
+
+    async def screenshot(self, size: Point) -> Picture:
+        if self._pictures == "none" and self._read_dump(self._dump.xml, SIZE).usable:
+            return None, "timeout"
+        return decoded(self._dump.screenshot), None
+
+    @property
+    def _dump(self) -> Dump:
+        return self._dumps[self._shown % len(self._dumps)]
 
     async def tap(self, x: int, y: int) -> None:
         self._shown += 1

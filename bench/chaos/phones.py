@@ -4,15 +4,14 @@ import asyncio
 
 from bench.chaos.journal import Journal, WatchedLink
 from devices.agent.agent import Agent
-from devices.agent.drivers.base import Key, Observation
+from devices.agent.drivers.base import Key, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.drivers.simulated.page import Effect
-from devices.agent.drivers.simulated.tree import dump
 from devices.agent.guard import Guard
 from devices.agent.handset import DrivenHandset
 from devices.agent.planners.scripted import ScriptedPlanner
 from devices.agent.run import Outcome, Run
-from devices.agent.screen.uiautomator import read_dump
+from devices.agent.screen import Point
 
 PACE_S = 0.08
 ONE_WITH_SCREENSHOTS_IN = 8  # drawing them would otherwise take most of the machine
@@ -33,10 +32,8 @@ class WatchedPhone(SimulatedPhone):
         for app in self.apps.values():
             app.effects = Effects(journal)
 
-    async def observe(self) -> Observation:
-        if self._screenshots:
-            return await super().observe()
-        return Observation(read_dump(dump(self.page, "12:00")), None)
+    async def screenshot(self, size: Point) -> Picture:
+        return await super().screenshot(size) if self._screenshots else (None, "timeout")
 
     async def tap(self, x: int, y: int) -> None:
         widget = self._touched(x, y)

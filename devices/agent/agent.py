@@ -7,12 +7,13 @@ from devices.agent.drivers.base import Driver, DriverError, NotDone
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.loop import Loop, Parts
-from devices.agent.observer import HASTY, NO_SCREENSHOT, Patience
+from devices.agent.observer import HASTY, Patience
 from devices.agent.planners.base import Planner, PlannerError
 from devices.agent.run import Failure, Outcome, Run
 from devices.agent.screen.pictures import encoded
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
+from devices.agent.view import NO_SCREENSHOT
 from devices.protocol import LiveElement, LiveScreen
 
 
@@ -50,9 +51,11 @@ class Agent:
 
     async def live_screen(self) -> LiveScreen:
         """The screen for a person who takes over, with known secrets blanked."""
-        view = await self._parts.observer().glance()
-        if view.observation.no_image in ("timeout", "corrupt"):
-            raise NotDone(NO_SCREENSHOT[view.observation.no_image])
+        view = await self._parts.observer().glance(picture=True)
+        if view.no_image in ("timeout", "corrupt"):
+            raise NotDone(NO_SCREENSHOT[view.no_image])
+        if view.has_moved_a_secret:
+            raise NotDone("A secret is moving on the screen, so it cannot be hidden. Try again once it is still.")
         elements = [e for e in view.safe.elements if e.role != "list" and not e.is_container]
         return LiveScreen(
             image=await encoded(view.live_picture, view.screen),

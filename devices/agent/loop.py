@@ -16,7 +16,7 @@ from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import read_answer
 from devices.agent.handoffs.approvals import Approvals
 from devices.agent.handoffs.memory import Memory, NotesFull, Pending
-from devices.agent.observer import NO_SCREENSHOT, ONLY_THE_PICTURE, Observer, Patience, View
+from devices.agent.observer import Observer, Patience
 from devices.agent.planners.base import Planner, PlannerError
 from devices.agent.planners.briefer import Briefer
 from devices.agent.planners.caller import CallerPlanner
@@ -25,11 +25,14 @@ from devices.agent.repeats import REPEATS, Repeats
 from devices.agent.replay.planner import RoutinePlanner
 from devices.agent.replay.recorder import Recorder, within_limits
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
+from devices.agent.screen import Bounds
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
+from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
 from devices.protocol import MAX_TEXT_CHARS
 
 STALE_S = 1
+FRESH_S = 5  # for so long, the screen that a step left will do for the next plan
 WAIT_FOR_APP = "aerr_wait"  # the Wait button of Android's "isn't responding" dialog
 INTERRUPTED = "A person paused or guided the task. Whatever you planned after the latest step was not carried out."
 
@@ -90,6 +93,7 @@ class Loop:
         self._planning = Planning(run, self._routine or planner, self._briefer, self._memory, parts.vault)
         self._repeats = Repeats()
         self._view: View | None = None
+        self._left_by_step: View | None = None  # settled, and not yet planned on
         self._plan: Plan | None = None
         self._interruptions = 0
         self._takes_up_approval = True
@@ -150,6 +154,7 @@ class Loop:
             self._takes_up_approval = False  # "wait, not that one"
         if self._interruptions != self._run.interruptions:
             self._interruptions = self._run.interruptions
+            self._left_by_step = None
             if self._view is not None:
                 self._recorder.paused_at(self._view)
             if self._routine:
@@ -160,13 +165,13 @@ class Loop:
 
     async def _go_on(self) -> Outcome | None:
         await self._checkpoint()
-        view = await self._run.unless_interrupted(self._observer.settled(self._view))
+        view = await self._run.unless_interrupted(self._screen_to_plan_on())
         if view is None:
             return None
         self._note_idle(view)
         if view.observation.locked:
             return self._approvals.ask_to_unlock()
-        if not view.screen.usable and view.observation.image is None:
+        if not view.screen.usable and view.no_image:
             return self._unreadable(view)
         try:
             if not (self._plan and self._plan.actions):
@@ -179,16 +184,23 @@ class Loop:
         except (BadMove, NotDone, NotesFull) as problem:
             return self._refused(str(problem))
 
+    async def _screen_to_plan_on(self) -> View:
+        view, self._left_by_step = self._left_by_step, None
+        if view and view.age_s < FRESH_S:
+            return view
+        is_replaying = self._routine is not None and self._routine.fell_back_at is None
+        return await self._observer.settled(self._view, picture=not is_replaying)
+
     def _note_idle(self, view: View) -> None:
         if self._view is not None:
             self._repeats.note_idle_change(self._view.screen, view.screen)
         self._view = view
 
     def _unreadable(self, view: View) -> Outcome:
-        if view.observation.no_image == "secure":
+        if view.no_image == "secure":
             prompt = questions.hidden(self._approvals.app_name(view))
             return self._approvals.ask("need_login", prompt, view)
-        cause = NO_SCREENSHOT[view.observation.no_image or "corrupt"]
+        cause = NO_SCREENSHOT[view.no_image or "corrupt"]
         return Failure(f"The screen cannot be read: it has no element tree. {cause}")
 
     # Planning
@@ -292,7 +304,8 @@ class Loop:
         self._planning.stepped()
         self._view = None
         with suppress(DriverError):  # the step did happen, so it is reported whatever comes next
-            self._view = await self._run.unless_interrupted(self._observer.settled())
+            self._view = await self._run.unless_interrupted(self._observer.settled(picture=True))
+        self._left_by_step = self._view
 
         after, wording = self._view, before.wording(move)
         shortfall = move.action.shortfall(before.safe_move(move), before.safe, after.safe) if after else ""
@@ -327,6 +340,14 @@ class Loop:
         self._servers_names = names
         return self._parts.seal.close(names)
 
+    async def _picture_for_question(self, ring: Bounds | None) -> str | None:
+        if self._view is None:
+            return None
+        try:
+            return await (await self._observer.pictured(self._view)).screenshot(ring)
+        except DriverError:  # the question stands without one
+            return None
+
     async def _finished(self, outcome: Outcome) -> Outcome:
         tokens, calls = self._planning.meter.take()
         fell_back_at = self._routine.fell_back_at if self._routine else None
@@ -335,7 +356,7 @@ class Loop:
         if isinstance(outcome, Question):
             self._memory.sealed_marks = self._parts.seal.close(self._keyring.hashes)
             held = self._memory.pending.held if self._memory.pending else None
-            screenshot = await self._view.screenshot(ring=held.box if held else None) if self._view else None
+            screenshot = await self._picture_for_question(held.box if held else None)
             for text in self._run.take_guidance():  # already confirmed, so the server will not send it again
                 self._memory.add_guidance(self._scrubber.text(text))
             return replace(outcome, screenshot=screenshot, memo=self._memory.to_memo())

@@ -65,7 +65,7 @@ async def test_a_narrow_page_fills_the_width_and_is_touched_where_it_is_drawn(sh
     )
     box = (await on_screen(phone))["Here"].bounds
     assert (box.left, box.right) == (540, 1080)
-    assert (await phone.observe()).image.getpixel((box.right - 9, box.bottom - 9)) == (255, 0, 0)
+    assert (await phone.screenshot(phone.display))[0].getpixel((box.right - 9, box.bottom - 9)) == (255, 0, 0)
     await tap(phone, "Here")
     assert "135,65" in await on_screen(phone)
 

@@ -38,6 +38,12 @@ def dump(*nodes, package=APP, over=""):
     return f"<hierarchy rotation='0'>{window}{over}</hierarchy>"
 
 
+async def picture_of(driver):
+    """The image, and why there is none."""
+    screen = (await driver.observe()).screen
+    return await driver.screenshot((screen.width, screen.height))
+
+
 class StillPhone(SimulatedPhone):
     """Its screen changes only when a test changes `xml`, or while `upcoming` has more."""
 
@@ -53,7 +59,10 @@ class StillPhone(SimulatedPhone):
 
     async def observe(self):
         self.xml = self.upcoming.pop(0) if self.upcoming else self.xml
-        return Observation(read_dump(self.xml or "<hierarchy/>", (1000, 2000), APP), self.image, self.locked)
+        return Observation(read_dump(self.xml or "<hierarchy/>", (1000, 2000), APP), self.locked)
+
+    async def screenshot(self, size):
+        return (self.image, None) if self.image else (None, "corrupt")
 
     async def _note(self, *action):
         self.actions.append(action)

@@ -84,6 +84,10 @@ class FakeAndroid:
 
     def _output(self, words):
         match words:
+            case ["sh", "-c", script]:
+                return "\n".join(self._output(shlex.split(each)) for each in script.split("; "))
+            case ["echo", text]:
+                return text
             case ["getprop", name]:
                 return self.properties.get(name, "")
             case ["setprop", name, value] if self.log_can_be_silenced:

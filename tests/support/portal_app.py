@@ -199,7 +199,9 @@ class PortalApp:
     async def _screenshot(self):
         if self.secure_window == "refused":
             raise Failure("Screenshot failed: Secure window cannot be captured")
-        image = Image.new("RGB", (WIDTH, HEIGHT)) if self.secure_window else (await self.phone.observe()).image
+        image, _ = await self.phone.screenshot((WIDTH, HEIGHT))
+        if self.secure_window:
+            image = Image.new("RGB", image.size)
         return png(image.rotate(90, expand=True) if self.is_turned else image)
 
     def _type(self, text, clear):

@@ -83,9 +83,15 @@ class BrowserPhone(Driver):
         if not self._dialog and (seen := await self._unless_frozen(self._observe_page(), NotDone)):
             return seen
         assert self._dialog
-        window, picture = self._dialog.node(), Image.new("RGB", self.display, "grey")
-        native.draw(window, picture)
-        return Observation(build_screen([window], self.display), picture)
+        return Observation(build_screen([self._dialog.node()], self.display))
+
+    async def screenshot(self, size: tuple[int, int]) -> tuple[Image.Image, None]:
+        if not self._dialog and (picture := await self._unless_frozen(self._picture(), NotDone)):
+            return picture, None
+        assert self._dialog
+        picture = Image.new("RGB", self.display, "grey")
+        native.draw(self._dialog.node(), picture)
+        return picture, None
 
     async def size(self) -> tuple[int, int]:
         return self.display
@@ -155,8 +161,7 @@ class BrowserPhone(Driver):
 
     async def _observe_page(self) -> Observation:
         await self._loaded.wait()
-        picture = await self._picture()
-        return Observation(build_screen([await self._window()], self.display), picture)
+        return Observation(build_screen([await self._window()], self.display))
 
     async def _window(self) -> Element:
         page = page_node(await read_page(self._cdp), self.display.page)

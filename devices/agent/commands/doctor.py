@@ -138,9 +138,10 @@ async def _screen(driver: Driver) -> str:
         raise SetupError("The phone is locked. Unlock it.")
     if not seen.screen.elements:
         raise SetupError("The screen's elements cannot be read. Go to the home screen and try again.")
-    if seen.no_image in ("timeout", "corrupt"):
-        raise SetupError(f"The screenshot failed ({seen.no_image}). Try another cable or port.")
-    secure = " Android forbids screenshots of this app." if seen.no_image else ""
+    _, no_image = await driver.screenshot((seen.screen.width, seen.screen.height))
+    if no_image in ("timeout", "corrupt"):
+        raise SetupError(f"The screenshot failed ({no_image}). Try another cable or port.")
+    secure = " Android forbids screenshots of this app." if no_image else ""
     return f"{seen.screen.width}×{seen.screen.height}, {len(seen.screen.elements)} elements.{secure}"
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from PIL.Image import Image
 
-from devices.agent.screen import Screen
+from devices.agent.screen import Point, Screen
 from devices.protocol import DeviceKind
 
 Key = Literal["back", "home", "enter", "recents", "notifications"]
@@ -36,10 +36,10 @@ class MaybeDone(DriverError):
 
 @dataclass(frozen=True)
 class Observation:
+    """What one reading of the tree tells."""
+
     screen: Screen = field(repr=False)  # with no elements if the tree failed or is empty
-    image: Image | None = field(repr=False)
     locked: bool = False  # only a person can get past the lock screen
-    no_image: NoImage | None = None  # why `image` is None
     no_secrets: str = ""  # why the agent cannot type a secret here
 
 
@@ -67,10 +67,15 @@ class Driver(ABC):
     kind: DeviceKind
     model: str
     private_link = True  # what is typed reaches the phone unseen by others, which stored logins need
+    settle_s = 0.3  # how long the screen must stay the same to count as still
 
     @abstractmethod
     async def observe(self) -> Observation:
-        """Read the screen, first waking it if it sleeps."""
+        """Read the screen's tree as it is now, first waking the screen if it sleeps."""
+
+    @abstractmethod
+    async def screenshot(self, size: Point) -> Picture:
+        """Take a picture at the size of the screen that was last read, or say why there is none."""
 
     async def size(self) -> tuple[int, int]:
         """Width and height, for a driver that can tell them faster than it can observe."""

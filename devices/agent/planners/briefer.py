@@ -27,7 +27,7 @@ class Briefer:
 
     def situation(self, view: View, *, just_answered: bool) -> Situation:
         memory, notices = self._memory, list(self.notices)
-        if view.observation.no_image == "secure":
+        if view.no_image == "secure":
             notices.append("This is a secure window, so there is no picture of it.")
         elif self.picture_asked and view.picture is None:
             notices.append("There is no picture: it failed, or a secret might show in it.")

@@ -9,14 +9,12 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from PIL.Image import Image
 from pydantic import JsonValue
 
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
-from devices.agent.screen import Element, Screen
+from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.elements import HIDDEN
-from devices.agent.screen.pictures import covered
 from devices.protocol import LoginPart
 
 SHORT = 6  # a shorter secret counts only as a whole word, or "12" would be struck out of every number
@@ -127,10 +125,10 @@ class Scrubber:
                     yield start, end, name
 
 
-def blank(image: Image, screen: Screen, scrubbed: Screen) -> Image:
-    """The picture with a bar over every element that scrubbing changed."""
+def secret_boxes(screen: Screen, scrubbed: Screen) -> list[Bounds]:
+    """Where a picture of the screen needs a bar: over every element that scrubbing changed."""
     pairs = zip(screen.elements, scrubbed.elements, strict=True)
-    return covered(image, screen, [e.bounds for e, safe in pairs if _shows_secret(e, safe)], "hidden")
+    return [e.bounds for e, safe in pairs if _shows_secret(e, safe)]
 
 
 def _shows_secret(element: Element, scrubbed: Element) -> bool:

@@ -26,7 +26,7 @@ from devices.agent.drivers.base import (
     SecretNotSent,
     Unreachable,
 )
-from devices.agent.screen import Screen
+from devices.agent.screen import Point, Screen
 from devices.agent.screen.pictures import decoded
 from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
@@ -71,8 +71,9 @@ class AdbDriver(Driver):
         self._cable = Cable(serial)
         # One thread: calls keep their order, and a phone that hangs holds up no other.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"adb {serial}")
-        # A step reads the screen four times, and one that is still gives the same bytes each time.
-        self._read_dump, self._decoded = lru_cache(maxsize=1)(read_dump), lru_cache(maxsize=1)(decoded)
+        # A step reads the tree three times, and one that is still gives the same bytes each time.
+        self._read_dump = lru_cache(maxsize=1)(read_dump)
+        self._display: dumpsys.Display | None = None  # as it was last read
         self._used_since_fresh_start: set[str] | None = None
         self._restarted_for = ""
 
@@ -85,8 +86,11 @@ class AdbDriver(Driver):
     async def observe(self) -> Observation:
         return await self._call(self._observe)
 
+    async def screenshot(self, size: Point) -> Picture:
+        return await self._call(self._picture, size)
+
     async def size(self) -> tuple[int, int]:
-        return (await self._call(self._windows))[0]
+        return (await self._call(self._read_display)).size
 
     async def state(self) -> PhoneState:
         return await self._call(self._state)
@@ -172,9 +176,8 @@ class AdbDriver(Driver):
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
     def _observe(self) -> Observation:
-        keyguard = self._wake()
+        keyguard, size, windows = self._wake()
         xml = self._tree()
-        size, windows = self._windows()
         self._note_use(windows.package)
         if xml is None and not keyguard.showing and self._restarted_for != windows.package:
             # A tree can stay empty until the helper restarts. Once for each app, as some hide theirs for good.
@@ -183,14 +186,13 @@ class AdbDriver(Driver):
             xml = self._tree()
         if xml:
             self._restarted_for = ""
-        image, no_image = self._picture(size, windows)
-        if xml is None and image is None:
+        else:
             self._cable.check_helper()  # a screen that shows nothing, or no way to see any?
         screen = Screen((), windows.package, *size)
         with suppress(UnreadableTree):
             screen = self._read_dump(xml, size, windows.package, windows.keyboard) if xml else screen
         no_secrets = LOGS_TYPING if self._cable.logs_typing else ""
-        return Observation(self._with_emoji(screen), image, keyguard.showing, no_image, no_secrets)
+        return Observation(self._with_emoji(screen), keyguard.showing, no_secrets)
 
     def _with_emoji(self, screen: Screen) -> Screen:
         """A dump writes each emoji as two dots, and an approval must quote a draft as it will be sent."""
@@ -201,30 +203,24 @@ class AdbDriver(Driver):
         exact = {re.sub("[\U00010000-\U0010ffff]", "..", text): text for text in texts}
         return replace(screen, elements=tuple(replace(e, value=exact.get(e.value, e.value)) for e in screen.elements))
 
-    def _wake(self) -> dumpsys.Keyguard:
+    def _wake(self) -> dumpsys.Display:
         """Wake the screen, and swipe away a lock screen that asks for nothing."""
-        keyguard = self._keyguard()
-        if not keyguard.awake:
+        display = self._read_display()
+        if not display.keyguard.awake:
             self._cable.read_shell("input", "keyevent", "KEYCODE_WAKEUP")
         deadline = time.monotonic() + WAKING_S
-        while not keyguard.awake or (keyguard.showing and not keyguard.secure):
-            if time.monotonic() > deadline:
-                break
-            if keyguard.awake:
+        while display.keyguard.is_in_the_way and time.monotonic() < deadline:
+            if display.keyguard.awake:
                 self._cable.read_shell("wm", "dismiss-keyguard")
             time.sleep(0.1)
-            keyguard = self._keyguard()
-        return keyguard
+            display = self._read_display()
+        return display
 
-    def _keyguard(self) -> dumpsys.Keyguard:
-        return dumpsys.keyguard(self._cable.read_shell("dumpsys", "window", "policy"))
-
-    def _windows(self) -> tuple[tuple[int, int], dumpsys.Windows]:
-        displays = self._cable.read_shell("dumpsys", "window", "displays")
-        listing = self._cable.read_shell("dumpsys", "window", "windows")
-        if (size := dumpsys.screen_size(displays)) is None:
+    def _read_display(self) -> dumpsys.Display:
+        self._display = dumpsys.display(self._cable.read_shell("sh", "-c", dumpsys.DISPLAY_SCRIPT))
+        if self._display is None:
             raise NotDone("The phone did not tell its screen's size. It may still be starting.")
-        return size, dumpsys.windows(displays, listing)
+        return self._display
 
     def _tree(self) -> str | None:
         for _ in range(2):  # it is often empty for a moment between two screens
@@ -239,7 +235,8 @@ class AdbDriver(Driver):
             time.sleep(0.3)
         return None
 
-    def _picture(self, size: tuple[int, int], windows: dumpsys.Windows) -> Picture:
+    def _picture(self, size: Point) -> Picture:
+        windows = (self._display or self._read_display()).windows
         # Asked first, since some versions of Android hand over a black picture as if all were well.
         if windows.focused_is_secure:
             return None, "secure"
@@ -247,7 +244,7 @@ class AdbDriver(Driver):
             encoded = self._cable.read("takeScreenshot", 1, 80)
             if not encoded and windows.any_is_secure:
                 return None, "secure"
-            image = self._decoded(encoded or "")
+            image = decoded(encoded or "")
         except Hung:
             return None, "timeout"
         except Unreachable:
@@ -265,7 +262,7 @@ class AdbDriver(Driver):
             battery=int(level) if level else None,
             network=dumpsys.network(shell("dumpsys", "connectivity")),
             locale=shell("getprop", "persist.sys.locale") or shell("getprop", "ro.product.locale"),
-            foreground_app=self._windows()[1].package,
+            foreground_app=self._read_display().windows.package,
             apps=[App(package) for package in sorted(self._activities("query-activities", LAUNCHER_INTENT))],
             time=shell("date", "+%Y-%m-%dT%H:%M:%S%z"),
             time_zone=shell("getprop", "persist.sys.timezone"),
@@ -305,7 +302,7 @@ class AdbDriver(Driver):
     def _rewind_app_in_front(self) -> None:
         """The next task may open it by its icon."""
         self._used_since_fresh_start = set()
-        package, apps = self._windows()[1].package, self._activities("query-activities", LAUNCHER_INTENT)
+        package, apps = self._read_display().windows.package, self._activities("query-activities", LAUNCHER_INTENT)
         if package in apps.keys() - self._activities("resolve-activity", HOME_INTENT).keys():
             self._start(package, "-W", *LAUNCHER_INTENT, "-f", AT_ITS_FIRST_SCREEN, "-n", f"{package}/{apps[package]}")
 

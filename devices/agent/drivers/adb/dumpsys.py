@@ -2,8 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 FLAG_SECURE = 0x2000
+
+# One round trip to the phone for all three.
+_DIVIDER = "-----handrail-----"
+DISPLAY_SCRIPT = f"; echo {_DIVIDER}; ".join(f"dumpsys window {part}" for part in ("policy", "displays", "windows"))
 
 
 @dataclass(frozen=True)
@@ -12,6 +17,11 @@ class Keyguard:
     showing: bool
     secure: bool  # it takes a PIN, pattern or password, not just a swipe
 
+    @property
+    def is_in_the_way(self) -> bool:
+        """Whether the screen sleeps, or shows a lock screen that a swipe removes."""
+        return not self.awake or (self.showing and not self.secure)
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -19,6 +29,20 @@ class Windows:
     keyboard: str  # its package
     focused_is_secure: bool
     any_is_secure: bool  # of those on screen, such as the one behind a dialog
+
+
+class Display(NamedTuple):
+    keyguard: Keyguard
+    size: tuple[int, int]
+    windows: Windows
+
+
+def display(output: str) -> Display | None:
+    """Read what `DISPLAY_SCRIPT` prints. None if it tells no size."""
+    policy, _, rest = output.partition(_DIVIDER)
+    displays, _, listing = rest.partition(_DIVIDER)
+    size = screen_size(displays)
+    return Display(keyguard(policy), size, windows(displays, listing)) if size else None
 
 
 def find(pattern: str, text: str) -> str:

@@ -17,6 +17,7 @@ from devices.agent.drivers.base import (
     NotDone,
     Observation,
     PhoneState,
+    Picture,
     SecretNotSent,
     Unreachable,
 )
@@ -24,7 +25,7 @@ from devices.agent.drivers.portal import screenshots
 from devices.agent.drivers.portal.line import Call, ErrorReply, Line, NoReply
 from devices.agent.drivers.portal.replies import AndroidView, AwakeStatus, Packages, State, read_as
 from devices.agent.drivers.portal.tree import read_screen
-from devices.agent.screen import Screen
+from devices.agent.screen import Point, Screen
 from devices.protocol import MAX_NAME_CHARS
 
 TAP_MS, SWIPE_MS, LONG_PRESS_MS = 50, 300, 800
@@ -71,14 +72,15 @@ class PortalDriver(Driver):
 
     async def observe(self) -> Observation:
         status = await self._wake()
-        state = await self._state()
-        with _reading():
-            image, no_image = await screenshots.take(self.line, state.size if state else None)
-        if state:
+        if state := await self._state():
             screen = await asyncio.to_thread(read_screen, state)
         else:
-            screen = Screen((), "", *(image.size if image else self._known_size()))
-        return Observation(screen, image, status.device_locked, no_image, no_secrets=self._no_secrets)
+            screen = Screen((), "", *await self._size_without_a_window())
+        return Observation(screen, status.device_locked, self._no_secrets)
+
+    async def screenshot(self, size: Point) -> Picture:
+        with _reading():
+            return await screenshots.take(self.line, size)
 
     async def size(self) -> tuple[int, int]:
         state = await self._state()
@@ -196,10 +198,13 @@ class PortalDriver(Driver):
         self._size = state.size
         return state
 
-    def _known_size(self) -> tuple[int, int]:
-        if self._size is None:
-            raise NotDone("The Portal app sees no window and takes no screenshot. Unlock the phone and go Home.")
-        return self._size
+    async def _size_without_a_window(self) -> Point:
+        """Only a picture can tell it then, and a game may have turned the screen."""
+        with _reading():
+            image, _ = await screenshots.take(self.line, None)
+        if size := image.size if image else self._size:
+            return size
+        raise NotDone("The Portal app sees no window and takes no screenshot. Unlock the phone and go Home.")
 
     async def _front(self) -> str:
         state = await self._state()

@@ -2,12 +2,12 @@ import asyncio
 from datetime import datetime
 from functools import partial
 
-from devices.agent.drivers.base import App, Driver, Key, NotDone, Observation, PhoneState
+from devices.agent.drivers.base import App, Driver, Key, NotDone, Observation, PhoneState, Picture
 from devices.agent.drivers.simulated.apps import BATTERY, standard_apps
 from devices.agent.drivers.simulated.drawing import picture
 from devices.agent.drivers.simulated.page import Effect, Page, SimulatedApp, Widget
 from devices.agent.drivers.simulated.tree import dump
-from devices.agent.screen import Bounds
+from devices.agent.screen import Bounds, Point
 from devices.agent.screen.uiautomator import read_dump
 
 TOUCH_SLOP = 16
@@ -39,9 +39,10 @@ class SimulatedPhone(Driver):
         self.front.opened()
 
     async def observe(self) -> Observation:
-        page, clock = self.page, f"{datetime.now().astimezone():%H:%M}"
-        image = picture(tuple(page.widgets), self.front.colour, clock, BATTERY)
-        return Observation(read_dump(dump(page, clock)), image)
+        return Observation(read_dump(dump(self.page, _clock())))
+
+    async def screenshot(self, size: Point) -> Picture:
+        return picture(tuple(self.page.widgets), self.front.colour, _clock(), BATTERY), None
 
     async def state(self) -> PhoneState:
         apps = [App(app.package, app.name) for app in self.apps.values()]
@@ -116,6 +117,10 @@ class SimulatedPhone(Driver):
 
     async def _pause(self) -> None:
         await asyncio.sleep(self.pace_s)
+
+
+def _clock() -> str:
+    return f"{datetime.now().astimezone():%H:%M}"
 
 
 class _Launcher(SimulatedApp):

@@ -9,6 +9,7 @@ import pytest
 
 from devices.agent.drivers.adb import AdbDriver
 from devices.agent.drivers.base import App, MaybeDone, NotDone, PhoneState, SecretNotSent, Unreachable
+from tests.support.dumps import picture_of
 from tests.support.fake_android import EMPTY_TREE, HOME, KEYBOARD, NOTES, widget
 
 pytestmark = pytest.mark.any_size
@@ -19,7 +20,7 @@ JAVA_ERROR = {"error": {"message": "java.lang.IllegalStateException: UiAutomatio
 async def test_it_installs_the_helper_and_reads_the_phone(driver, android):
     seen = await driver.observe()
     assert (driver.model, seen.screen.app, seen.locked) == ("Pixel 8", NOTES, False)
-    assert seen.image.size == (seen.screen.width, seen.screen.height) == (360, 800)
+    assert (await picture_of(driver))[0].size == (seen.screen.width, seen.screen.height) == (360, 800)
     assert "old words" in seen.screen.text
     assert list(android.files) == ["/data/local/tmp/u2.jar"]
     assert await driver.state() == PhoneState(
@@ -85,17 +86,17 @@ async def test_rotation_changes_the_size(driver, android):
     upright = android._perform("takeScreenshot", [])
     android.size = (800, 360)
     seen = await driver.observe()
-    assert seen.image.size == (seen.screen.width, seen.screen.height) == (800, 360)
+    assert (await picture_of(driver))[0].size == (seen.screen.width, seen.screen.height) == (800, 360)
 
     android.faults["takeScreenshot"] = [upright]
-    assert (await driver.observe()).image is None
+    assert await picture_of(driver) == (None, "corrupt")
 
 
 async def test_samsungs_flags_in_hexadecimal_are_read(driver, android):
     android.hex_flags = True
-    assert (await driver.observe()).no_image is None
+    assert (await picture_of(driver))[1] is None
     android.secure_window = "focused"
-    assert (await driver.observe()).no_image == "secure"
+    assert await picture_of(driver) == (None, "secure")
 
 
 async def test_the_phone_says_which_app_is_its_keyboard(driver, android):
@@ -144,9 +145,8 @@ async def test_a_secure_window_is_told_from_a_broken_screenshot(driver, android,
         (None, ["hang"], "timeout"),
     ]:
         android.secure_window, android.faults["takeScreenshot"] = secure_window, faults
-        seen = await driver.observe()
-        assert (seen.image, seen.no_image) == (None, why)
-        assert seen.screen.elements
+        assert await picture_of(driver) == (None, why)
+        assert (await driver.observe()).screen.elements
 
 
 @pytest.mark.parametrize("fault", [{"result": EMPTY_TREE}, JAVA_ERROR])
@@ -157,7 +157,7 @@ async def test_an_empty_or_failed_tree_is_read_again_and_then_left_out(driver, a
     android.faults["dumpWindowHierarchy"] = [fault] * 4
     seen = await driver.observe()
     assert not seen.screen.elements
-    assert seen.image
+    assert (await driver.screenshot((360, 800)))[0]
 
 
 async def test_a_tree_that_stays_empty_restarts_the_helper_once(driver, android):

@@ -14,6 +14,7 @@ from devices.agent.drivers.simulated.page import SimulatedApp
 from devices.agent.observer import HASTY
 from devices.agent.run import Done
 from tests.support.chain import Chain, Plans
+from tests.support.dumps import picture_of
 from tests.support.fake_android import NOTES
 from tests.support.portal_app import PortalApp, wired_line
 
@@ -114,8 +115,10 @@ async def test_it_reads_the_screen_with_a_picture_of_the_same_size(phone):
     seen = await phone.driver.observe()
     read = [(e.role, e.label, e.value, e.focused) for e in seen.screen.listed]
     assert read == [("field", "", "old words", True), ("button", "Next", "", False)]
-    assert seen.image.size == (seen.screen.width, seen.screen.height) == await phone.driver.size()
-    assert (seen.screen.app, seen.locked, seen.no_image, seen.no_secrets) == (NOTES, False, None, "")
+    assert (
+        (await picture_of(phone.driver))[0].size == (seen.screen.width, seen.screen.height) == await phone.driver.size()
+    )
+    assert (seen.screen.app, seen.locked, seen.no_secrets) == (NOTES, False, "")
 
 
 async def test_it_tells_the_app_in_front_and_those_that_open(phone):

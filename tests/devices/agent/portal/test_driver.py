@@ -21,6 +21,7 @@ from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.run import Done, Refused
 from devices.protocol import AskedField, Request
 from tests.support.chain import Chain, Plans, on
+from tests.support.dumps import picture_of
 from tests.support.portal_app import PortalApp, ends_dialling, png, wired_line
 from tests.support.teaching import a_message, replay, through
 
@@ -290,20 +291,20 @@ async def test_without_accessibility_the_error_names_the_switch(app, driver):
 async def test_a_turned_phone_has_its_turned_size(app, driver):
     app.is_turned = True
     seen = await driver.observe()
-    assert (seen.screen.width, seen.screen.height) == seen.image.size == (HEIGHT, WIDTH)
+    assert (seen.screen.width, seen.screen.height) == (await picture_of(driver))[0].size == (HEIGHT, WIDTH)
 
 
 async def test_a_screen_with_no_window_still_has_its_picture(app, driver):
     app.has_window = False
     seen = await driver.observe()
-    assert (seen.screen.elements, seen.screen.width, seen.image.size) == ((), WIDTH, (WIDTH, HEIGHT))
+    assert (seen.screen.elements, seen.screen.width, (await picture_of(driver))[0].size) == ((), WIDTH, (WIDTH, HEIGHT))
 
 
 @pytest.mark.parametrize("how", ["refused", "black"])
 async def test_a_secure_window_has_no_picture(app, driver, how):
     app.secure_window = how
     seen = await driver.observe()
-    assert (seen.image, seen.no_image, seen.screen.usable) == (None, "secure", True)
+    assert (*await picture_of(driver), seen.screen.usable) == (None, "secure", True)
 
 
 @pytest.mark.parametrize(
@@ -320,8 +321,8 @@ async def test_a_secure_window_has_no_picture(app, driver, how):
 )
 async def test_a_failed_screenshot_leaves_the_elements(app, driver, fault, no_image):
     app.faults["screenshot"] = [fault]
-    seen = await driver.observe()
-    assert (seen.no_image, seen.image is None, seen.screen.usable) == (no_image, bool(no_image), True)
+    image, why = await picture_of(driver)
+    assert (why, image is None, (await driver.observe()).screen.usable) == (no_image, bool(no_image), True)
 
 
 async def test_a_reply_of_another_shape_is_a_failed_read(app, driver):
