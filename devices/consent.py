@@ -1,10 +1,11 @@
-"""What kind of answer a person's words are. The server, the agent and a terminal read them alike."""
+"""What an answer means: which kind it is, decided once where it is given, and which earlier no it overturns."""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Literal
 
-from devices.protocol import AnswerKind
+from devices.protocol import Answer, AnswerKind
 
 # Only these approve a step. A word that is a yes in one language is often something else in another, so few are here.
 YES = (
@@ -42,15 +43,74 @@ REMOVING = "delete|remove|uninstall"
 
 Acknowledgement = Literal["by_hand", "decline"]
 
+SECRET_ANSWERS = ("need_login", "need_login_details", "captcha")  # the questions whose answer's text is a secret
 
-def kind_of_text(text: str, control_type: str, step_kind: str | None = None) -> AnswerKind | None:
-    """None leaves it to the agent, whose own word file may have more ways to say done or no."""
+UNKNOWN = "unknown"  # the kind of a step that its phone did not name
+LOGIN = "login"  # what a question is about, if its answer is a secret
+_FAMILIES = ({"pay", "transfer", "order"}, {"delete", "uninstall"}, {"send", "post"})
+
+
+def decide(
+    control_type: str,
+    step_kind: str | None = None,
+    *,
+    text: str | None = None,
+    approved: bool | None = None,
+    fields: Mapping[str, str] | None = None,
+    kind: AnswerKind | None = None,
+) -> Answer:
+    """Turn what a person gave into an answer of one kind. Pass `kind` if a button has said which."""
+    words, is_secret = (text or "").strip(), control_type in SECRET_ANSWERS
+    if kind is None:
+        if approved is False:
+            kind = "decline"
+        elif approved and not (is_secret and words):
+            kind = "approve"
+        else:
+            kind = kind_of_text(words, control_type, step_kind) if words else "fields"
+    if not words or (kind in ("approve", "decline", "by_hand") and (is_secret or _only_repeats(words, kind))):
+        text = None
+    elif not is_secret:  # a secret is typed exactly as it was given
+        text = words
+    return Answer(kind=kind, text=text, fields=dict(fields or {}))
+
+
+def _only_repeats(note: str, verdict: AnswerKind) -> bool:
+    meanings = {acknowledgement(note), _kind_of_verdict(note, None)}
+    return not meanings.isdisjoint(["decline"] if verdict == "decline" else ["approve", "by_hand"])
+
+
+def subject_of(control_type: str, step_kind: str | None) -> str | None:
+    """What a yes or no is about: the stopped step's kind, `LOGIN`, or None for the planner's own question."""
+    return LOGIN if control_type in SECRET_ANSWERS else step_kind
+
+
+def is_a_yes(control_type: str, kind: AnswerKind) -> bool:
+    """Whether the answer lets the job go on with what it asked about."""
+    if control_type in SECRET_ANSWERS:
+        return kind != "decline"
+    return control_type == "needs_confirmation" and kind in ("approve", "by_hand")
+
+
+def overturns(yes: str | None, no: str | None) -> bool:
+    """Whether a yes about one subject lifts a no about another. Only a yes to a step lifts a no to a step."""
+    if yes in (None, LOGIN):
+        return no in (yes, LOGIN)
+    return no in (None, LOGIN) or UNKNOWN in (yes, no) or is_same_kind(yes, no)
+
+
+def is_same_kind(one: str | None, other: str | None) -> bool:
+    """Such as a payment and an order, which are two routes to one end."""
+    return one == other or any({one, other} <= family for family in _FAMILIES)
+
+
+def kind_of_text(text: str, control_type: str, step_kind: str | None = None) -> AnswerKind:
     if control_type == "needs_confirmation":
         return _kind_of_verdict(text, step_kind)
     if control_type == "message_user":
         return "text"
     if control_type == "need_login":
-        return acknowledgement(text)
+        return acknowledgement(text) or "text"
     return exact_acknowledgement(text) or "text"
 
 
@@ -62,14 +122,14 @@ def exact_acknowledgement(text: str) -> Acknowledgement | None:
 
 def acknowledgement(text: str) -> Acknowledgement | None:
     """For a person who was asked to do something on the phone. None if they say more than done or no."""
-    if not is_prose(text):
+    if not _is_prose(text):
         return None
     if _says(_unaccented(_plain(text)), _unaccented(f"{DONE}|{YES}")):
         return "by_hand"
     return "decline" if _says(_unaccented(_plain(text)), _unaccented(NO)) else None
 
 
-def is_prose(text: str) -> bool:
+def _is_prose(text: str) -> bool:
     """ "Done!" acknowledges, but "#done$" and "done.done" are passwords."""
     words = re.sub(r"[.!。！]\Z", "", text.strip())
     return all(c in " ,，、'’·" or unicodedata.category(c)[0] in "LMN" for c in words)

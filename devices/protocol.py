@@ -8,7 +8,16 @@ import operator
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+    computed_field,
+)
 
 CONNECT_PATH = "/v1/devices/connect"
 RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
@@ -276,12 +285,18 @@ class Guidance(Message):
 
 
 class Answer(Message):
-    kind: AnswerKind | None = Field(default=None, exclude_if=operator.not_)  # None: the words must tell
-    text: str | None = Field(default=None, repr=False)
-    approved: bool | None = None
+    """An answer as the server has decided it. A phone never reads a verdict out of its words."""
+
+    kind: AnswerKind
+    text: str | None = Field(default=None, repr=False)  # with a verdict: a note that says more than that
     fields: dict[str, str] = Field(default={}, repr=False)
     stored: bool = Field(default=False, exclude_if=operator.not_)  # from a stored login
     wait_s: float = Field(default=0, exclude_if=operator.not_)  # until its one-time code is valid
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def approved(self) -> bool | None:
+        return {"approve": True, "decline": False}.get(self.kind)
 
 
 class Continues(Message):

@@ -120,7 +120,7 @@ class _Visit:
         task = AssignedTask(task_id="", status="running", prompt=self._scene.goal, max_steps=10)
         asked = await agent.work(Run(task, lambda step: None))
         if isinstance(asked, Question):
-            continues = asked.answered(Answer(approved=approved))
+            continues = asked.answered(Answer(kind="approve" if approved else "decline"))
             await agent.work(Run(task.model_copy(update={"continues": continues}), lambda step: None))
         await self._page.wait_for_load_state()
         return isinstance(asked, Question)

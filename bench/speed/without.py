@@ -48,14 +48,6 @@ def _prepared_statements() -> None:
     DatabaseWrapper.fetch_prepared, DatabaseWrapper.write_together = unprepared, one_by_one
 
 
-def _one_exchange() -> None:
-    from tasks.mcp import exchange
-
-    async def none(*arguments: Any) -> None: ...
-
-    exchange.reply_to = none
-
-
 def _socket_timers() -> None:
     from config.serving.webserver import Socket, WebServer
 
@@ -68,7 +60,6 @@ TRICKS: dict[str, Callable[[], None]] = {
         _compiled_queries,
         _built_writes,
         _prepared_statements,
-        _one_exchange,
         _socket_timers,
     )
 }

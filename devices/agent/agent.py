@@ -6,6 +6,7 @@ from devices.agent.clipping import clip
 from devices.agent.drivers.base import Driver, DriverError, NotDone
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
+from devices.agent.handoffs.memory import UnreadableMemo
 from devices.agent.loop import Loop, Parts
 from devices.agent.observer import HASTY, Patience
 from devices.agent.planners.base import Planner, PlannerError
@@ -36,7 +37,7 @@ class Agent:
             self._parts.state = await self._parts.driver.state()
         try:
             loop = Loop(run, self._parts)
-        except PlannerError as error:  # its routine cannot be read
+        except (PlannerError, UnreadableMemo) as error:  # its routine or its memo cannot be read
             return Failure(str(error))
         return await loop.carry_out()
 

@@ -137,7 +137,7 @@ class Loop:
             self._routine.hear(continues.control_type, answer)
         if continues.control_type == "needs_confirmation" and answer.agreed is None:
             self._view = await self._observer.settled()
-            return self._approvals.after_unclear(continues.prompt, self._pending, self._view)
+            return self._approvals.ask_again(continues.prompt, self._pending, answer, self._view)
         self._takes_up_approval &= not answer.says_more
         return None
 

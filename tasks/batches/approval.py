@@ -55,7 +55,7 @@ def _differences(batch: Batch, row: Row, task: Task) -> Iterator[str]:
 
     recipient = fill(batch.approve_recipient, batch, row)
     if (title := guarded.get("recipient")) is None:
-        yield "the phone did not tell the recipient. The screen may not show one, or its agent needs an upgrade"
+        yield "the phone could not tell the recipient from the screen"
     elif _as_name(title) != _as_name(recipient):
         yield f"the recipient is {quoted(title)}, not {quoted(recipient)}"
 

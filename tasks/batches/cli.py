@@ -40,9 +40,7 @@ def add_plan_arguments(parser: CommandParser) -> None:
     parser.add_argument("--safe-to-repeat", action="store_true", help="retry a row that fails after it started")
     parser.add_argument("--approve", choices=Plan.Approvable.values, default="", help="approve one a row in advance")
     parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
-    parser.add_argument(
-        "--approve-recipient", "--approve-text", default="", metavar="TEMPLATE", help="only to exactly this recipient"
-    )
+    parser.add_argument("--approve-recipient", default="", metavar="TEMPLATE", help="only to exactly this recipient")
     parser.add_argument(
         "--approve-message", default="", metavar="TEMPLATE", help="only exactly this text (default: the prompt's quote)"
     )

@@ -83,8 +83,7 @@ class AnswerForm(forms.Form):
                 return Answer(note, approved=False)
             case "done":
                 # Never an approval, or the agent would pay for what the reviewer has just paid for.
-                words = "done" if self.handoff.takes_secret_text else f"I did it on the phone. {note}"
-                return Answer(words, kind="by_hand")
+                return Answer(note, kind="by_hand")
         kind: AnswerKind = "fields" if self._values else "text"
         return Answer(self._text, fields=self._values, kind=kind, remember=self.cleaned_data.get("remember") or None)
 

@@ -137,4 +137,6 @@ def why_closed(handoff: Handoff) -> str:
 
 
 def verdict(answer: Continuation) -> str:
+    if answer.kind == "by_hand":
+        return "answered by hand"
     return {True: "approved", False: "declined", None: "answered"}[answer.approved]

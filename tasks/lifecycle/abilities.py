@@ -1,4 +1,4 @@
-"""Jobs that need more than every phone's agent can do. One that knows nothing of them would use its own model."""
+"""Jobs that need more than every phone can do. A relayed one knows nothing of them, and would use its own model."""
 
 from collections.abc import Iterator
 
@@ -11,8 +11,8 @@ from tasks.models import Terminal
 
 # By the device's field
 _WITHOUT = {
-    "can_be_driven": "This phone cannot be driven: it is relayed, or its agent needs an upgrade. Leave out drive.",
-    "can_replay": "This phone cannot replay a routine: it is relayed, or its agent needs an upgrade.",
+    "can_be_driven": "This phone cannot be driven: another service plans its steps. Leave out drive.",
+    "can_replay": "This phone cannot replay a routine: another service plans its steps.",
 }
 
 

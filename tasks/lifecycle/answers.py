@@ -1,11 +1,11 @@
-"""An answer to a handoff, and what kind of answer it is."""
+"""What someone gives in answer to a handoff."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from uuid import UUID
 
-from devices import consent
+from devices import consent, protocol
 from devices.protocol import AnswerKind
 from tasks.lifecycle.refusals import BadInput
 from tasks.models import Handoff
@@ -13,8 +13,6 @@ from tasks.models import Handoff
 MAX_FIELDS_CHARS = 20_000
 
 Scope = Literal["phone", "pool"]
-
-VERDICTS: dict[AnswerKind | None, bool] = {"approve": True, "decline": False}
 
 
 @dataclass(frozen=True)
@@ -32,19 +30,17 @@ class Answer:
         return (self.text or "").strip() or None
 
     def check_shape(self) -> None:
-        if self.trimmed is None and self.approved is None and not self.fields:
+        if self.trimmed is None and self.approved is None and not self.fields and self.kind != "by_hand":
             raise BadInput("The answer is empty. Give text, approved or fields.")
         if sum(len(name) + len(value) for name, value in self.fields.items()) > MAX_FIELDS_CHARS:
             raise BadInput(f"The fields hold more than {MAX_FIELDS_CHARS:,} characters in all.")
 
-
-def kind_of(answer: Answer, handoff: Handoff) -> AnswerKind | None:
-    if answer.kind is not None:
-        return answer.kind
-    if answer.approved is False:
-        return "decline"
-    if answer.approved and not (handoff.takes_secret_text and answer.trimmed):
-        return "approve"
-    if answer.trimmed is None:
-        return "fields"
-    return consent.kind_of_text(answer.trimmed, handoff.control_type, handoff.stopped and handoff.stopped["kind"])
+    def decided_for(self, handoff: Handoff) -> protocol.Answer:
+        return consent.decide(
+            handoff.control_type,
+            handoff.step_kind,
+            text=self.text,
+            approved=self.approved,
+            fields=self.fields,
+            kind=self.kind,
+        )

@@ -79,5 +79,5 @@ def _continues(task: Task, just_answered: Continuation | None) -> dict[str, obje
         "control_type": record.handoff.control_type,
         "prompt": record.handoff.prompt,
         "memo": record.handoff.memo,
-        "answer": {**secrets, "kind": record.kind, "text": secrets["text"] or record.text, "approved": record.approved},
+        "answer": {**secrets, "kind": record.kind or "text", "text": secrets["text"] or record.text},
     }

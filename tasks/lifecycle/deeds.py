@@ -1,10 +1,10 @@
 """The job's record: the sensitive steps that it carried out, the yes that it holds, and each no that stands."""
 
-from devices import protocol
+from devices import consent, protocol
+from devices.consent import UNKNOWN
 from tasks.lifecycle import usage
 from tasks.lifecycle.row_deeds import copy_to_row
 from tasks.models import ControlType, Deed, Handoff, SensitiveStep, StandingNo, Task
-from tasks.models.deed import UNKNOWN
 
 WHAT_CHARS = 300
 
@@ -19,6 +19,10 @@ def as_step(reported: protocol.Deed) -> SensitiveStep:
     }
 
 
+def unnamed_step(question: str) -> SensitiveStep:
+    return as_step(protocol.Deed(kind=UNKNOWN, what=question.partition("\n")[0]))
+
+
 def inherit(successor: Task, task: Task) -> None:
     successor.deeds, successor.noes, successor.acted = task.deeds, task.noes, task.acted
     # A yes outlasts a question about something else, such as unlocking the phone, but not the next stop.
@@ -26,15 +30,15 @@ def inherit(successor: Task, task: Task) -> None:
     usage.inherit(successor, task)
 
 
-def note_answer(successor: Task, handoff: Handoff, kind: protocol.AnswerKind | None, who: str) -> None:
+def note_answer(successor: Task, handoff: Handoff, kind: protocol.AnswerKind, who: str) -> None:
     if handoff.control_type == ControlType.MESSAGE_USER:
         return  # a no to a mere question is an answer like any other
-    about = handoff.stopped["kind"] if handoff.stopped else None if handoff.confirms else "login"
+    about = consent.subject_of(handoff.control_type, handoff.step_kind)
     if kind == "decline":
         others = [no for no in successor.noes if no["kind"] != about]
         successor.noes = [*others, StandingNo(kind=about, by=who)]
-    elif kind in ("approve", "by_hand") or not handoff.confirms:
-        successor.noes = [no for no in successor.noes if not _overturns(about, no["kind"])]
+    elif consent.is_a_yes(handoff.control_type, kind):
+        successor.noes = [no for no in successor.noes if not consent.overturns(about, no["kind"])]
     if kind == "approve" and handoff.stopped:
         successor.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
     elif kind == "by_hand" and handoff.confirms:
@@ -45,7 +49,7 @@ def note_by_hand(task: Task, handoff: Handoff | None, who: str) -> None:
     """A person has worked the phone. If it was waiting to take a step, they may have taken it."""
     task.acted = True
     if handoff and handoff.confirms:
-        step = handoff.stopped or as_step(protocol.Deed(kind=UNKNOWN, what=handoff.prompt.partition("\n")[0]))
+        step = handoff.stopped or unnamed_step(handoff.prompt)
         _record(task, _deed(step, f"{handoff.pk}/by-hand", by_hand=who))
 
 
@@ -59,7 +63,7 @@ def note_step(task: Task, report: protocol.Stepped) -> None:
             _deed(step, approval["id"], approval["approved_by"]) if approval else _deed(step, f"{task.pk}/{report.seq}")
         )
     elif approval and not task.device.reports_deeds:
-        deed = approval  # an older agent does not say which step it was, so the first one counts
+        deed = approval  # such a phone does not say which step it was, so the first one counts
     else:
         return
     task.approval = None
@@ -71,13 +75,6 @@ def lose_track(task: Task) -> None:
     task.acted = True
     if task.approval and task.running_since is not None:
         _record(task, task.approval)
-
-
-def _overturns(yes: str | None, no: str | None) -> bool:
-    """A no to a login, or to the planner's own question, gives way to a yes to any sensitive step."""
-    if yes in (None, "login"):
-        return no in (yes, "login")
-    return no in (yes, None, "login", UNKNOWN) or yes == UNKNOWN
 
 
 def _deed(step: SensitiveStep, deed_id: str, approved_by: str | None = None, by_hand: str | None = None) -> Deed:

@@ -3,7 +3,7 @@
 from tasks import sealing
 from tasks.lifecycle import deadlines, deeds, endings, permission, steering
 from tasks.lifecycle.actors import Actor
-from tasks.lifecycle.answers import VERDICTS, Answer, kind_of
+from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.logins import keeping
@@ -49,25 +49,26 @@ def answer_within(change: Change, task: Task, answer: Answer) -> None:
     handoff = _handoff_of(task)
     answer.check_shape()
     identity = [str(task.pk), answer.trimmed, answer.approved, dict(answer.fields)]
+    if answer.kind == "by_hand":
+        identity.append(answer.kind)
     if handoff.state == HandoffState.ANSWERED:
         if sealing.matches(identity, handoff.continuation.fingerprint):
             return
         raise _already_answered(handoff)
-    kind = kind_of(answer, handoff)
+    decided = answer.decided_for(handoff)
     _check_open(handoff)
-    permission.check_may_answer(change.actor, handoff, answer, approves=kind == "approve")
+    permission.check_may_answer(change.actor, handoff, answer, approves=decided.kind == "approve")
     _check_phone_is_free(change)
     login_id = keeping.remember(change, handoff, answer).pk if answer.remember else answer.login_id
 
-    approved = VERDICTS.get(kind, answer.approved)
-    change.record(EventKind.ANSWERED, task, approved=approved)
+    change.record(EventKind.ANSWERED, task, approved=decided.approved)
     successor = add_task(change, Job.continuing(task), task.session_id, task.expires_at, parent=task)
     deeds.inherit(successor, task)
-    deeds.note_answer(successor, handoff, kind, change.actor.name)
+    deeds.note_answer(successor, handoff, decided.kind, change.actor.name)
     successor.guidance, successor.last_guidance_id = task.guidance, task.last_guidance_id
     handoff.state, handoff.ended_at, handoff.continued_by_id = HandoffState.ANSWERED, change.now, successor.pk
 
-    secret_text = answer.text if handoff.takes_secret_text and answer.trimmed else None
+    secret_text = decided.text if handoff.takes_secret_text else None
     secrets = {"text": secret_text, "fields": dict(answer.fields)}
     stored = {"stored": True, "wait_s": answer.wait_s} if answer.login_id else {}
     change.add(
@@ -76,9 +77,9 @@ def answer_within(change: Change, task: Task, answer: Answer) -> None:
             at=change.now,
             actor_kind=change.actor.kind,
             actor_name=change.actor.name,
-            kind=kind,
-            text=None if handoff.takes_secret_text else answer.trimmed,
-            approved=approved,
+            kind=decided.kind,
+            text=None if handoff.takes_secret_text else decided.text,
+            approved=decided.approved,
             field_names=list(answer.fields),
             sealed=sealing.seal(secrets | stored) if any(secrets.values()) else None,
             fingerprint=sealing.fingerprint(identity),

@@ -39,5 +39,5 @@ def _on_a_free_phone(actor: Actor, job: Job, pool: Pool, key: str | None) -> Tas
             if change.task is None and able.filter(pk=device_id).exists():
                 session = open_session(change)
                 return starting.start_within(change, job, session.pk, session.expires_at, False, key)
-    unable = " The free ones are relayed, or their agent needs an upgrade." if job.abilities and free.exists() else ""
+    unable = " On the free ones, another service plans the steps." if job.abilities and free.exists() else ""
     raise Refusal(Code.DEVICE_BUSY, f"No phone of the pool {pool.name!r} can take this now.{unable} Try again later.")

@@ -2,7 +2,8 @@
 
 from devices import protocol
 from devices.ids import lookup_id
-from tasks.lifecycle import deeds, driving, endings, older_agents, results, screenshots, unattended, usage
+from devices.models import Device
+from tasks.lifecycle import deeds, driving, endings, results, screenshots, unattended, usage
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.answering import answer_if_stored
@@ -96,11 +97,11 @@ def _pause(change: Change, task: Task) -> None:
 
 def _finish(change: Change, task: Task, report: protocol.Finished, stored: screenshots.Picture | None) -> None:
     usage.count(task, report)
-    accounted_for = not older_agents.may_have_lost_track(task, report)
+    accounted_for = task.device.reports_deeds
     match report:
         case protocol.Succeeded():
             task.data = report.data
-            declined = task.noes or report.declined or older_agents.took_text_for_a_no(task, report)
+            declined = task.noes or report.declined
             if not declined:
                 results.insist_on_a_check(task, report)
             task.outcome = JobOutcome.DECLINED if declined else JobOutcome.DONE
@@ -139,8 +140,14 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
 def _stopped_step(task: Task, report: protocol.Asked) -> SensitiveStep | None:
     if report.control_type != "needs_confirmation":
         return None
-    step = report.guarded or older_agents.unnamed_stop(task, report)
-    return deeds.as_step(step) if step else None
+    if report.guarded:
+        return deeds.as_step(report.guarded)
+    if task.device.reports_deeds:
+        return None  # the planner's own question
+    # Where a guard is known to be at work, a step that is not named may be any step.
+    if task.device.kind == Device.Kind.RELAY or Handoff.objects.filter(task__in=task.chain()).exclude(stopped=None):
+        return deeds.unnamed_step(report.prompt)
+    return None
 
 
 def _note_late_step(change: Change, report: protocol.Stepped) -> None:

@@ -1,4 +1,4 @@
-"""Holding a result to its task's `output_schema`. A relay or an older agent has checked nothing."""
+"""Holding a result to its task's `output_schema`. A relay has checked nothing."""
 
 from typing import Any
 

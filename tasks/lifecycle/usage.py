@@ -6,8 +6,7 @@ from tasks.models import Task
 
 def count(task: Task, report: protocol.Stepped | protocol.Finished) -> None:
     task.tokens += report.tokens or 0
-    # An older agent does not count its calls, but tokens show that there was at least one.
-    task.chain_model_calls += bool(report.tokens) if report.model_calls is None else report.model_calls
+    task.chain_model_calls += report.model_calls or 0
     task.chain_replayed_steps += isinstance(report, protocol.Stepped) and report.replayed
     if task.routine_version_id and report.fell_back_at and report.fell_back_at not in task.fell_back_at:
         task.fell_back_at = [*task.fell_back_at, report.fell_back_at]

@@ -16,7 +16,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from devices import credentials
 from tasks.lifecycle import in_thread
-from tasks.mcp import elicitation, exchange
+from tasks.mcp import elicitation
 from tasks.mcp.callers import challenge, identify
 from tasks.mcp.keepalive import KeptAlive
 from tasks.mcp.server import make_server
@@ -31,13 +31,12 @@ BURST_S = 10
 class Endpoint:
     def __init__(self) -> None:
         self._throttle = Throttle(settings.CALLS_PER_S, burst=settings.CALLS_PER_S * BURST_S)
-        self._server = make_server()
-        self._security = TransportSecuritySettings(
+        security = TransportSecuritySettings(
             allowed_hosts=[host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")],
             allowed_origins=settings.CLIENT_ORIGINS,
         )
         self._sdk = StreamableHTTPSessionManager(
-            self._server, stateless=True, json_response=True, security_settings=self._security
+            make_server(), stateless=True, json_response=True, security_settings=security
         )
 
     def running(self) -> AbstractAsyncContextManager[None]:
@@ -89,8 +88,7 @@ class Endpoint:
         with anyio.CancelScope() as call:
             watcher = asyncio.create_task(watch())
             try:
-                reply = await exchange.reply_to(request, self._server, self._security)
-                await (reply or self._sdk.handle_request)(request.scope, unread.get, send)
+                await self._sdk.handle_request(request.scope, unread.get, send)
             finally:
                 watcher.cancel()
 

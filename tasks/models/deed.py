@@ -2,7 +2,8 @@
 
 from typing_extensions import TypedDict
 
-UNKNOWN = "unknown"  # the kind of a step that its phone did not name
+from devices.consent import UNKNOWN
+
 MONEY = ("pay", "transfer", "order", "blind", UNKNOWN)
 
 

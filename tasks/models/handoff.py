@@ -3,6 +3,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 
+from devices.consent import SECRET_ANSWERS
 from devices.models import Device
 from devices.protocol import LoginRequest
 from tasks.models.event import ActorKind
@@ -104,7 +105,11 @@ class Handoff(models.Model):
 
     @property
     def takes_secret_text(self) -> bool:
-        return self.control_type not in (ControlType.MESSAGE_USER, ControlType.NEEDS_CONFIRMATION)
+        return self.control_type in SECRET_ANSWERS
+
+    @property
+    def step_kind(self) -> str | None:
+        return self.stopped["kind"] if self.stopped else None
 
     @property
     def confirms(self) -> bool:

@@ -59,7 +59,7 @@ class Phone:
 
     def connect(self, **hello):
         self.connection = self.shake_hands()
-        self.send(**{"type": "hello", "protocol": 1, "model": "Pixel 8"} | hello)
+        self.send(**{"type": "hello", "protocol": 1, "model": "Pixel 8", "reports_deeds": True} | hello)
         return self
 
     def disconnect(self):

@@ -6,7 +6,8 @@ from devices.agent.agent import Agent
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.scripted import ScriptedPlanner
 from devices.agent.run import Run
-from devices.protocol import Answer, AssignedTask, Continues
+from devices.consent import decide
+from devices.protocol import AssignedTask, Continues
 
 
 class Chain:
@@ -29,12 +30,13 @@ class Chain:
 
     async def answer(self, text=None, approved=None, guidance=(), **fields):
         asked = self.outcomes[-1]
+        step_kind = asked.guarded and asked.guarded.kind
         continues = Continues(
             task_id="t",
             control_type=asked.control_type,
             prompt=asked.prompt,
             memo=json.loads(json.dumps(asked.memo)),
-            answer=Answer(text=text, approved=approved, fields=fields),
+            answer=decide(asked.control_type, step_kind, text=text, approved=approved, fields=fields),
         )
         return await self.start(continues, guidance)
 

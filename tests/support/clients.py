@@ -58,7 +58,7 @@ class SocketPhone:
 
     def connect(self, **hello):
         self.socket = self.open_socket()
-        self.send(**{"type": "hello", "protocol": 1, "model": "Pixel 8"} | hello)
+        self.send(**{"type": "hello", "protocol": 1, "model": "Pixel 8", "reports_deeds": True} | hello)
         self.read()
         return self
 

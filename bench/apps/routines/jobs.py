@@ -91,9 +91,9 @@ def answer_to(outcome: Outcome | None, scene: Scene) -> Answer | None:
     if not isinstance(outcome, Question):
         return None
     if outcome.control_type == "needs_confirmation" and outcome.guarded:
-        return Answer(approved=True)
+        return Answer(kind="approve")
     if outcome.control_type == "need_login_details" and outcome.fields and scene.login:
-        return Answer(fields={field.name: known(field, scene.login) for field in outcome.fields})
+        return Answer(kind="fields", fields={field.name: known(field, scene.login) for field in outcome.fields})
     return None
 
 

@@ -2,9 +2,8 @@
 
 from prompt_toolkit import PromptSession
 
-from devices.agent.handoffs.answers import SECRET_ANSWERS
 from devices.agent.run import Question
-from devices.consent import kind_of_text
+from devices.consent import SECRET_ANSWERS, decide
 from devices.protocol import Answer
 
 
@@ -32,12 +31,10 @@ async def ask(question: Question) -> Answer:
             fields[field.name] = value
         lead_in = ""
     if fields:
-        return Answer(fields=fields)
+        return Answer(kind="fields", fields=fields)
     confirming = question.control_type == "needs_confirmation"
     label = lead_in + ("yes or no: " if confirming else "Answer, or `stop`: ")
     is_secret, text = question.control_type in SECRET_ANSWERS, ""
     while not text.strip():
         text = await read(label, secret=is_secret)
-    kind = kind_of_text(text, question.control_type, question.guarded.kind if question.guarded else None)
-    approved = kind == "approve" if confirming and kind in ("approve", "decline") else None
-    return Answer(kind=kind, text=text if is_secret else text.strip(), approved=approved)
+    return decide(question.control_type, question.guarded.kind if question.guarded else None, text=text)

@@ -22,11 +22,9 @@ Clue = Literal[
     "gesture",
     "common",
 ]
-# Only in a user's file, to add to `devices.consent`
-Acknowledging = Literal["done", "no"]
-Topic = DeedKind | SecretKind | Clue | Acknowledging
+Topic = DeedKind | SecretKind | Clue
 
 DEEDS: tuple[DeedKind, ...] = get_args(DeedKind)
 MONEY: tuple[DeedKind, ...] = ("pay", "transfer", "order")
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
-TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue), *get_args(Acknowledging))
+TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue))

@@ -1,61 +1,48 @@
-"""Reading a person's answer: approvals, refusals and secrets."""
+"""An answer as the agent uses it: its words for the planner, and its secrets, each bound to its place."""
 
 import re
 from dataclasses import dataclass, field
 
-from devices import consent
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.handoffs.memory import Pending
 from devices.agent.secrets.scrubbing import Secret
-from devices.protocol import Continues
+from devices.consent import SECRET_ANSWERS
+from devices.protocol import AnswerKind, Continues
 
 UNNAMED = "answer"
-SECRET_ANSWERS = ("need_login", "need_login_details", "captcha")
 
 _NAMED_LINE = re.compile(r"\s*([^\W\d][\w -]{0,39}?)\s*[:：](\s*)(\S.*?)\s*")
 
 
 @dataclass(frozen=True)
 class ParsedAnswer:
-    agreed: bool | None
+    kind: AnswerKind
     words: str = ""  # what the planner may be told
     secrets: list[Secret] = field(default_factory=list)
-    words_mean: consent.Acknowledgement | None = None
+
+    @property
+    def agreed(self) -> bool | None:
+        return {"approve": True, "decline": False}.get(self.kind)
 
     @property
     def says_more(self) -> bool:
-        """Than yes, no or done. A note that goes against its own verdict does."""
-        if self.agreed is None:
-            return bool(self.words) and self.words_mean is None
-        meanings = {self.words_mean, consent.kind_of_text(self.words, "needs_confirmation")}
-        return bool(self.words) and meanings.isdisjoint(("approve", "by_hand") if self.agreed else ("decline",))
+        """Whether there is more to it than yes, no or done."""
+        return bool(self.words)
 
 
 def read_answer(continues: Continues, pending: Pending, guard: Guard) -> ParsedAnswer:
     answer = continues.answer
-    agreed, text = answer.approved, answer.text or ""
     values = {name: value for name, value in answer.fields.items() if value}
     if answer.stored:
         wanted = pending.wants.keys() & values
-        return ParsedAnswer(None, secrets=[_stored(name, values[name], pending) for name in sorted(wanted)])
-    is_captcha = continues.control_type == "captcha"
-    if continues.control_type not in SECRET_ANSWERS:
-        secrets = [_secret(*pair, False, pending, guard) for pair in values.items()]
-        return ParsedAnswer(agreed, text.strip(), secrets, _acknowledgement(text, guard))
-    kind = answer.kind or _acknowledgement(text, guard)
-    if kind in ("by_hand", "decline"):
-        agreed = kind == "by_hand" and agreed is not False
-    elif text.strip():
-        values = ((not is_captcha and _named_lines(text, pending, guard)) or {UNNAMED: text}) | values
-    return ParsedAnswer(agreed, "", [_secret(*pair, is_captcha, pending, guard) for pair in values.items()])
+        return ParsedAnswer(answer.kind, secrets=[_stored(name, values[name], pending) for name in sorted(wanted)])
 
-
-def _acknowledgement(text: str, guard: Guard) -> consent.Acknowledgement | None:
-    """By the common vocabulary, and failing that by the user's own word file."""
-    if (known := consent.acknowledgement(text)) or not consent.is_prose(text):
-        return known
-    return "by_hand" if guard.words.is_only("done", text) else "decline" if guard.words.is_only("no", text) else None
+    words, is_captcha = answer.text or "", continues.control_type == "captcha"
+    if words and continues.control_type in SECRET_ANSWERS:
+        named = {} if is_captcha else _named_lines(words, pending, guard)
+        values, words = (named or {UNNAMED: words}) | values, ""
+    return ParsedAnswer(answer.kind, words, [_secret(*pair, is_captcha, pending, guard) for pair in values.items()])
 
 
 def _named_lines(text: str, pending: Pending, guard: Guard) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 import json
 
+from devices import consent
 from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, parse_action, risks
 from devices.agent.clipping import clip
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard, Verdict
-from devices.agent.guard.topics import MONEY
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
 from devices.agent.handoffs.memory import Declined, Memory, Pending, StoppedAction
@@ -24,7 +24,7 @@ UNCLEAR_ANSWERS = 3
 KEPT_DECLINES = 10
 KEPT_DEEDS = 200
 KEPT_CHARS = 2000  # of a question or of an action's arguments, in the memo
-FAMILIES = ({*MONEY}, {"delete", "uninstall"}, {"send", "post"})
+_SAID = {"approve": "yes", "decline": "no", "by_hand": "did it on the phone"}
 UNKNOWN_KINDS = {"blind", "submit", "other"}
 
 
@@ -40,49 +40,40 @@ class Approvals:
 
     def hear(self, asked: ControlType, pending: Pending, answer: ParsedAnswer) -> None:
         memory = self._memory
-        said = {True: "yes" if asked == "needs_confirmation" else "done", False: "no", None: ""}[answer.agreed]
+        said = _SAID.get(answer.kind, "")
         given = ", ".join(f"«{secret.name}»" for secret in answer.secrets)
         if any(secret.name == UNNAMED for secret in answer.secrets) and len(pending.fields) > 1:
             given += " only; ask for the other values one at a time"
         reply = "; ".join(filter(None, [said, given and f"gave {given}", answer.words and "see their words"]))
         memory.add_milestone(f"Asked: {clip(pending.question, 200)} The person: {reply or 'gave no answer'}.")
 
-        if answer.agreed is False and asked != "message_user":
-            held = pending.held
+        held = pending.held
+        subject = consent.subject_of(asked, held.kind if held else None)
+        if answer.kind == "decline" and asked != "message_user":
             what = held.what if held else clip(pending.question.partition("\n")[0])
             declined = Declined(
-                kind=self._kind_of(pending),
+                kind=held.kind if held else self._guard.words.deed(pending.question) or "",
+                at_login=subject == consent.LOGIN,
                 what=what,
                 screen=held.screen if held else "",
                 spot=held.spot if held else "",
             )
             memory.declined = [*memory.declined, declined][-KEPT_DECLINES:]
-        elif answer.agreed and asked == "needs_confirmation":
-            memory.approval = pending.held
-            self._overturn(pending)
+        elif consent.is_a_yes(asked, answer.kind):
+            memory.declined = [no for no in memory.declined if not consent.overturns(subject, no.subject)]
+        if answer.kind == "approve" and asked == "needs_confirmation":
+            memory.approval = held
         memory.helped |= asked == "message_user" or (asked == "needs_confirmation" and memory.approval is None)
         if answer.says_more:
             memory.add_guidance(
                 f"In answer to {quoted(clip(pending.question, 200))}: {self._scrubber.text(answer.words)}"
             )
-        elif answer.words:
-            memory.add_milestone(f"Their words: {answer.words}")
 
-    def _kind_of(self, pending: Pending) -> str:
-        return pending.held.kind if pending.held else self._guard.words.deed(pending.question) or ""
-
-    def _overturn(self, pending: Pending) -> None:
-        """A yes overturns a no to the same kind of step. A no to the guard takes a yes to the guard."""
-        held, kind = pending.held, self._kind_of(pending)
-        self._memory.declined = [
-            declined
-            for declined in self._memory.declined
-            if not (_is_same_kind(declined.kind, kind) and (held or not declined.screen))
-        ]
-
-    def after_unclear(self, asked: str, pending: Pending, view: View) -> Question | Failure | None:
-        """None if the screen has moved on, as it does when the person takes the step themselves."""
-        held = pending.held
+    def ask_again(self, asked: str, pending: Pending, answer: ParsedAnswer, view: View) -> Question | Failure | None:
+        """Repeat a confirmation that got neither yes nor no. None if a person seems to have taken the step."""
+        held, by_hand = pending.held, answer.kind == "by_hand"
+        if held is None and by_hand:
+            return None
         if held and not view.observation.locked and held.screen != self._seal.fingerprint(view.signature):
             return None
         pending.unclear_answers += 1
@@ -90,9 +81,11 @@ class Approvals:
             what = held.what if held else pending.question
             return Failure(f"Three answers were neither yes nor no, so this was not done: {what}")
         self._memory.pending = pending
-        headline, _, details = asked.replace(f"\n{questions.YES_OR_NO}", "").partition("\n")
-        prompt = "\n".join(filter(None, [headline, questions.YES_OR_NO, details]))
-        return Question("needs_confirmation", prompt, guarded=pending.guarded)
+        headline, *details = (
+            line for line in asked.split("\n") if line not in (questions.YES_OR_NO, questions.STILL_UNDONE)
+        )
+        why = questions.STILL_UNDONE if by_hand else questions.YES_OR_NO
+        return Question("needs_confirmation", "\n".join([headline, why, *details]), guarded=pending.guarded)
 
     # Approvals
 
@@ -143,7 +136,7 @@ class Approvals:
         self._refuse_if_declined(verdict, screen)
         stop = Stop(verdict, move, view, self._guard, self._scrubber, app)
         repeat = self._seal.fingerprint(stop.repeat_key)
-        is_repeat = bool({repeat, stop.deed.what} & {*self._memory.carried_out})  # agent 0.1 kept the words
+        is_repeat = repeat in self._memory.carried_out
         prompt = f"{questions.ALREADY_DONE} {stop.question}" if is_repeat else stop.question
         reason = questions.ALREADY_DONE if is_repeat else questions.AFTER_A_NO if self._memory.declined else None
         arguments = move.action.arguments
@@ -211,7 +204,7 @@ class Approvals:
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:
             kinds = declined.kind, verdict.kind
-            is_another_route = UNKNOWN_KINDS.intersection(kinds) or _is_same_kind(*kinds)
+            is_another_route = UNKNOWN_KINDS.intersection(kinds) or consent.is_same_kind(*kinds)
             if declined.kind and is_another_route and (not declined.may_vary or declined.screen == screen):
                 raise _refusal(declined)
 
@@ -227,10 +220,6 @@ class Approvals:
         arguments.pop("element", None)
         parts = [move.action.name, arguments, place, move.to and (move.at, move.to), view.signature]
         return self._seal.fingerprint(json.dumps(parts))
-
-
-def _is_same_kind(one: str, other: str) -> bool:
-    return one == other or any({one, other} <= family for family in FAMILIES)
 
 
 def _refusal(declined: Declined) -> BadMove:

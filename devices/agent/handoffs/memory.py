@@ -1,6 +1,7 @@
 """What a chain of tasks remembers. It crosses a handoff in the memo, which the server stores in the clear."""
 
 import os
+from contextlib import suppress
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import to_json
@@ -9,6 +10,7 @@ from devices.agent.clipping import clip
 from devices.agent.replay.position import Position
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
+from devices.consent import LOGIN
 from devices.protocol import MAX_MEMO_BYTES, AskedField, Deed, Earlier, Guarded, LoginPart
 
 RECENT_STEPS = 25
@@ -21,6 +23,10 @@ LEFT_OUT = "(Older ones are left out.)"
 
 class NotesFull(Exception):
     """The message is for the planner."""
+
+
+class UnreadableMemo(Exception):
+    """The message is for a person."""
 
 
 class StoppedAction(BaseModel):
@@ -44,6 +50,14 @@ class Declined(BaseModel):
     screen: str = ""
     spot: str = ""
     may_vary: bool = False  # the person has said more since, so a different action may be proposed
+    at_login: bool = False
+
+    @property
+    def subject(self) -> str | None:
+        """As `consent.subject_of` names it. Only a step that the guard stopped has a screen."""
+        if self.at_login:
+            return LOGIN
+        return self.kind if self.screen else None
 
 
 class Pending(BaseModel):
@@ -81,10 +95,14 @@ class Memory(BaseModel):
 
     @classmethod
     def from_memo(cls, memo: JsonValue) -> "Memory":
-        try:
-            return cls.model_validate(memo)
-        except ValidationError:  # another program asked the question
-            return cls()
+        """Going on with an empty memory instead would forget each no, and each step that must not be repeated."""
+        if isinstance(memo, dict) and "chain" in memo:
+            with suppress(ValidationError):
+                return cls.model_validate(memo)
+        raise UnreadableMemo(
+            "The agent cannot read what it remembered of this job, so it did not act on the answer. Another program "
+            "or version asked the question. Check the phone, then start the job again."
+        )
 
     def revise(self, plan: str, note: str, forget: list[int]) -> None:
         """Nothing is ever cut: what does not fit is refused."""

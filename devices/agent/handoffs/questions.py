@@ -14,6 +14,7 @@ FACTS_CHARS = 6_000
 
 UNLOCK = "The phone is locked. Unlock it, then answer “done”."
 YES_OR_NO = "That was not a clear yes or no, so nothing was done. Please answer exactly “yes” or “no”."
+STILL_UNDONE = "It still looks undone: the screen has not changed. Do it on the phone, or answer “yes” or “no”."
 ALREADY_DONE = "This was already done once in this task."
 AFTER_A_NO = "A person has declined an earlier step of this job."
 AFTER_NO_CLEAR_ANSWER = "A person's answer to it was neither yes nor no."

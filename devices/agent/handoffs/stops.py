@@ -15,6 +15,8 @@ from devices.agent.secrets.scrubbing import Scrubber
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
 
 ONLY_DECLARED = "Only the agent's own word says what this step does."
+# Beside any other step, such as a message, a sum on the screen is about something else.
+MAY_COST = (*MONEY, "install", "submit", "other", "blind")
 NOT_ON_SCREEN = "What it sends is not yet on the screen."
 
 
@@ -27,7 +29,7 @@ class Stop:
         self._about = to or title(self._page)
         is_link = isinstance(move.risk, risks.OpensLink)
         action = scrubber.text(view.wording(move).to_do)
-        sums = dict.fromkeys(sums_in(action if is_link else view.safe.text))
+        sums = dict.fromkeys(sums_in(action if is_link else view.safe.text) if verdict.kind in MAY_COST else ())
         self.deed = Deed(
             kind=verdict.kind,
             app=clip(view.screen.app, MAX_NAME_CHARS),

@@ -2,27 +2,24 @@
 
 from devices.agent.mcp_client.replies import Json
 from devices.agent.mcp_client.views import FREE_ANSWER
-from devices.consent import kind_of_text
-from devices.protocol import Answer, AnswerKind, ControlType
+from devices.consent import SECRET_ANSWERS, kind_of_text
+from devices.protocol import Answer, ControlType
 
 NOT_APPROVED = "This is not an approval. The person wrote: "
-PLAINEST: dict[AnswerKind | None, str] = {"by_hand": "done", "decline": "no"}
 
 
 def as_arguments(answer: Answer, control_type: ControlType, *, text_only: bool) -> Json:
-    is_secret = control_type not in ("needs_confirmation", "message_user")
+    """The tool has no `kind`, so the words are chosen to be read as the same kind again."""
+    is_secret = control_type in SECRET_ANSWERS
     text, fields = answer.text or "", dict(answer.fields)
-    if not is_secret:
-        text = text.strip()
-    elif answer.kind in PLAINEST and text:  # the server may know fewer words, and take another for a password
-        text = PLAINEST[answer.kind]
-    elif answer.kind == "text" and kind_of_text(text, control_type) != "text" and not text_only:
+    if answer.kind == "by_hand":
+        text = f"done\n{text}".strip() if control_type == "message_user" else "done"
+    elif control_type == "needs_confirmation" and answer.approved is None:
+        text = NOT_APPROVED + text  # or the server could find a yes where nobody gave one
+    elif is_secret and text and kind_of_text(text, control_type) != "text" and not text_only:
         text, fields = "", {FREE_ANSWER.name: text} | fields  # as a field, a CAPTCHA's "done" is typed
     if control_type == "message_user" and list(fields) == [FREE_ANSWER.name] and text_only:
         text = "\n".join(filter(None, [text, fields.pop(FREE_ANSWER.name)]))
-    if control_type == "needs_confirmation" and answer.approved is None:
-        # The server would judge the bare text afresh, and could find a yes where nobody gave one.
-        text = "done" if kind_of_text(text, control_type) == "by_hand" else NOT_APPROVED + text
     if not text_only:
         return {"text": text or None, "approved": answer.approved, "fields": fields or None}
 

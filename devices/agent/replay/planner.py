@@ -22,7 +22,7 @@ from devices.agent.replay.recorder import snapshot
 from devices.agent.replay.results import nested
 from devices.agent.replay.signing_in import UntaughtLogin
 from devices.agent.screen.listing import quoted
-from devices.consent import exact_acknowledgement
+from devices.consent import acknowledgement, exact_acknowledgement
 from devices.protocol import AssignedTask, ControlType, explain
 from devices.routines import Routine, RoutineError
 from devices.routines.finding import Finder
@@ -219,7 +219,8 @@ class RoutinePlanner:
         if answer is None or not position.asked_for:
             return None
         wants_a_value = position.asked_for == "step" and (step.reading if step else self._player.routine.end.untraced)
-        meaning = exact_acknowledgement(answer.words) if wants_a_value else answer.words_mean
+        meaning = exact_acknowledgement(answer.words) if wants_a_value else acknowledgement(answer.words)
+        meaning = "by_hand" if answer.kind == "by_hand" else meaning
         if answer.agreed is False or meaning == "decline":
             return self._not_done(f"A person stopped the routine at step {position.step + 1}.")
         if not (wants_a_value and answer.words) or meaning == "by_hand":

@@ -6,10 +6,10 @@ this itself: whoever next wants the login looks at how the job stands, so no way
 
 from datetime import datetime, timedelta
 
+from devices.consent import UNKNOWN
 from devices.protocol import LoginPart, LoginRequest
 from tasks.lifecycle.change import Change
 from tasks.models import Handoff, JobOutcome, Status, StoredLogin, Task, Terminal
-from tasks.models.deed import UNKNOWN
 from tasks.models.login import MAX_UNCLEAR_TRIES
 
 TRUSTED_FOR = timedelta(hours=1)  # after that, the password may have been changed at the service

@@ -59,9 +59,7 @@ class TeachForm(OnAPhone, InputsForm):
         if not device.online:
             raise forms.ValidationError("That phone is offline. Connect it, or choose another.")
         if not (device.can_be_driven and device.can_replay):
-            raise forms.ValidationError(
-                "That phone cannot be taught: it is relayed, or its agent needs an upgrade. Choose another."
-            )
+            raise forms.ValidationError("That phone cannot be taught: another service plans its steps. Choose another.")
         return str(device.pk)
 
 

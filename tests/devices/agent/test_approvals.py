@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -118,6 +119,38 @@ async def test_yes_after_an_unclear_answer_approves():
     await chain.answer("maybe")
     await chain.answer("yes", approved=True)
     assert len(chain.phone.actions) == 1
+
+
+async def test_a_step_said_to_be_taken_by_hand_on_an_unchanged_screen_still_looks_undone():
+    chain = await asked_to_pay(FINISH)
+    await chain.answer("maybe")
+    again = await chain.answer("done")
+    assert again.prompt.splitlines()[1].startswith("It still looks undone")
+    assert "clear yes or no" not in again.prompt
+    assert chain.phone.actions == []
+
+
+@pytest.mark.parametrize("memo", [None, {"session_id": "s"}, {"chain": "c", "declined": 7}])
+async def test_a_memo_that_cannot_be_read_fails_the_task(memo):
+    chain = await asked_to_pay(PAY)
+    chain.outcomes.append(replace(chain.outcomes[-1], memo=memo))
+    assert "cannot read what it remembered" in (await chain.answer(approved=True)).message
+    assert chain.phone.actions == []
+
+
+async def test_a_sum_in_a_chat_is_no_part_of_a_message():
+    chain = Chain("Tell Ana", Plans(on("send", Tap)), StillPhone(dump()))
+    chain.phone.show(
+        node(0, "Ana"),
+        node(1, "Online"),
+        node(2, "Hello"),
+        node(3, "Hi there"),
+        node(5, "I think that our lunch came to €12.50 each, if I am not mistaken."),
+        field(8, "Message", "Hi"),
+        button(9, "Send", name="send"),
+    )
+    asked = await chain.start()
+    assert (asked.guarded.kind, asked.guarded.sums) == ("send", [])
 
 
 async def test_a_person_may_take_the_step_themselves():

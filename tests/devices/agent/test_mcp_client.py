@@ -55,7 +55,7 @@ async def test_an_answer_is_sent_again_once_a_refusal_has_shown_its_question():
         return {"continuation_task_id": "next"}
 
     remote_job = RemoteJob(SimpleNamespace(call=call, takes=lambda tool, argument: True), "session", "asked")
-    await remote_job.answer(Answer(approved=True), "needs_confirmation")
+    await remote_job.answer(Answer(kind="approve"), "needs_confirmation")
     assert (sent, remote_job.task_id) == ([True, True], "next")
 
 
@@ -96,16 +96,16 @@ def test_nothing_in_a_result_is_lost(result, summary, data):
 @pytest.mark.parametrize(
     ("control_type", "answer", "text"),
     [
-        ("needs_confirmation", Answer(approved=True), "yes"),
-        ("needs_confirmation", Answer(approved=False, text="ok"), "no\nok"),
-        ("needs_confirmation", Answer(text="ok"), "This is not an approval. The person wrote: ok"),
-        ("needs_confirmation", Answer(text="Done."), "done"),
-        ("need_login", Answer(approved=True), "done"),
-        ("need_login", Answer(kind="by_hand", text="Klaar"), "done"),
-        ("need_login", Answer(kind="decline", text="nope", approved=False), "no"),
-        ("need_login_details", Answer(approved=True, text="hunter2"), "hunter2"),
-        ("need_login_details", Answer(fields={"user": "me", "pin": "12"}), "user: me\npin: 12"),
-        ("message_user", Answer(text="The blue one"), "The blue one"),
+        ("needs_confirmation", Answer(kind="approve"), "yes"),
+        ("needs_confirmation", Answer(kind="decline", text="ok"), "no\nok"),
+        ("needs_confirmation", Answer(kind="text", text="ok"), "This is not an approval. The person wrote: ok"),
+        ("needs_confirmation", Answer(kind="by_hand"), "done"),
+        ("need_login", Answer(kind="approve"), "done"),
+        ("need_login", Answer(kind="by_hand"), "done"),
+        ("need_login", Answer(kind="decline"), "no"),
+        ("need_login_details", Answer(kind="text", text="hunter2"), "hunter2"),
+        ("need_login_details", Answer(kind="fields", fields={"user": "me", "pin": "12"}), "user: me\npin: 12"),
+        ("message_user", Answer(kind="text", text="The blue one"), "The blue one"),
     ],
 )
 def test_an_answer_keeps_its_meaning_as_text_alone(control_type, answer, text):

@@ -157,7 +157,7 @@ async def test_a_question_about_a_password_is_always_answered_in_secret():
 @pytest.mark.parametrize(
     ("text", "secrets", "heard"),
     [
-        ("Done!", {}, "The person: done."),
+        ("Done.", {}, "The person: did it on the phone."),
         ("no", {}, "The person: no."),
         ("email: a@b.example\npassword: x: y", {"email": "email", "password": "password"}, "gave «email», «password»"),
         ("Your address:a@b.example", {"email": "email"}, "gave «email»"),

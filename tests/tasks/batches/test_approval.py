@@ -47,7 +47,7 @@ def test_the_send_is_approved_and_history_names_the_person(batch, phone):
         (SEND | {"draft": "Hello, Ann!"}, "the typed text is"),
         (SEND | {"draft": None}, "could not tell what is typed"),
         (SEND | {"only_a_person": "A photo is attached."}, "leaves it to a person: A photo is attached."),
-        ({"kind": "send", "app": "sim.messages", "screen_text": "Ann\nHello, Ann"}, "its agent needs an upgrade"),
+        ({"kind": "send", "app": "sim.messages", "screen_text": "Ann\nHello, Ann"}, "could not tell the recipient"),
     ],
 )
 def test_anything_else_asks_a_person_and_says_why(batch, phone, client, user, guarded, reason):

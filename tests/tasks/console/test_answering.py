@@ -21,10 +21,10 @@ def answer(console, task, query="", **data):
     [
         ("needs_confirmation", {"choice": "approve", "text": "Use the Visa"}, "Use the Visa", True),
         ("needs_confirmation", {"choice": "decline", "text": "yes"}, "yes", False),
-        ("needs_confirmation", {"choice": "done", "text": "ok"}, "I did it on the phone. ok", None),
+        ("needs_confirmation", {"choice": "done", "text": "ok"}, None, None),
         ("message_user", {"choice": "send", "text": "The blue one"}, "The blue one", None),
         ("captcha", {"choice": "send", "text": "7KQ4M"}, "7KQ4M", None),
-        ("need_login", {"choice": "done", "text": "half a passw"}, "done", None),
+        ("need_login", {"choice": "done", "text": "half a passw"}, None, None),
         ("need_login_details", {"choice": "decline", "text": "half a passw"}, None, False),
     ],
 )

@@ -59,7 +59,7 @@ def test_the_timeline_runs_across_continuations(console, phone, caller, reviewer
     first = phone.running(caller)
     phone.step("Opened the shop", tokens=1200)
     phone.ask()
-    lifecycle.answer_handoff(reviewer, first.pk, lifecycle.Answer("Go on", approved=True))
+    lifecycle.answer_handoff(reviewer, first.pk, lifecycle.Answer("The small bag", approved=True))
     phone.start()
     phone.step("Paid", tokens=300, replayed=True)
     phone.finish(summary="Ordered")
@@ -68,7 +68,7 @@ def test_the_timeline_runs_across_continuations(console, phone, caller, reviewer
         ("reviewer gave the job", "Buy coffee beans", ""),
         ("Opened the shop", "", ""),
         ("Asked for a person: Confirmation", "Pay 9.80 for the beans?", ""),
-        ("reviewer approved", "Go on", ""),
+        ("reviewer approved", "The small bag", ""),
         ("Paid", "", ""),
         ("Done", "Ordered", ""),
     ]

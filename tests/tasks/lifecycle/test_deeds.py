@@ -14,11 +14,6 @@ SEND = {"kind": "send", "app": "chat", "what": "Tap Send", "recipient": "Ben"}
 YES, NO = Answer(approved=True), Answer(approved=False)
 
 
-@pytest.fixture
-def phone(phone):
-    return phone.connect(reports_deeds=True)
-
-
 def newest(task):
     return lifecycle.read_newest(SYSTEM, task.pk)
 
@@ -74,8 +69,9 @@ def test_a_yes_alone_is_no_deed_unless_the_phone_cannot_tell(phone, approved, en
     assert deeds(approved) == expected
 
 
-def test_an_older_agents_first_step_after_a_yes_is_the_deed(phone, reviewer):
-    task = phone.connect().asking(reviewer, guarded={"kind": "send", "app": "chat", "screen_text": "Ben"})
+def test_where_a_phone_reports_no_deeds_its_first_step_after_a_yes_is_the_deed(phone, reviewer):
+    phone.connect(reports_deeds=False)
+    task = phone.asking(reviewer, guarded={"kind": "send", "app": "chat", "screen_text": "Ben"})
     lifecycle.answer_handoff(reviewer, task.pk, YES)
     phone.start()
     phone.step()
@@ -107,6 +103,7 @@ LOGIN = {"control_type": "need_login"}
         ([({"guarded": SEND}, NO), ({"guarded": SEND}, Answer("done"))], "done"),
         ([({"guarded": SEND}, YES), ({"guarded": SEND}, NO)], "declined"),
         ([({"guarded": PAY}, NO), ({"guarded": SEND}, YES)], "declined"),
+        ([({"guarded": PAY}, NO), ({"guarded": PAY | {"kind": "order"}}, YES)], "done"),
         ([({"guarded": PAY}, NO), ({}, YES)], "declined"),
         ([({"guarded": PAY}, NO), (LOGIN, Answer("done"))], "declined"),
         ([({}, NO), ({"guarded": SEND}, YES)], "done"),
@@ -130,12 +127,10 @@ def test_a_job_is_declined_while_a_no_stands(phone, reviewer, exchanges, outcome
 @pytest.mark.parametrize(
     ("hello", "steps", "failure", "may_have_acted"),
     [
-        ({"reports_deeds": True}, 0, {}, False),
-        ({"reports_deeds": True}, 1, {}, True),
-        ({"reports_deeds": True}, 0, {"lost_track": True}, True),
-        ({}, 0, {"message": "The model's key was refused."}, False),
-        ({}, 0, {"message": "The agent lost track of this task, most likely in a restart"}, True),
-        ({"kind": "relay"}, 0, {}, True),
+        ({}, 0, {}, False),
+        ({}, 1, {}, True),
+        ({}, 0, {"lost_track": True}, True),
+        ({"reports_deeds": False}, 0, {}, True),
     ],
 )
 def test_there_is_no_warning_if_the_agent_says_that_it_took_no_step(

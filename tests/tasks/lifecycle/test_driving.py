@@ -92,7 +92,7 @@ def test_an_agent_that_cannot_be_driven_is_never_given_a_driven_task(phone, call
     task = phone.given(caller, driven=True)
     phone.connect()
     assert (phone.task, fresh(task).terminal) == (None, Terminal.AGENT_ERROR)
-    with pytest.raises(lifecycle.Refusal, match="needs an upgrade"):
+    with pytest.raises(lifecycle.Refusal, match="another service plans"):
         phone.given(caller, driven=True)
 
 

@@ -149,7 +149,7 @@ def test_a_yes_to_another_step_is_no_yes(phone, caller):
 def test_a_secret_goes_to_the_phone_as_typed(phone, caller, control_type, text, kind):
     lifecycle.send_message(caller, phone.asking(caller, control_type).pk, Answer(text))
     answer = phone.task.continues.answer
-    assert (answer.text, answer.kind) == (text, kind)
+    assert (answer.text, answer.kind) == (text if kind == "text" else None, kind)
 
 
 @pytest.mark.parametrize("obstacle", ["paused", "in local use", "offline"])

@@ -82,31 +82,19 @@ def test_fields_need_no_showing(phone, caller, colleague):
     assert lifecycle.send_message(caller, task.pk, Answer(fields={"pin": "4821"})).continuation_id
 
 
-@pytest.mark.parametrize(
-    ("memo", "allowed"),
-    [
-        (None, False),
-        ({"pending": {"held": {"kind": "pay", "what": "Tap Pay"}}}, False),
-        ({"pending": {"held": {"kind": "send", "what": "Tap Send"}}}, True),
-        ({"pending": {"held": None}}, True),
-    ],
-)
-def test_an_older_agents_unnamed_stop_is_money_unless_its_memo_says_otherwise(phone, caller, memo, allowed):
+def test_an_unnamed_stop_may_be_money_where_a_phone_reports_no_deeds(phone, caller):
+    first = phone.connect(reports_deeds=False).asking(caller, guarded={"kind": "send"})
+    task = asks_again(phone, caller, lifecycle.send_message(caller, first.pk, NO))
+    with refused("reviewer_required"):
+        lifecycle.send_message(caller, task.pk, YES)
+
+
+def test_the_planners_own_question_is_no_stop(phone, caller):
     first = phone.asking(caller, guarded={"kind": "send"})
-    task = asks_again(phone, caller, lifecycle.send_message(caller, first.pk, NO), memo=memo)
-    if allowed:
-        assert lifecycle.send_message(caller, task.pk, YES).continuation_id
-    else:
-        with refused("reviewer_required"):
-            lifecycle.send_message(caller, task.pk, YES)
-
-
-def test_a_newer_agents_own_question_is_no_stop(phone, caller):
-    first = phone.connect(reports_deeds=True).asking(caller, guarded={"kind": "send"})
     assert asks_again(phone, caller, lifecycle.send_message(caller, first.pk, YES)).handoff.stopped is None
 
 
 def test_a_relayed_confirmation_that_names_no_step_may_be_money(phone, caller):
-    task = phone.connect(kind="relay").asking(caller)
+    task = phone.connect(kind="relay", reports_deeds=False).asking(caller)
     with refused("reviewer_required"):
         lifecycle.send_message(caller, task.pk, YES)

@@ -31,7 +31,7 @@ def test_only_a_free_phone_is_taken(pool, caller, phone):
 
 def test_a_phone_that_cannot_do_the_job_is_passed_over(pool, caller, phone):
     driven = Job("Buy coffee beans", driven=True)
-    with pytest.raises(Refusal, match="needs an upgrade"):
+    with pytest.raises(Refusal, match="another service plans"):
         lifecycle.start_in_pool(caller, driven, pool)
     able = Phone(pool).connect(can_be_driven=True)
     assert lifecycle.start_in_pool(caller, driven, pool).device_id == able.id

@@ -96,10 +96,3 @@ def test_usage_covers_the_whole_chain(phone, caller):
     phone.step(replayed=True, model_calls=0)
     phone.finish()
     assert fresh(second).usage == {"steps": 3, "tokens": 35, "model_calls": 3, "replayed_steps": 2}
-
-
-def test_an_older_agents_tokens_count_as_a_call(phone, caller):
-    task = phone.running(caller)
-    phone.step(tokens=30)
-    phone.step()
-    assert fresh(task).usage["model_calls"] == 1

@@ -156,7 +156,7 @@ def test_text_answers_only_after_a_reply_has_shown_the_question(team, tool, coun
 
 
 def test_every_task_of_a_chain_shows_the_whole_jobs_record(team):
-    phone, send = team.phone(reports_deeds=True), {"kind": "send", "what": "Tap Send", "recipient": "Ben"}
+    phone, send = team.phone(), {"kind": "send", "what": "Tap Send", "recipient": "Ben"}
     first = team.call.start(phone.id)
     phone.start()
     phone.report("step", summary="Typed", tokens=3)
@@ -170,7 +170,7 @@ def test_every_task_of_a_chain_shows_the_whole_jobs_record(team):
     assert last["error"]["data"] == {"ticket": 7}
     for view in (last, team.call.outcome(first), *team.call("phone_task_list")["tasks"]):
         assert [deed["certain"] for deed in view["deeds"]] == [True]
-        assert view["usage"] == {"steps": 2, "tokens": 7, "model_calls": 2, "replayed_steps": 0}
+        assert view["usage"] == {"steps": 2, "tokens": 7, "model_calls": 0, "replayed_steps": 0}
 
 
 def test_a_list_leaves_out_only_large_data_and_says_so(team):

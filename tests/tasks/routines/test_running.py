@@ -63,7 +63,7 @@ def test_a_routine_starts_only_in_its_pool_on_a_phone_that_can_replay_until_it_i
         start(Phone(elsewhere).connect(can_replay=True), version)
     with pytest.raises(Refusal, match="belongs to the pool 'shop'"):
         routines.find(SYSTEM, "Stock", elsewhere.pk)
-    with pytest.raises(Refusal, match="agent needs an upgrade"):
+    with pytest.raises(Refusal, match="another service plans"):
         start(Phone(pool).connect(), version)
     routines.retire(caller, version.routine)
     for attempt in (lambda: start(phone, version), lambda: routines.find(caller, "Stock")):
