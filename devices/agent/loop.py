@@ -253,7 +253,8 @@ class Loop:
             case Ask():
                 return self._approvals.pass_on(action, view)
             case Read():
-                self._briefer.reading += action.text((view if action.element is None else plan.seen).safe) + "\n"
+                seen = view if action.element is None else plan.seen
+                self._briefer.reading += action.text(seen.safe, seen.safe_page) + "\n"
                 if action.element is not None:
                     self._recorder.point_at(action.element, plan.seen.safe)
             case Look():
@@ -299,7 +300,7 @@ class Loop:
         waits_for_app = move.target is not None and move.target.id == WAIT_FOR_APP
         replayed = self._routine is not None and not waits_for_app and self._routine.took(record)
         self._recorder.start_afresh()
-        plan.actions.popleft()
+        planned = plan.actions.popleft()
         plan.steps_taken += 1
         self._planning.stepped()
         self._view = None
@@ -319,8 +320,11 @@ class Loop:
         if remark:
             self._briefer.notices.append(f"{clip(done, 300)}{remark}.")
             self._drop_the_rest()
+        elif after and (sequel := planned.sequel(before.safe, after.safe)):
+            plan.actions.appendleft(sequel)
         elif change and not plan.actions:
-            advice = "Look before you go on." if change == ONLY_THE_PICTURE else "Try something else."
+            self._briefer.picture_asked |= change == ONLY_THE_PICTURE
+            advice = "Look at it before you go on." if change == ONLY_THE_PICTURE else "Try something else."
             self._briefer.notices.append(f"Your last action {change}. {advice}")
         screenshot = await after.screenshot() if after else None
         tokens, calls = self._planning.meter.take()

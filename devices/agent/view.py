@@ -14,6 +14,7 @@ from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.carets import PictureNames
 from devices.agent.screen.elements import SYSTEM_UI
 from devices.agent.screen.pictures import covered, encoded, ringed
+from devices.agent.screen.tree import UnreadableTree, whole_page
 from devices.agent.secrets.scrubbing import Scrubber, secret_boxes
 
 STATUS_BAR = 0.06  # of the height
@@ -68,6 +69,14 @@ class View:
     @cached_property
     def safe(self) -> Screen:
         return self._scrubber.screen(self.screen, self._guard)
+
+    @cached_property
+    def safe_page(self) -> Screen:
+        """Like `safe`, with all that the phone tells of beyond the screen's edges."""
+        try:
+            return self._scrubber.screen(whole_page(self.screen), self._guard)
+        except UnreadableTree:
+            return self.safe
 
     @cached_property
     def signature(self) -> str:

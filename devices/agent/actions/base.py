@@ -44,6 +44,10 @@ class Action(BaseModel):
         """All that decides what it does, without the planner's notes."""
         return self.model_dump(mode="json", exclude={*Action.model_fields} - {"effect"}, exclude_defaults=True)
 
+    def sequel(self, before: Screen, after: Screen) -> "Action | None":
+        """The next step of an action that takes several, asked after each that had no shortfall."""
+        return None
+
 
 class Wording(NamedTuple):
     to_do: str
@@ -63,6 +67,7 @@ class Move:
     target: Element | None = None
     at: Point | None = None
     to: Point | None = None
+    seen_at: Point | None = None  # in a planner's pixels, for a target that only its place tells from others
 
     @property
     def path(self) -> tuple[int, int, int, int]:
@@ -72,7 +77,9 @@ class Move:
 
     @property
     def wording(self) -> Wording:
-        return self.action.wording(self.target)
+        to_do, done = self.action.wording(self.target)
+        place = " at {},{}".format(*self.seen_at) if self.seen_at else ""
+        return Wording(to_do + place, done + place)
 
 
 class Controls(Protocol):
@@ -133,6 +140,8 @@ def free_point(element: Element, screen: Screen) -> Point:
     point = screen.point_on(element)
     if not element.on_keyboard and any(hit.on_keyboard for hit in screen.under(point)):
         raise UnderKeyboard(f"The keyboard covers element {element.index}. Press back to close it.")
+    if element.covered:
+        raise BadMove(f"Element {element.index} is covered. First close what lies over it, or scroll it clear.")
     return point
 
 

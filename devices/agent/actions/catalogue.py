@@ -1,5 +1,6 @@
 """Every action by its name, and reading one from what a planner wrote."""
 
+from difflib import get_close_matches
 from typing import get_args
 
 from pydantic import JsonValue, ValidationError
@@ -42,6 +43,8 @@ ACTIONS: dict[str, type[Action]] = {
     )
 }
 
+_ARGUMENTS = {name for kind in ACTIONS.values() for name in kind.model_fields}
+
 
 class BadAction(ValueError):
     """It is no action at all. The message says why, and never repeats a value."""
@@ -69,7 +72,9 @@ def _one(given: JsonValue, where: str) -> Action:
     arguments = {
         key: value
         for key, value in given.items()
-        if key not in ("name", "then") and value is not None and (value or key in kind.model_fields)
+        if key not in ("name", "then")
+        and value is not None
+        and (key in kind.model_fields or (value and _may_be_meant(key, value, kind, given)))
     }
     if issubclass(kind, PhoneAction) and kind.needs_effect and "effect" not in arguments:
         raise BadAction(f"{where}{name} needs effect, which is one of {', '.join(get_args(Effect))}")
@@ -77,3 +82,16 @@ def _one(given: JsonValue, where: str) -> Action:
         return kind.model_validate(arguments)
     except ValidationError as error:
         raise BadAction(f"{where}{name}: {explain(error)}") from None
+
+
+def _may_be_meant(key: str, value: JsonValue, kind: type[Action], given: dict[str, JsonValue]) -> bool:
+    """Whether a key that the action lacks may be an argument under a wrong name, and no remark such as `confidence`.
+
+    Without that argument the action would do something else, so it is refused where a remark is ignored.
+    """
+    left_out = {name for name in kind.model_fields if given.get(name) is None}
+    if isinstance(value, int) and "element" in left_out and given.get("x") is None:
+        return True
+    if isinstance(value, dict | list) and "data" in left_out:
+        return True
+    return bool(get_close_matches(key[:100].lower(), _ARGUMENTS, cutoff=0.75))

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from devices.agent.actions.base import Action, BadMove, Index, element_at
 from devices.agent.screen import Screen
-from devices.agent.screen.listing import in_full
+from devices.agent.screen.listing import in_full, out_of_view
 
 PAGE_CHARS = 12_000
 
@@ -16,15 +16,16 @@ class Look(Action):
 
 
 class Read(Action):
-    """Get the whole text of an element, or of the screen, where the listing cut it."""
+    """Get an element or the screen whole: uncut texts, every id, and what is known to lie out of view."""
 
     name = "read"
 
     element: Index | None = None
     page: int = Field(default=1, ge=1, le=10**6)
 
-    def text(self, screen: Screen) -> str:
-        whole = in_full(screen, None if self.element is None else element_at(self.element, screen))
+    def text(self, screen: Screen, whole_page: Screen) -> str:
+        element = None if self.element is None else element_at(self.element, screen)
+        whole = "\n".join([*in_full(screen, element), *out_of_view(whole_page, screen, element)])
         pages = max(1, -(-len(whole) // PAGE_CHARS))
         if self.page > pages:
             raise BadMove(f"The last page is {pages}.")

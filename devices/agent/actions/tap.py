@@ -38,13 +38,14 @@ class Touch(PhoneAction):
         point = free_point(chosen, screen)
         hit = topmost(point, screen)
         # A container's text says better than the container what is meant.
-        return Move(self, Touches(point), chosen if chosen.is_part and hit and hit.is_container else hit, point)
+        target = chosen if chosen.is_part and hit and hit.is_container else hit
+        seen_at = None if named(target, "") else screen.in_picture(point)
+        return Move(self, Touches(point), target, point, seen_at=seen_at)
 
     def place(self, target: Element | None) -> str:
-        return named(
-            target,
-            f"the point {self.x},{self.y}" if self.element is None else f"control {self.element}, which has no name",
-        )
+        if self.element is None:
+            return named(target, f"the point {self.x},{self.y}")
+        return named(target, f"the nameless {target.role if target else 'control'}")
 
 
 class Tap(Touch):

@@ -25,6 +25,7 @@ class Situation:
     screen: Screen
     picture: Image | None = None
     picture_asked: bool = False
+    beyond: dict[str, int] = field(default_factory=dict)  # how many texts lie out of view, by direction
     apps: list[App] = field(default_factory=list)
     clock: str = ""  # the phone's date, time, zone and locale
     earlier: list[Earlier] = field(default_factory=list)

@@ -8,6 +8,7 @@ from devices.agent.drivers.base import PhoneState
 from devices.agent.handoffs.memory import Memory
 from devices.agent.observer import View
 from devices.agent.planners.base import Situation
+from devices.agent.screen.listing import texts_beyond
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.vault import Keyring
 from devices.protocol import AssignedTask
@@ -38,6 +39,7 @@ class Briefer:
             screen=view.safe,
             picture=view.planners_picture,
             picture_asked=self.picture_asked,
+            beyond={str(way): count for way, count in texts_beyond(view.screen).items()},
             apps=self._state.apps if self._state else [],
             clock=self._clock(),
             earlier=memory.earlier,

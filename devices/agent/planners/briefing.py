@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from devices.agent.clipping import clip
 from devices.agent.planners.base import Situation
-from devices.agent.screen import Screen
-from devices.agent.screen.listing import listing, quoted
+from devices.agent.screen.listing import in_full, listing, quoted
 
 SCREEN_CHARS = 30_000
 APPS_CHARS = 8_000
@@ -19,6 +18,7 @@ def briefing(situation: Situation) -> str:
 def briefing_in_parts(situation: Situation) -> tuple[str, str]:
     """What lasts for a whole task, which a provider can cache, and the rest, with what changes least first."""
     screen = situation.screen
+    elements, reading = _elements_and_reading(situation)
     apps = ", ".join(f"{app.package} ({quoted(app.name)})" if app.name else app.package for app in situation.apps)
     lasting = {
         "Task": [situation.prompt],
@@ -42,8 +42,8 @@ def briefing_in_parts(situation: Situation) -> tuple[str, str]:
         "Latest steps": _quoted(situation.steps),
         "Routine": situation.routine,
         "Phone": [situation.clock],
-        "Screen: {}, {}×{}".format(screen.app, *screen.picture_size): _elements(screen),
-        "What you asked to read": [situation.reading],
+        "Screen: {}, {}×{}".format(screen.app, *screen.picture_size): elements + _remarks(situation),
+        "What you asked to read": reading,
         "Notice": [" ".join(situation.notice.split())],
     }
     return _written(lasting) + "\n\n", _written(changing)
@@ -53,19 +53,37 @@ def _written(sections: Mapping[str, Sequence[str]]) -> str:
     return "\n\n".join("\n".join([f"# {title}", *lines]) for title, lines in sections.items() if any(lines))
 
 
-def _elements(screen: Screen) -> list[str]:
+def _elements_and_reading(situation: Situation) -> tuple[list[str], list[str]]:
+    """An element that has been read whole stands whole in the listing, and not a second time after it."""
+    screen, reading = situation.screen, situation.reading.splitlines()
     if not screen.usable:
-        return ["Its elements cannot be read. Go by the picture."]
+        return ["Its elements cannot be read. Go by the picture."], reading
     lines, shown, room = listing(screen), [], SCREEN_CHARS
     for line in lines:
         if (room := room - len(line) - 1) < 0:
             break
         shown.append(line)
+    if reading:
+        was_read = set(reading)
+        shown = [whole if whole in was_read else line for line, whole in zip(shown, in_full(screen), strict=False)]
+        if listed := was_read.intersection(shown):
+            reading = ["(What is listed above is now whole.)", *(line for line in reading if line not in listed)]
     if left_out := len(lines) - len(shown):
         shown.append(f"({left_out} more elements are left out: read the screen)")
-    if any(element.on_keyboard for element in screen.elements):
-        shown.append("(The keyboard is open, and may cover some of these. Back closes it.)")
-    return shown
+    return shown, reading
+
+
+def _remarks(situation: Situation) -> list[str]:
+    screen = situation.screen
+    beyond = ", ".join(f"{count} {way}" for way, count in situation.beyond.items())
+    remarks = {
+        f"(Texts out of view, which read lists: {beyond})": bool(beyond),
+        "(It is still loading.)": screen.loading,
+        "(The keyboard is open, and may cover some of these. Back closes it.)": any(
+            element.on_keyboard for element in screen.elements
+        ),
+    }
+    return [remark for remark, holds in remarks.items() if holds]
 
 
 def _quoted(lines: list[str]) -> list[str]:

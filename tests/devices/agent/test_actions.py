@@ -43,7 +43,10 @@ TAP = {"name": "tap", "element": 1, "effect": "none"}
         ({"name": "tap", "element": 1}, "tap needs effect"),
         (TAP | {"effect": "harmless"}, "effect: Input should be 'none'"),
         (TAP | {"x": 4, "y": 4}, "give element, or both x and y"),
-        (TAP | {"colour": "red"}, "colour: Extra inputs"),
+        (TAP | {"text": "red"}, "text: Extra inputs"),
+        ({"name": "type", "text": "Hi", "apend": True, "element": 1, "effect": "none"}, "apend: Extra inputs"),
+        ({"name": "type", "text": "Hi", "index": 3, "effect": "none"}, "index: Extra inputs"),
+        ({"name": "finish", "success": True, "summary": "Found", "result": {"total": 4}}, "result: Extra inputs"),
         (TAP | {"then": [{"name": "press", "key": "power", "effect": "none"}]}, "then.0: press: key"),
         ({"name": "finish", "success": True, "summary": "Done", "then": [TAP]}, "nothing can follow"),
         (TAP | {"then": [TAP] * 21}, "up to 20"),
@@ -54,6 +57,11 @@ TAP = {"name": "tap", "element": 1, "effect": "none"}
 def test_a_malformed_action_is_refused_with_its_cause(given, cause):
     with pytest.raises(BadAction, match=cause):
         parse_action(given)
+
+
+def test_a_remark_under_a_key_of_the_models_own_is_ignored():
+    remarks = {"confidence": 0.9, "reasoning": "It is the only button"}
+    assert parse_action(TAP | remarks | {"then": [TAP | {"confidence": 95}]}) == Tap(element=1, then=(Tap(element=1),))
 
 
 def test_what_a_model_means_to_leave_out_is_left_out():
