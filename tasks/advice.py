@@ -33,9 +33,12 @@ def next_action(task: Task) -> str:
     if task.status == Status.PAUSED:
         return "Call phone_task_resume to go on or phone_task_cancel to stop; monitoring returns at once until then."
     if task.awaits_action:
-        return "Read turn.briefing, then call phone_task_act with turn.number and one action, within ten minutes."
+        return "Answer this turn with phone_task_act."
     if task.terminal is None:
-        return "Call phone_task_monitor with this task_id, again and again until it is completed or paused."
+        return (
+            "Call phone_task_monitor with this task_id, again and again until it is completed or paused. "
+            "Pass timeout_s: 50 if your host gives a call up at 60 s."
+        )
     if task.asked and task.asked.state == HandoffState.ANSWERED:
         return "The question has been answered: call phone_task_monitor with continuation_task_id."
     if task.asked and task.asked.is_held:

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from devices.protocol import MAX_NAME_CHARS
 from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_TEXT_CHARS
 
+WAIT_S = 50  # by default. Many hosts give a call up at 60 s, whatever progress it reports
+
 
 def _readable(text: str) -> str:
     if not text.strip():
@@ -23,6 +25,7 @@ def _no_boolean(value: Any) -> Any:
 
 
 Number = BeforeValidator(_no_boolean)
+Seconds = Annotated[float, Field(ge=0), Number]
 Prompt = Annotated[str, Field(max_length=MAX_PROMPT_CHARS), AfterValidator(_readable)]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_readable)]
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(_readable)]

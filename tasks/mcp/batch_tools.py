@@ -18,7 +18,7 @@ from tasks.batches.creating import create_batch
 from tasks.batches.reporting import RowView
 from tasks.batches.sheets.objects import Cell, read_objects
 from tasks.lifecycle import Actor, BadInput, Code, Refusal, in_thread
-from tasks.mcp.arguments import Arguments, Name, Number, Prompt
+from tasks.mcp.arguments import Arguments, Name, Number, Prompt, Seconds
 from tasks.mcp.reading_tools import MAX_LISTED_DATA_CHARS, MAX_WAIT_S
 from tasks.mcp.registry import ACTS, READS, STOPS, tool
 from tasks.models import Batch, BatchState
@@ -142,7 +142,7 @@ class OneBatch(Arguments):
 
 
 class Status(OneBatch):
-    timeout_s: Annotated[float, Field(ge=0), Number] = 0
+    timeout_s: Seconds = 0
     """Seconds to wait for the batch to end or pause, at most 120. Pass 50 if your host cuts calls off at 60 s."""
     cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,9}$")] = None
     """The next_cursor of the page before."""

@@ -4,40 +4,52 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, WithJsonSchema
 
-from devices.agent.planners.manual import CALLERS_SCHEMA, INSTRUCTIONS, checked
+from devices.agent.planners.manual import ACTION_MANUAL, CALLERS_SCHEMA, CONDUCT, checked
 from devices.protocol import Json
 from tasks import lifecycle
 from tasks.lifecycle import Actor, in_thread
-from tasks.mcp.arguments import Number, OneTask
+from tasks.mcp.arguments import WAIT_S, Number, OneTask, Seconds
 from tasks.mcp.elicitation import Offers
-from tasks.mcp.reading_tools import MAX_WAIT_S, Monitor, Monitored, monitor
+from tasks.mcp.reading_tools import Monitor, Monitored, monitor
 from tasks.mcp.registry import ACTS, tool
+from tasks.mcp.turns import news
 
 
 class Act(OneTask):
     turn: Annotated[int, Field(ge=1, le=2**31 - 1), Number]
-    """The turn.number that you are answering."""
     action: Annotated[dict[str, Json], AfterValidator(checked), WithJsonSchema(CALLERS_SCHEMA)] = Field(
-        description=INSTRUCTIONS
+        description=ACTION_MANUAL
     )
-    timeout_s: Annotated[float, Field(ge=0), Number] = MAX_WAIT_S
-    """Seconds to wait for the next turn, at most 120."""
+    timeout_s: Seconds = WAIT_S
+    follow_handoffs: bool = False
 
 
-@tool("Take a step in a task that you drive", ACTS)
+# The manual is in two parts, since hosts cut both a long description and a large schema.
+@tool("Take a step in a task that you drive", ACTS, also=CONDUCT)
 async def phone_task_act(actor: Actor, arguments: Act, offers: Offers) -> Monitored:
-    """Give the next action of a task started with drive: true. After phone_run_task, phone_task_monitor returns
-    the first turn. Read turn.briefing, choose an action, and call this. It waits, and returns the next turn or
-    the task's end; so go on calling it until you finish. A Notice at the end of the briefing says what went
-    wrong with your last action. If monitor_timed_out is true, call phone_task_monitor.
+    """Answer turn.number of a task started with drive: true. It waits timeout_s (at most 120) and returns the next
+    turn or the task's end. If monitor_timed_out is true, call phone_task_monitor. A turn waits ten minutes for its
+    one action; sending the same one again is safe.
 
-    A turn takes one action, and waits ten minutes for it. Sending the same one again is safe.
+    The next briefing has the screen, and of the rest only what is new; phone_task_status has all of it. A Notice at
+    its end says what went wrong.
 
     When a step needs a person, the task ends with needs_user_control. Never decide for them: show your user
-    handoff.url and call phone_task_monitor with follow_handoffs: true. It returns the first turn of a
-    continuation, which has a new task_id. An approved step has been carried out by then, unless the briefing
-    says that it has not."""
-    await in_thread(
-        lifecycle.act_on_turn, actor, arguments.task_id, arguments.turn, arguments.action, arguments.session_id
+    handoff.url and call phone_task_monitor with follow_handoffs: true. If someone watches the console, pass
+    follow_handoffs here and save that call. The job goes on under a new task_id, with an approved step carried out
+    unless the briefing says otherwise."""
+    answered = await in_thread(_act, actor, arguments)
+    waiting = Monitor(
+        task_id=arguments.task_id, timeout_s=arguments.timeout_s, follow_handoffs=arguments.follow_handoffs
     )
-    return await monitor(actor, Monitor(task_id=arguments.task_id, timeout_s=arguments.timeout_s), offers)
+    view = await monitor(actor, waiting, offers)
+    if (turn := view["turn"]) and turn["briefing"]:
+        turn["briefing"] = news(turn["briefing"], answered)
+    return view
+
+
+def _act(actor: Actor, arguments: Act) -> str:
+    """Returns the briefing that the action answers. For a repeat that is gone, so its reply will be whole."""
+    turn = lifecycle.waiting_turn(lifecycle.read_task(actor, arguments.task_id, arguments.session_id))
+    lifecycle.act_on_turn(actor, arguments.task_id, arguments.turn, arguments.action, arguments.session_id)
+    return turn.briefing if turn and turn.number == arguments.turn else ""

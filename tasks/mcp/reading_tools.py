@@ -14,7 +14,7 @@ from devices.ids import lookup_id
 from devices.models import Device
 from tasks import lifecycle
 from tasks.lifecycle import Actor, BadInput, in_thread, no_such_device, no_such_session
-from tasks.mcp.arguments import Arguments, Number, OneTask
+from tasks.mcp.arguments import Arguments, Number, OneTask, Seconds
 from tasks.mcp.elicitation import Offers
 from tasks.mcp.registry import READS, tool
 from tasks.mcp.screenshots import latest_screenshot
@@ -75,7 +75,7 @@ def _show_to(actor: Actor, task: Task, arguments: Snapshot) -> TaskView:
 
 
 class Monitor(Snapshot):
-    timeout_s: Annotated[float, Field(ge=0), Number] = MAX_WAIT_S
+    timeout_s: Seconds = MAX_WAIT_S
     """Seconds to wait, at most 120. Pass 50 if your host cuts calls off at 60 s."""
     follow_handoffs: bool = False
     """Wait while a person answers in the console, move on to continuations, and return the newest task."""

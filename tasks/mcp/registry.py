@@ -47,6 +47,10 @@ class Tool:
     function: Callable[..., Any]
     offers_pages: bool  # the function takes `offers` too
 
+    @property
+    def waits(self) -> bool:
+        return "timeout_s" in self.arguments.model_fields
+
     async def call(self, actor: Actor, given: Mapping[str, Any], offers: Offers | None = None) -> Result:
         try:
             arguments = self.arguments.model_validate(given)
@@ -64,7 +68,9 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(title: str, hints: mcp_types.ToolAnnotations) -> Callable[[Function], Function]:
+def tool(title: str, hints: mcp_types.ToolAnnotations, also: str = "") -> Callable[[Function], Function]:
+    """Lists a function as a tool. `also` is added to its description."""
+
     def register(function: Function) -> Function:
         types = get_type_hints(function)
         # Some clients check a refusal against the output schema too.
@@ -72,7 +78,7 @@ def tool(title: str, hints: mcp_types.ToolAnnotations) -> Callable[[Function], F
         listing = mcp_types.Tool(
             name=function.__name__,
             title=title,
-            description=inspect.getdoc(function),
+            description=f"{inspect.getdoc(function)}\n\n{also}".strip(),
             input_schema=types["arguments"].model_json_schema(schema_generator=_PlainInputs),
             output_schema={"type": "object", **outcomes},
             annotations=hints,

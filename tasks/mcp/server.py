@@ -30,7 +30,6 @@ phone_task_act, and the phone needs no model. When a task ends with needs_user_c
 answer: never approve, log in or solve a CAPTCHA on their behalf. To repeat a job with other inputs and no model, \
 save it with routine_save."""
 
-WAITING_TOOLS = ("batch_status", "phone_task_monitor", "phone_task_act")
 RECHECK_ACCESS_AFTER_S = 1
 
 
@@ -52,7 +51,7 @@ async def _call_tool(
         except InputRequired as offer:
             result = offer.result
         # A monitor can outlast its caller's key or pool.
-        if params.name in WAITING_TOOLS and time.monotonic() - began > RECHECK_ACCESS_AFTER_S:
+        if tool.waits and time.monotonic() - began > RECHECK_ACCESS_AFTER_S:
             await in_thread(_check_still_reaches, caller)
     except Refusal as refusal:
         return await _reply(
@@ -75,7 +74,8 @@ async def _reply(result: Result, *, refused: bool = False) -> mcp_types.CallTool
     picture = data.pop("picture", None)
     if isinstance(picture, Future):
         picture = await asyncio.wrap_future(picture)
-    content: list[mcp_types.ContentBlock] = [mcp_types.TextContent(text=json.dumps(data, ensure_ascii=False))]
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    content: list[mcp_types.ContentBlock] = [mcp_types.TextContent(text=text)]
     if picture:
         content.append(mcp_types.ImageContent(data=picture, mime_type="image/jpeg"))
     return mcp_types.CallToolResult(content=content, structured_content=data, is_error=refused)

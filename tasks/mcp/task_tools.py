@@ -11,9 +11,10 @@ from devices.models import Pool
 from devices.protocol import MAX_FIELDS
 from tasks import lifecycle, routines
 from tasks.lifecycle import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, MAX_TEXT_CHARS, Actor, Answer, Job, in_thread
-from tasks.mcp.arguments import AnyDevice, Name, Number, OneTask, Prompt, Text
+from tasks.mcp.arguments import WAIT_S, AnyDevice, Name, Number, OneTask, Prompt, Seconds, Text
 from tasks.mcp.device_tools import given_or_default
-from tasks.mcp.reading_tools import show
+from tasks.mcp.elicitation import Offers
+from tasks.mcp.reading_tools import Monitor, monitor, show
 from tasks.mcp.registry import ACTS, SETS, STOPS, tool
 from tasks.mcp.views import TaskView
 from tasks.models import Status, Task
@@ -41,6 +42,8 @@ class RunTask(AnyDevice):
     max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] = Job.max_steps
     drive: bool = False
     """Plan each step yourself, through phone_task_act. A phone that has no model of its own needs this."""
+    timeout_s: Seconds = WAIT_S
+    """With drive, seconds to wait for the first turn, at most 120."""
     displace: bool | None = None
     """Left out, it stops only your own live task. True stops anyone's. With false, any live task means device_busy."""
     idempotency_key: Name | None = None
@@ -65,15 +68,26 @@ class RunTask(AnyDevice):
 
 class Started(TaskView):
     displaced_task_id: str | None
+    monitor_timed_out: NotRequired[bool]
 
 
 @tool("Run a task on a phone", ACTS)
-def phone_run_task(actor: Actor, arguments: RunTask) -> Started:
+async def phone_run_task(actor: Actor, arguments: RunTask) -> Started:
     """Start a job on an Android phone. It returns at once, before the work is done: next call
-    phone_task_monitor with the task_id, and follow next_action in every reply.
+    phone_task_monitor with the task_id, and follow next_action in every reply. With drive: true it waits for the
+    first turn and returns that, for phone_task_act.
 
     A phone runs one task at a time, and starting another stops your live one. So never call this again to
     check on a task, to answer its question or to correct it; use phone_task_monitor and phone_task_message."""
+    started = await in_thread(_start, actor, arguments)
+    if not arguments.drive:
+        return started
+    # No page is offered here: a host takes one up by making the call again, which would start the job anew.
+    view = await monitor(actor, Monitor(task_id=started["task_id"], timeout_s=arguments.timeout_s), Offers())
+    return {**view, "displaced_task_id": started["displaced_task_id"]}
+
+
+def _start(actor: Actor, arguments: RunTask) -> Started:
     key = arguments.idempotency_key
     if arguments.pool:
         pool = lifecycle.find_pool(actor, arguments.pool)

@@ -61,7 +61,7 @@ def test_every_tool_answers_with_one_object_that_fits_its_schema(team, aside):
     assert [task["task_id"] for task in call("phone_task_list")["tasks"]] == [successor, task_id]
     assert call("phone_session_end", session_id=session_id)["status"] == "ended"
 
-    task_id = call("phone_run_task", prompt="Look around", drive=True)["task_id"]
+    task_id = call("phone_run_task", prompt="Look around", drive=True, timeout_s=0)["task_id"]
     phone.start(task_id)
     phone.report("turn", number=1, briefing="No elements", screenshot=jpeg())
     assert call("phone_task_monitor", task_id=task_id)["turn"] == {"number": 1, "briefing": "No elements"}
