@@ -8,7 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraint requireme
 # uv compiles nothing ahead, so without a cache every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all install lint bench apps routines chaos pins
+.PHONY: run test test-all install lint bench apps chaos pins
 
 run: install
 	@exec $(BIN)/handrail up $(ARGS)
@@ -30,15 +30,9 @@ bench: install
 	$(INSTALL) '.[bench]'
 	$(BIN)/python -m bench.speed $(OPTIONS)
 
-# With no OPTIONS, the routines too.
 apps: install
 	$(INSTALL) '.[apps]'
 	@exec $(BIN)/python -m bench.apps $(OPTIONS)
-	$(if $(OPTIONS),,@exec $(BIN)/python -m bench.apps.routines)
-
-routines: install
-	$(INSTALL) '.[apps]'
-	@exec $(BIN)/python -m bench.apps.routines $(OPTIONS)
 
 chaos: install
 	$(BIN)/python -m bench.chaos $(OPTIONS)
@@ -49,7 +43,7 @@ pins: | $(BIN)/uv
 		--custom-compile-command 'make pins' --output-file requirements.txt $(OPTIONS) pyproject.toml
 
 $(VENV)/installed: pyproject.toml requirements.txt | $(BIN)/uv
-	$(INSTALL) '.[agent,dev]'
+	$(INSTALL) '.[agent,browser,dev]'
 	@touch $@
 
 $(BIN)/uv:

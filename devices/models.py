@@ -63,6 +63,7 @@ class Device(models.Model):
         SIMULATED = "simulated", "Simulated"
         RELAY = "relay", "Relayed"
         PORTAL = "portal", "Portal app"
+        BROWSER = "browser", "Browser"
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     name = models.CharField(max_length=100)

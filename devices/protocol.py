@@ -105,7 +105,7 @@ Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 ControlType = Literal["message_user", "needs_confirmation", "need_login", "need_login_details", "captcha"]
-DeviceKind = Literal["adb", "simulated", "relay", "portal"]
+DeviceKind = Literal["adb", "simulated", "relay", "portal", "browser"]
 AnswerKind = Literal["approve", "decline", "by_hand", "text", "fields"]
 LoginPart = Literal["identity", "password", "code"]
 Method = Literal["get_state", "screenshot", "input"]

@@ -16,6 +16,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config import datadir, environment
 from config.serving import addresses
+from devices.agent.commands.browser import add_browser_options, check_browser_options
 
 DESCRIPTIONS = {
     "up": "Migrates, then serves pages, MCP and sockets, and runs the worker and beat, in one process.",
@@ -50,6 +51,8 @@ def _parse(command: str, argv: list[str]) -> argparse.Namespace:
         parser.add_argument("--lan", action="store_true", help="serve the local network, and show a QR code")
         parser.add_argument("--phone", action="store_true", help="check, register and run the phone on the USB cable")
         parser.add_argument("--serial", help="which phone, if several are connected")
+        parser.add_argument("--browser", action="store_true", help="run a phone made of Chrome or Chromium")
+        add_browser_options(parser)
         parser.add_argument("--model", metavar="PROVIDER:NAME", help="plans for the default phone and Portal phones")
         parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
         parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
@@ -57,6 +60,7 @@ def _parse(command: str, argv: list[str]) -> argparse.Namespace:
     if not 0 <= getattr(options, "port", 0) <= 65535:
         parser.error("--port takes a number up to 65535")
     if command == "up":
+        check_browser_options(parser, options)
         for option, needed in (("serial", "phone"), ("model_url", "model"), ("vision", "model")):
             if getattr(options, option) and not getattr(options, needed):
                 parser.error(f"--{option.replace('_', '-')} needs --{needed}")
@@ -64,7 +68,7 @@ def _parse(command: str, argv: list[str]) -> argparse.Namespace:
 
 
 def _up(options: argparse.Namespace) -> None:
-    if options.demo or options.phone:
+    if options.demo or options.phone or options.browser:
         os.environ.setdefault("HANDRAIL_LOG_LEVEL", "WARNING")  # or events would scroll the login away
     listeners = _listen(options)
     _set_up(upgrade=True)

@@ -1,4 +1,4 @@
-"""The phones that `handrail up` runs itself: on the cable, in the demo, or with the Portal app."""
+"""The phones that `handrail up` runs itself: on the cable, in a browser, in the demo, or with the Portal app."""
 
 import argparse
 import asyncio
@@ -16,6 +16,7 @@ from django.utils.crypto import salted_hmac
 from config import datadir, demo
 from devices import credentials
 from devices.agent.commands import doctor
+from devices.agent.commands.browser import chosen_browser
 from devices.agent.fleet import Fleet, ModelChoice, Phone, SetupError, phone_on_cable
 from devices.agent.link import Stopped
 from devices.agent.portal import PortalEndpoint
@@ -43,8 +44,18 @@ class LocalPhones:
 
     def add_cable(self, serial: str | None, model: ModelChoice | None) -> None:
         serial, name = asyncio.run(_examine(serial, model))
-        self.default, token = _register(f"cable {serial}", name[:100], "default", Pool.CallersApprove.NO_MONEY)
+        self.default, token = _register(
+            f"cable {serial}", name[:100], _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY
+        )
         self.fleets.append(Fleet(self.server_url, [Phone(token, serial=serial)], model))
+
+    def add_browser(self, options: argparse.Namespace, model: ModelChoice | None) -> None:
+        own_urls = [self.server_url, settings.BASE_URL]
+        _require(asyncio.run(doctor.check_browser(chosen_browser(options, "", own_urls))))
+        _require(asyncio.run(doctor.check_model(model)))
+        self.default, token = _register("browser", "Browser", _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY)
+        browser = chosen_browser(options, str(self.default.pk), own_urls)
+        self.fleets.append(Fleet(self.server_url, [Phone(token, browser=browser)], model))
 
     async def serve(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -60,7 +71,9 @@ def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
     try:
         phones = LocalPhones(server_url, PortalEndpoint(server_url, model, settings.TRUSTED_PROXIES))
         if options.demo:
-            phones.add_demo(None if options.phone else model)
+            phones.add_demo(None if options.phone or options.browser else model)
+        if options.browser:
+            phones.add_browser(options, model)
         if options.phone:
             phones.add_cable(options.serial, model)
     except SetupError as error:
@@ -84,6 +97,13 @@ def _require(finding: doctor.Finding) -> None:
     if not finding.ok:
         raise SetupError(f"The {finding.check} check failed. {finding.detail}")
     print(finding, flush=True)
+
+
+def _pool_for_a_real_phone() -> str:
+    """The usual one, unless its callers approve everything."""
+    trusting = set(Pool.objects.filter(callers_approve=Pool.CallersApprove.EVERYTHING).values_list("name", flat=True))
+    names = itertools.chain(["default", "real phones"], (f"real phones {number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in trusting)
 
 
 def _register(role: str, name: str, pool: str, callers_approve: str) -> tuple[Device, str]:

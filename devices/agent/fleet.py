@@ -18,6 +18,7 @@ from devices.agent.planners.scripted import ScriptedPlanner
 
 if TYPE_CHECKING:
     from devices.agent.drivers.adb import AdbDriver
+    from devices.agent.drivers.browser import BrowserOptions
     from devices.agent.planners.model import ModelPlanner
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Phone:
     token: str = field(repr=False)
     simulated: bool = False
     serial: str | None = None  # None: the only phone on a cable
+    browser: "BrowserOptions | None" = None
 
 
 @dataclass(frozen=True)
@@ -48,25 +50,25 @@ class ModelChoice:
 
 
 @contextmanager
-def _agent_extra(purpose: str) -> Iterator[None]:
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
         raise SetupError(
-            f"{purpose} needs the `agent` extra ({error.name} is missing). "
-            "In a clone: uv tool install --reinstall '.[agent]'"
+            f"{purpose} needs the `{extra}` extra ({error.name} is missing). "
+            f"In a clone: uv tool install --reinstall '.[{extra}]'"
         ) from None
 
 
 def attached_phones() -> dict[str, str]:
-    with _agent_extra("A real phone"):
+    with needing_extra("agent", "A real phone"):
         from devices.agent.drivers import adb
     return adb.attached_phones()
 
 
 async def phone_on_cable(serial: str | None = None) -> "AdbDriver":
     """The named phone, or the only one, with its `serial` and `model`."""
-    with _agent_extra("A real phone"):
+    with needing_extra("agent", "A real phone"):
         from devices.agent.drivers.adb import AdbDriver
     try:
         return await AdbDriver.connect(serial)
@@ -74,8 +76,20 @@ async def phone_on_cable(serial: str | None = None) -> "AdbDriver":
         raise NoPhone(str(error)) from None
 
 
+async def browser_phone(options: "BrowserOptions") -> Driver:
+    """With its browser running."""
+    from devices.agent.drivers.browser import BrowserPhone
+
+    phone = BrowserPhone(options)
+    try:
+        await phone.check_connection()
+    except NotDone as error:
+        raise SetupError(str(error)) from None
+    return phone
+
+
 def model_planner(model: ModelChoice) -> "ModelPlanner":
-    with _agent_extra("A model"):
+    with needing_extra("agent", "A model"):
         from devices.agent.planners.model import ModelPlanner
     try:
         return ModelPlanner(model.name, model.url, model.vision)
@@ -137,6 +151,8 @@ class Fleet:
 
 
 async def _driver_for(phone: Phone) -> Driver:
+    if phone.browser:
+        return await browser_phone(phone.browser)
     return SimulatedPhone() if phone.simulated else await phone_on_cable(phone.serial)
 
 

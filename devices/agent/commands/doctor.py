@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
@@ -16,12 +17,21 @@ from websockets.exceptions import WebSocketException
 
 from devices.agent.commands import terminal
 from devices.agent.drivers.base import Driver, DriverError
-from devices.agent.fleet import ModelChoice, Phone, SetupError, attached_phones, model_planner, phone_on_cable
+from devices.agent.fleet import (
+    ModelChoice,
+    Phone,
+    SetupError,
+    attached_phones,
+    browser_phone,
+    model_planner,
+    phone_on_cable,
+)
 from devices.agent.link import Server, Stopped
 from devices.agent.planners.base import PlannerError
 
 if TYPE_CHECKING:
     from devices.agent.drivers.adb import AdbDriver
+    from devices.agent.drivers.browser import BrowserOptions
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,9 @@ async def _findings(
 ) -> AsyncIterator[Finding]:
     real = [phone for phone in phones if not phone.simulated]
     for phone in real:
+        if phone.browser:
+            yield await check_browser(phone.browser)
+            continue
         async for finding in check_phone(phone.serial, partial(rehearse, described)):
             yield finding
     if real or model:
@@ -111,6 +124,11 @@ async def rehearse(described: list[JsonValue], driver: "AdbDriver", screen: Find
         await driver.press("home")
 
 
+async def check_browser(options: "BrowserOptions") -> Finding:
+    """Starts it on a throw-away profile, since a running phone holds its own."""
+    return await _finding("browser", _browser(options))
+
+
 async def check_model(model: ModelChoice | None) -> Finding:
     """Makes one call to the model, of a real step's size."""
     return await _finding("model", _model(model))
@@ -130,6 +148,12 @@ async def _finding(check: str, probe: Awaitable[str]) -> Finding:
 async def _adb() -> str:
     phones = await asyncio.to_thread(attached_phones)
     return f"It answers, and sees {len(phones)} phone{'' if len(phones) == 1 else 's'}."
+
+
+async def _browser(options: "BrowserOptions") -> str:
+    with TemporaryDirectory() as folder:
+        await (await browser_phone(replace(options, profile=Path(folder)))).close()
+    return "It starts."
 
 
 async def _screen(driver: Driver) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from devices.agent.commands import doctor, local_work
+from devices.agent.commands.browser import add_browser_options, check_browser_options, chosen_browser
 from devices.agent.commands.shared import (
     NEEDS_A_TOKEN,
     TOKEN_VARIABLE,
@@ -29,6 +30,7 @@ def main(argv: list[str]) -> int:
     options = parser.parse_args(argv)
     if options.report and options.action != "doctor":
         parser.error("--report goes with doctor")
+    check_browser_options(parser, options)
     model = chosen_model(parser, options)
     try:
         phones = _phones(options)
@@ -64,13 +66,25 @@ def _parser() -> argparse.ArgumentParser:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--serial", help="which phone, if several are connected")
     which.add_argument("--simulated", action="store_true", help="a simulated phone")
+    which.add_argument("--browser", action="store_true", help="a phone made of this computer's Chrome or Chromium")
+    add_browser_options(parser)
     return parser
 
 
 def _phones(options: argparse.Namespace) -> list[Phone]:
+    phones = _tokens(options)
+    if not options.browser:
+        return phones
+    if options.profile and len(phones) > 1:
+        raise SetupError(f"--profile is for one phone, but {options.tokens} has {len(phones)}.")
+    own_urls = [options.server] if options.server else []
+    return [Phone(phone.token, browser=chosen_browser(options, phone.token, own_urls)) for phone in phones]
+
+
+def _tokens(options: argparse.Namespace) -> list[Phone]:
     if not options.tokens:
         return [Phone(os.environ.get(TOKEN_VARIABLE, "").strip(), options.simulated, options.serial)]
-    phones = read_phones(options.tokens, simulated=options.simulated)
+    phones = read_phones(options.tokens, simulated=options.simulated or options.browser)
     if options.serial and len(phones) > 1:
         raise SetupError(f"--serial names one phone, but {options.tokens} has {len(phones)}.")
     return [replace(phone, serial=options.serial or phone.serial) for phone in phones]

@@ -1,0 +1,56 @@
+"""Whether a page still waits for an answer to the last action."""
+
+import time
+from collections import Counter
+
+from playwright.async_api import Page, Request, Response
+
+LONGEST_WAIT_S = 20  # a request that is unanswered for longer is taken for a long poll
+FOLLOWS_S = 2  # one that begins later than this after the action, or after an answer to it, is the page's own idea
+MOST_REPEATS = 3  # of one path with no action between. A poll would go on for ever.
+AWAITED = ("fetch", "xhr", "script", "document")
+STREAMS = ("text/event-stream", "multipart/x-mixed-replace")
+
+
+class Traffic:
+    def __init__(self, page: Page) -> None:
+        self._stirred_at = time.monotonic()
+        self._awaited: dict[Request, float] = {}  # and when each began
+        self._answers: Counter[str] = Counter()  # by path, since the last action
+        self._long_polls: set[str] = set()  # their paths
+        page.on("request", self._asked)
+        page.on("response", self._began_to_answer)
+        page.on("requestfinished", self._answered)
+        page.on("requestfailed", self._answered)
+
+    def is_waiting(self) -> bool:
+        for request, began in list(self._awaited.items()):
+            if time.monotonic() - began > LONGEST_WAIT_S:
+                self._long_polls.add(_path(request))
+                del self._awaited[request]
+        return bool(self._awaited)
+
+    def start_afresh(self) -> None:
+        """An action is about to be taken, or a new page has come."""
+        self._stirred_at = time.monotonic()
+        self._awaited.clear()
+        self._answers.clear()
+
+    def _asked(self, request: Request) -> None:
+        follows = time.monotonic() - self._stirred_at < FOLLOWS_S
+        is_a_poll = _path(request) in self._long_polls or self._answers[_path(request)] >= MOST_REPEATS
+        if request.resource_type in AWAITED and follows and not is_a_poll:
+            self._awaited[request] = time.monotonic()
+
+    def _began_to_answer(self, response: Response) -> None:
+        if response.headers.get("content-type", "").startswith(STREAMS):
+            self._awaited.pop(response.request, None)
+
+    def _answered(self, request: Request) -> None:
+        if self._awaited.pop(request, None):
+            self._stirred_at = time.monotonic()
+            self._answers[_path(request)] += 1
+
+
+def _path(request: Request) -> str:
+    return request.url.partition("?")[0]
