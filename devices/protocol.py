@@ -176,6 +176,7 @@ class Stepped(Report):
     model_calls: Count | None = None
     record: Record = None  # what a routine can be learnt from
     replayed: bool = False  # a routine chose it
+    logged_in: bool = False  # the stored login that the job typed has worked
     fell_back_at: Count | None = None  # the routine's step, from 1, that it has handed over and not yet got past
 
 
@@ -257,6 +258,8 @@ class LoginRequest(Message):
     app: Name
     site: Name = ""  # in a browser: the registrable domain in its address bar
     wants: Annotated[dict[Name, LoginPart], Field(min_length=1, max_length=2 * MAX_FIELDS)]  # by field name
+    box: Literal["password", "pin"] | None = None  # what the screen calls its one password box, if either
+    code_expired: bool = False  # the last code that was given expired before it could be typed
 
 
 class Asked(Finished):
@@ -292,6 +295,7 @@ class Answer(Message):
     fields: dict[str, str] = Field(default={}, repr=False)
     stored: bool = Field(default=False, exclude_if=operator.not_)  # from a stored login
     wait_s: float = Field(default=0, exclude_if=operator.not_)  # until its one-time code is valid
+    expires_s: float = Field(default=0, exclude_if=operator.not_)  # until that expires, from when the question was put
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -1,6 +1,7 @@
 """What an action that the guard has let through is carried out with."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 
 from devices.agent.actions import BadMove, Move
@@ -8,7 +9,7 @@ from devices.agent.drivers.base import App, Driver
 from devices.agent.guard import Guard
 from devices.agent.observer import Observer
 from devices.agent.screen import Element, Screen
-from devices.agent.secrets.logins import part_taken_by
+from devices.agent.secrets.logins import SENDING_S, CodeExpired, part_taken_by
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.vault import Keyring
 
@@ -42,6 +43,8 @@ class PhoneControls:
         )
         if not fits or field.is_address_bar:
             raise BadMove(f"«{secret.name}» does not belong in that field. The person can type it: need_login.")
+        if secret.expires_at is not None and time.time() + SENDING_S > secret.expires_at:
+            raise CodeExpired(self.keyring.secrets.pop(name).answers)
         return secret.value
 
     def holds_secret(self, field: Element, screen: Screen) -> bool:

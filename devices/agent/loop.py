@@ -26,6 +26,7 @@ from devices.agent.replay.planner import RoutinePlanner
 from devices.agent.replay.recorder import Recorder, within_limits
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
 from devices.agent.screen import Bounds
+from devices.agent.secrets.logins import CodeExpired
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
@@ -69,7 +70,9 @@ class Loop:
         self._parts = parts
         continues = run.task.continues
         self._memory = Memory.from_memo(continues.memo) if continues else Memory(earlier=run.task.earlier)
-        self._keyring = parts.vault.open(self._memory.chain, parts.seal.open(self._memory.sealed_marks))
+        self._keyring = parts.vault.open(
+            self._memory.chain, parts.seal.open(self._memory.sealed_marks), run.task.prompt
+        )
         self._servers_names = parts.seal.open(run.task.sealed_names)
         parts.vault.recall(self._servers_names)
         self._pending = self._memory.pending or Pending(question=continues.prompt if continues else "")
@@ -179,6 +182,8 @@ class Loop:
                 if failure := await self._fill(self._plan):
                     return failure
             return await self._follow(self._plan, view) if self._plan.actions else None
+        except CodeExpired as field:
+            return self._approvals.ask_for_a_new_code(str(field), view)
         except SecretNotSent as why:
             return self._approvals.ask("need_login", questions.type_it_yourself(str(why)), view)
         except (BadMove, NotDone, NotesFull) as problem:
@@ -294,7 +299,7 @@ class Loop:
             await move.action.perform(move, before.screen, self._controls)
         except MaybeDone:
             confirmed = False
-        self._keyring.note_step(move.action)
+        logged_in = self._keyring.note_step(move, self._parts.guard.read(before.screen))
         deed = self._approvals.use_approval() if sensitive else None
         fell_back_at = self._routine.fell_back_at if self._routine else None
         waits_for_app = move.target is not None and move.target.id == WAIT_FOR_APP
@@ -330,7 +335,7 @@ class Loop:
         tokens, calls = self._planning.meter.take()
         step = Step(clip(done, 2000) + remark, move.action.name, thought, tokens, screenshot, deed, confirmed, calls)
         step = replace(step, record=within_limits(record), replayed=replayed, fell_back_at=fell_back_at)
-        self._run.report(replace(step, sealed_names=self._new_names()))
+        self._run.report(replace(step, sealed_names=self._new_names(), logged_in=logged_in))
 
         if not confirmed and (after is None or after.signature == before.signature):
             return self._approvals.ask("message_user", questions.uncertain(self._scrubber.text(wording.to_do)), before)

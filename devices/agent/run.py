@@ -57,6 +57,7 @@ class Step:
     model_calls: int | None = None
     record: JsonValue = field(default=None, repr=False, compare=False)
     replayed: bool = False
+    logged_in: bool = False
     fell_back_at: int | None = None
     sealed_names: str | None = field(default=None, repr=False, compare=False)
 

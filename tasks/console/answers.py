@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from devices.protocol import AnswerKind
-from tasks.lifecycle import MAX_TEXT_CHARS, Answer, remembering_scopes
+from tasks.lifecycle import MAX_TEXT_CHARS, Actor, Answer, remembering_scopes
 from tasks.models import ControlType, Handoff
 
 # A browser would fill any other kind of masked input with the reviewer's own Handrail password.
@@ -39,7 +39,7 @@ class AnswerForm(forms.Form):
 
     choice = forms.ChoiceField(choices=[(name, name) for name in ("send", "approve", "decline", "done")])
 
-    def __init__(self, handoff: Handoff, data: QueryDict | None = None) -> None:
+    def __init__(self, actor: Actor, handoff: Handoff, data: QueryDict | None = None) -> None:
         super().__init__(data)
         self.handoff = handoff
         self.confirms = handoff.control_type == ControlType.NEEDS_CONFIRMATION
@@ -52,7 +52,7 @@ class AnswerForm(forms.Form):
         elif not self.asked:
             is_captcha = handoff.control_type == ControlType.CAPTCHA
             self.fields["text"] = _secret("What it says", masked=False) if is_captcha else _secret("Password or code")
-        if (login := handoff.login_request) and (scopes := remembering_scopes(handoff, handoff.task.device)):
+        if (login := handoff.login_request) and (scopes := remembering_scopes(actor, handoff, handoff.task.device)):
             self.fields["remember"] = _remember(scopes, login.site or login.app)
         if not self.confirms:
             self.inputs()[0].field.widget.attrs["autofocus"] = True
@@ -69,6 +69,10 @@ class AnswerForm(forms.Form):
         # Sent as plain text, a note that reads "ok" would approve.
         if choice == ("send" if self.confirms else "approve"):
             raise forms.ValidationError("That kind of answer does not fit this question. Reload the page.")
+        if choice != "send" and self.cleaned_data.get("remember"):
+            raise forms.ValidationError(
+                "Only a login that you send from here can be remembered. Send it, or set “Remember this login” to No."
+            )
         if choice == "send" and not self.errors and not (self._text.strip() or self._values):
             raise forms.ValidationError("Type an answer first.")
         return self.cleaned_data

@@ -52,7 +52,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
         "question": wording.question(handoff),
         "task": task,
         "device": task.device,
-        "form": AnswerForm(handoff),
+        "form": AnswerForm(actor, handoff),
         "why_asked": unattended.why_asked(task),
         "steering": reversed(steering.order_by("-pk")[:STEERING_SHOWN]),
         "in_the_way": Task.objects.filter(LIVE, device=task.device_id).only("prompt").first(),
@@ -70,7 +70,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
 def answer(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     """The address names the question, which never changes, so an answer cannot land on another."""
     handoff = _read(actor, task_id)
-    form = AnswerForm(handoff, request.POST)
+    form = AnswerForm(actor, handoff, request.POST)
     if not form.is_valid():
         return form_problems(request, form)
     try:
@@ -80,6 +80,8 @@ def answer(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     stored = Continuation.objects.get(pk=task_id)
     if stored.actor_name != actor.name:
         return _go_on(request, actor, handoff, f"{stored.actor_name} had already given the same answer to")
+    if stored.login_id:
+        messages.success(request, "The login is remembered, and will answer the next time.")
     return _go_on(request, actor, handoff, f"You {wording.verdict(stored)}")
 
 

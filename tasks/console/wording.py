@@ -35,7 +35,7 @@ _NEXT_MOVES: dict[str, str] = {
     Terminal.SESSION_EXPIRED: "Start it again; it gets a new session.",
     Terminal.ITERATION_LIMIT: "Split it into smaller jobs.",
 }
-_HELD = "A stored login will answer this, once another job has shown that it works. You need not do anything."
+_HELD = "A stored login will answer this, once the jobs before it have logged in. You need not do anything."
 _WAITING_FOR: dict[advice.WaitingFor, str] = {
     "pickup": "Waiting for the phone to pick it up",
     "device_busy": "Someone is working at the phone itself",

@@ -24,6 +24,7 @@ class Answer:
     remember: Scope | None = None  # to store it as a login
     login_id: UUID | None = None  # the stored login that gives it
     wait_s: float = 0  # until its one-time code is valid
+    expires_s: float = 0  # until that expires, from when the question was put
 
     @property
     def trimmed(self) -> str | None:

@@ -70,7 +70,7 @@ def answer_within(change: Change, task: Task, answer: Answer) -> None:
 
     secret_text = decided.text if handoff.takes_secret_text else None
     secrets = {"text": secret_text, "fields": dict(answer.fields)}
-    stored = {"stored": True, "wait_s": answer.wait_s} if answer.login_id else {}
+    stored = {"stored": True, "wait_s": answer.wait_s, "expires_s": answer.expires_s} if answer.login_id else {}
     change.add(
         Continuation(
             handoff=handoff,
@@ -132,6 +132,6 @@ def _check_phone_is_free(change: Change) -> None:
 def _already_answered(handoff: Handoff) -> Refusal:
     return Refusal(
         Code.ALREADY_ANSWERED,
-        f"{handoff.continuation.actor_name} has already given another answer. Follow its continuation.",
+        f"{handoff.continuation.actor_name} has already given another answer, and the job has gone on with that.",
         continuation_task_id=str(handoff.continued_by_id),
     )

@@ -7,6 +7,7 @@ from tasks.lifecycle import deeds, driving, endings, results, screenshots, unatt
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.answering import answer_if_stored
+from tasks.lifecycle.logins.trials import note_logged_in
 from tasks.lifecycle.waking.wakeups import Weight
 from tasks.models import EventKind, FinalScreen, Handoff, JobOutcome, SensitiveStep, Status, Step, Task, Terminal
 
@@ -67,6 +68,8 @@ def _step(change: Change, task: Task, report: protocol.Stepped, stored: screensh
         change.record(EventKind.LATE_STEP, task, summary=report.summary)
         return
     task.step_count += 1
+    if report.logged_in:
+        note_logged_in(change, task)
     change.weight = Weight.PROGRESS
     if report.record is not None:
         screenshots.count(task, protocol.json_bytes(report.record))

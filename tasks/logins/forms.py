@@ -21,16 +21,19 @@ class ReplacementForm(forms.Form):
 
     name = forms.CharField(max_length=100, help_text="History shows it, so put no secret in it.")
     username = _secret("User name or email")
-    password = _secret("Password or PIN", strip=False)
+    password = _secret("Password", strip=False)
+    pin = _secret("PIN", "If the app asks for one, in place of a password or after it.")
     totp = _secret(
         "Authenticator seed",
         "If the app asks for a one-time code: the setup key shown beside its QR code, or the otpauth:// link.",
     )
 
     def clean(self) -> dict[str, Any]:
-        given = {name: text for name in ("username", "password", "totp") if (text := self.cleaned_data.get(name))}
+        given = {
+            name: text for name in ("username", "password", "pin", "totp") if (text := self.cleaned_data.get(name))
+        }
         if not given:
-            raise forms.ValidationError("Give at least one of a user name, a password and a seed.")
+            raise forms.ValidationError("Give at least one of a user name, a password, a PIN and a seed.")
         try:
             return self.cleaned_data | {"values": LoginValues.from_fields(given)}
         except Refusal as refusal:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,7 +17,7 @@ from tasks.console.access import for_operators
 from tasks.console.replies import form_problems, problems
 from tasks.lifecycle import Actor, Refusal
 from tasks.logins.forms import LoginForm, ReplacementForm
-from tasks.models import StoredLogin
+from tasks.models import StoredLogin, Task
 
 LOGINS_A_PAGE = 50
 GONE = "That login has been replaced or deleted since the page was opened, so nothing was changed."
@@ -30,7 +30,9 @@ def _within_reach(actor: Actor) -> QuerySet[StoredLogin]:
 @require_safe
 @for_operators
 def index(request: HttpRequest, actor: Actor) -> HttpResponse:
-    logins = _within_reach(actor).order_by(F("failed_in").asc(nulls_last=True), "name", "pk")
+    can_see_job = Exists(Task.objects.filter(actor.reach(), pk=OuterRef("failed_in")))
+    logins = _within_reach(actor).annotate(can_see_job=can_see_job)
+    logins = logins.order_by(F("failed_in").asc(nulls_last=True), "name", "pk")
     page = Paginator(logins, LOGINS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "logins/list.html", {"page": page})
 

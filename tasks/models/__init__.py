@@ -5,7 +5,7 @@ from tasks.models.event import ActorKind, Event, EventKind
 from tasks.models.handoff import CloseReason, Continuation, ControlType, Handoff, HandoffState
 from tasks.models.installation import Installation, Lease
 from tasks.models.lesson import Lesson
-from tasks.models.login import StoredLogin
+from tasks.models.login import LoginTry, StoredLogin
 from tasks.models.note import PoolNote
 from tasks.models.request import PhoneRequest
 from tasks.models.routine import Routine, RoutinePicture, RoutineVersion
@@ -31,6 +31,7 @@ __all__ = [
     "JobOutcome",
     "Lease",
     "Lesson",
+    "LoginTry",
     "PhoneRequest",
     "Plan",
     "PoolNote",

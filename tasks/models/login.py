@@ -11,7 +11,7 @@ from devices.ids import new_id
 from devices.models import Device, Membership, Pool, pools_of
 from devices.protocol import MAX_NAME_CHARS
 
-MAX_UNCLEAR_TRIES = 2  # many services lock an account at the third wrong one
+MOST_WRONG_TRIES = 2  # many services lock an account at the third
 
 
 class StoredLogin(models.Model):
@@ -35,11 +35,9 @@ class StoredLogin(models.Model):
     used_at = models.DateTimeField(null=True)
     codes_spent_until = models.DateTimeField(null=True, help_text="When the last code that it gave expires.")
     failed_in = models.UUIDField(null=True, help_text="The task that showed that it may be wrong.")
-
-    # See `tasks.lifecycle.logins.trials`.
-    on_trial_in = models.UUIDField(null=True, help_text="The task that it answered, whose job will show if it works.")
-    worked_at = models.JSONField(default=dict, help_text="When its password and its code last did, as timestamps.")
-    unclear_tries = models.IntegerField(default=0, help_text="Trials in a row that ended with no sign either way.")
+    unconfirmed = models.BooleanField(default=False, help_text="It failed for want of a sign, not by a refusal.")
+    worked_at = models.JSONField(default=dict, help_text="When each of its secrets last did, as timestamps.")
+    is_new = models.BooleanField(default=False, help_text="Until it has been offered to the questions that wait.")
 
     class Meta:
         constraints = [
@@ -63,9 +61,20 @@ class StoredLogin(models.Model):
     def why_unusable(self) -> str:
         if self.sealed is None:
             return self.ended_because or "its values were left out of a backup, or lost with the secret key"
-        if self.unclear_tries >= MAX_UNCLEAR_TRIES:
+        if self.unconfirmed:
             return "two jobs in a row were given it and ended with no sign that it works, so it may be wrong"
         return "the app asked again after it was given, so it may be wrong" if self.failed_in else ""
+
+
+class LoginTry(models.Model):
+    """A password or code that a job was given, and has not shown to work. See `tasks.lifecycle.logins.trials`."""
+
+    login = models.ForeignKey(StoredLogin, models.CASCADE, related_name="tries")
+    task_id = models.UUIDField(help_text="The task whose question it answered.")
+    name = models.TextField(help_text="Which of the login's secrets.")
+    given_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, help_text="For a one-time code.")
+    doubted_at = models.DateTimeField(null=True, help_text="When its job was found to give no sign either way.")
 
 
 # A login that ends keeps its row, so that operators see why, and its phone does not slip into the pool's account.

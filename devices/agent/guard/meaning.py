@@ -55,7 +55,7 @@ class Meaning:
         if self.words.mentions("captcha", *own, field.caption):
             return "captcha"
         if secret := self.words.secret_kind(*own) or ("password" if field.password else None):
-            return secret
+            return "password" if secret == "code" and self._is_a_logins_password(field) else secret
         if any(self.words.starts_with("search", name) for name in field.names):
             return "search"  # even "Search messages"
         for purpose in ("message", "search", "identity"):
@@ -70,6 +70,15 @@ class Meaning:
         if self.words.mentions("identity", field.caption):
             return "identity" if self.asks_for_secret else None
         return None if field.caption else self.asks_for_secret
+
+    def _is_a_logins_password(self, field: Element) -> bool:
+        """For a box with a code's name: its label says password, or it is the one masked box beside a user name."""
+        if not field.password:
+            return False
+        others = [other for other in self.fields if other.index != field.index]
+        has_a_name = any(self.words.mentions("identity", *other.names, *map(id_words, other.ids)) for other in others)
+        is_only_secret = has_a_name and not any(other.password for other in others)
+        return is_only_secret or self.words.secret_kind(*field.names) == "password"
 
     def _secret_by_heading(self, field: Element) -> SecretKind | None:
         return self.words.secret_kind(*(t for t in self.layout.headings_over(field) if length(t) <= SENTENCE_WORDS))

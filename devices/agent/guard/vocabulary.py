@@ -66,7 +66,20 @@ class Vocabulary:
         return next((deed for deed in DEEDS if self.names(deed, *texts)), None)
 
     def secret_kind(self, *texts: str) -> SecretKind | None:
-        return next((kind for kind in SECRET_KINDS if self.mentions(kind, *texts)), None)
+        """A password may be called a code, as in "Saisissez votre code secret", where the two phrases share a word."""
+        kind = next((kind for kind in SECRET_KINDS if self.mentions(kind, *texts)), None)
+        return "password" if kind == "code" and not any(map(self._names_a_code, texts)) else kind
+
+    def _names_a_code(self, text: str) -> bool:
+        matches = self._matches(text)
+        passwords = [match for match in matches if match.phrase.topic == "password"]
+        return any(
+            not any(
+                code.start < other.end and other.start < code.end and not _covers(code, other) for other in passwords
+            )
+            for code in matches
+            if code.phrase.topic == "code"
+        )
 
     def starts_with(self, topic: Topic, text: str) -> bool:
         return any(m.phrase.topic == topic and not m.start and not m.phrase.only_names for m in self._matches(text))

@@ -8,7 +8,7 @@ from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.handoffs.memory import Pending
 from devices.agent.secrets.scrubbing import Secret
 from devices.consent import SECRET_ANSWERS
-from devices.protocol import AnswerKind, Continues
+from devices.protocol import Answer, AnswerKind, Continues
 
 UNNAMED = "answer"
 
@@ -36,7 +36,7 @@ def read_answer(continues: Continues, pending: Pending, guard: Guard) -> ParsedA
     values = {name: value for name, value in answer.fields.items() if value}
     if answer.stored:
         wanted = pending.wants.keys() & values
-        return ParsedAnswer(answer.kind, secrets=[_stored(name, values[name], pending) for name in sorted(wanted)])
+        return ParsedAnswer(answer.kind, secrets=[_stored(name, answer, pending) for name in sorted(wanted)])
 
     words, is_captcha = answer.text or "", continues.control_type == "captcha"
     if words and continues.control_type in SECRET_ANSWERS:
@@ -74,6 +74,9 @@ def _secret(name: str, value: str, is_captcha: bool, pending: Pending, guard: Gu
     return Secret(name, value, pending.app, asked.name if asked else name, fits)
 
 
-def _stored(name: str, value: str, pending: Pending) -> Secret:
+def _stored(name: str, answer: Answer, pending: Pending) -> Secret:
     part = pending.wants[name]
-    return Secret(name, value, pending.app, name, ("identity",) if part == "identity" else SECRET_KINDS, part)
+    fits = ("identity",) if part == "identity" else SECRET_KINDS
+    # Counted from the question, so no delay on the way can make a code seem younger, and no two clocks need agree.
+    expires_at = pending.asked_at + answer.expires_s if part == "code" and answer.expires_s else None
+    return Secret(name, answer.fields[name], pending.app, name, fits, part, expires_at)

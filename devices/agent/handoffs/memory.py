@@ -1,6 +1,7 @@
 """What a chain of tasks remembers. It crosses a handoff in the memo, which the server stores in the clear."""
 
 import os
+import time
 from contextlib import suppress
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
@@ -71,6 +72,7 @@ class Pending(BaseModel):
     guarded: Guarded | None = None
     unclear_answers: int = 0
     is_unlock: bool = False
+    asked_at: float = Field(default_factory=lambda: time.time())
 
 
 class Memory(BaseModel):

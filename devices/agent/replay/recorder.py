@@ -51,7 +51,7 @@ class Recorder:
     ) -> None:
         self._app_names = {app.package: app.name[:MAX_NAME_CHARS] for app in apps}
         self._prompt, self._memory, self._keyring, self._guard = tidy(prompt), memory, keyring, guard
-        self._scrubber, self._earlier_secrets = vault.scrubber, vault.earlier_secrets(prompt)
+        self._scrubber = vault.scrubber
         self._pointed: list[tuple[Element, Screen]] = []
         self._left_as: str | None = None  # the screen's signature when a person paused the task
 
@@ -101,7 +101,7 @@ class Recorder:
             is_ours = item.number in pointed or item.value in told or text_mark(item.value) in self._memory.typed
             return item if is_ours or item.role != "field" else item.model_copy(update={"value": ""})
 
-        seen = snapshot(self._earlier_secrets.screen(view.safe, self._guard) if self._earlier_secrets else view.safe)
+        seen = snapshot(view.safe)
         return RecordedScreen(
             format=1,
             screen=seen.model_copy(update={"items": tuple(map(kept, seen.items))}),

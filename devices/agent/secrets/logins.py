@@ -1,5 +1,8 @@
 """Stored logins. No person sees the request, so the screen alone says who asks, for what, and where it may be typed."""
 
+import re
+from typing import Literal
+
 from devices.agent.guard import Guard
 from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.plain_text import id_words
@@ -14,6 +17,16 @@ BROWSERS = {
     "com.microsoft.emmx", "com.opera.browser", "com.sec.android.app.sbrowser", "com.vivaldi.browser",
     "org.mozilla.firefox", "org.mozilla.focus",
 }  # fmt: skip
+SENDING_S = 3  # what a code must have left when it is typed
+
+_BOX_WORDS: dict[Literal["password", "pin"], re.Pattern[str]] = {
+    "password": re.compile(r"passwor|passphrase", re.IGNORECASE),
+    "pin": re.compile(r"(?<![a-z])m?pin(?![a-z])", re.IGNORECASE),
+}
+
+
+class CodeExpired(Exception):
+    """A stored login's one-time code is too old to type. The argument names the field that it was given for."""
 
 
 def login_request(screen: Screen, asked: list[AskedField], guard: Guard) -> LoginRequest | None:
@@ -32,7 +45,15 @@ def login_request(screen: Screen, asked: list[AskedField], guard: Guard) -> Logi
     for part, box in shown.items():
         if part not in wants.values() and not (asked and box.value):
             wants.setdefault(part, part)
-    return LoginRequest(app=owner.app, site=owner.site, wants=wants) if wants else None
+    box = _called(shown["password"]) if "password" in shown else None
+    return LoginRequest(app=owner.app, site=owner.site, wants=wants, box=box) if wants else None
+
+
+def _called(box: Element) -> Literal["password", "pin"] | None:
+    """What a password box says that it takes, if it says one thing."""
+    words = " ".join(box.names or [box.caption, *map(id_words, box.ids)])
+    said = [kind for kind, pattern in _BOX_WORDS.items() if pattern.search(words)]
+    return said[0] if len(said) == 1 else None
 
 
 def login_fields(page: Meaning) -> dict[LoginPart, Element]:

@@ -30,6 +30,7 @@ class Secret:
     answers: str  # the name of the field that was asked for
     fits: tuple[str | None, ...]  # the purposes of the fields that may take it
     stored_as: LoginPart | None = None  # if it comes from a stored login
+    expires_at: float | None = None  # a one-time code does, by this machine's clock
 
 
 class SecretHash(NamedTuple):

@@ -3,8 +3,11 @@
 import time
 from dataclasses import dataclass, field
 
-from devices.agent.actions import Action, Type
+from devices.agent.actions import Action, Move, Type
+from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.topics import SECRET_KINDS
+from devices.agent.secrets.logins import login_fields
+from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Scrubber, Secret, SecretHash, hashes_of
 from devices.protocol import LoginPart
 
@@ -13,6 +16,7 @@ LASTING_HASHES = 50
 KEPT_S = 3600
 LASTING_CHARS = 4
 NAME_CHARS = 40  # so that all of `names`, sealed, fit in a report
+SCREENS_PAST_A_LOGIN = 3  # an error, and a page that it leads to, are fewer
 
 
 @dataclass
@@ -24,19 +28,41 @@ class Keyring:
     opened_at: float = 0
     typed: set[LoginPart] = field(default_factory=set)  # of a stored login
     tried: set[LoginPart] = field(default_factory=set)  # typed, and perhaps sent
+    tried_in: str = ""  # the key of that app or site
+    screens_since: set[str] = field(default_factory=set)  # of its own, in a row, that ask for no login
 
-    def note_step(self, action: Action) -> None:
-        """A stored password or code is typed once, so that a planner's retries cannot lock the account."""
-        if not isinstance(action, Type):
-            self.tried |= self.typed
-            return
-        secret = self.secrets.get(action.secret or "")
+    def note_step(self, move: Move, page: Meaning) -> bool:
+        """Returns whether this step, taken on this page, shows that the stored login has worked.
+
+        A stored password or code is typed once, so that a planner's retries cannot lock the account.
+        """
+        secret = self.secrets.get(move.action.secret or "") if isinstance(move.action, Type) else None
         if secret and secret.stored_as and secret.stored_as != "identity":
             self.typed.add(secret.stored_as)
+            self.tried_in = secret.owner
             del self.secrets[secret.name]
+        is_logged_in = bool(self.tried) and self._is_past_the_login(move, page)
+        if is_logged_in:
+            self.forget_tries()
+        elif not isinstance(move.action, Type):
+            self.tried |= self.typed
+        return is_logged_in
+
+    def _is_past_the_login(self, move: Move, page: Meaning) -> bool:
+        """The job fills in one of the app's ordinary fields, or has worked several of its ordinary screens."""
+        owner = owner_of(page.screen)
+        purposes = {page.purpose(box) for box in page.fields}
+        if login_fields(page) or not purposes.isdisjoint((*SECRET_KINDS, "captcha")):
+            self.screens_since.clear()
+            return False
+        if owner is None or owner.key != self.tried_in or move.target is None or move.target.is_address_bar:
+            return False
+        self.screens_since.add(page.screen.signature)
+        fills_in = isinstance(move.action, Type) and page.purpose(move.target) != "identity"
+        return fills_in or len(self.screens_since) >= SCREENS_PAST_A_LOGIN
 
     def forget_tries(self) -> None:
-        self.typed, self.tried = set(), set()
+        self.typed, self.tried, self.screens_since = set(), set(), set()
 
 
 class Vault:
@@ -44,20 +70,18 @@ class Vault:
         self._chains: dict[str, Keyring] = {}
         self._current = Keyring()
         self._lasting: list[SecretHash] = []  # of passwords, codes and cards, which unrelated tasks must not see either
-        self.names: list[SecretHash] = []  # of user names and the like, which another task may see but does not record
+        self.names: list[SecretHash] = []  # of user names and the like, which an app goes on showing to later tasks
+        self._prompt = ""
 
     @property
     def scrubber(self) -> Scrubber:
-        return Scrubber([*self._lasting, *self._current.hashes])
+        """An earlier task's user name is no secret from a task whose own prompt holds it."""
+        names = (hashed for hashed in self.names if not Scrubber([hashed]).finds(self._prompt))
+        return Scrubber([*names, *self._lasting, *self._current.hashes])
 
-    def earlier_secrets(self, prompt: str) -> Scrubber:
-        """Those that `scrubber` lets through, unless this task's own prompt holds them."""
-        others = (hashed for hashed in self.names if hashed not in self._current.hashes)
-        return Scrubber(hashed for hashed in others if not Scrubber([hashed]).finds(prompt))
-
-    def open(self, chain: str, hashes: list[SecretHash]) -> Keyring:
+    def open(self, chain: str, hashes: list[SecretHash], prompt: str) -> Keyring:
         """A side task may run between a handoff and its answer, so a few chains are kept."""
-        now = time.monotonic()
+        now, self._prompt = time.monotonic(), prompt
         fresh = [(name, ring) for name, ring in self._chains.items() if now - ring.opened_at < KEPT_S]
         self._chains = dict(fresh[-KEPT_CHAINS:])
         self._current = self._chains[chain] = self._chains.pop(chain, Keyring(hashes=hashes))

@@ -1,12 +1,13 @@
 """A stored login answers in the change that opens the question, so no reviewer is ever called for it.
 
-While another job is trying the login, the question is held instead: it stays open, but nobody is called for it yet.
+While other jobs are trying the login, the question is held instead: it stays open, but nobody is called for it yet.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from devices.models import pools_of
@@ -15,18 +16,22 @@ from tasks.lifecycle import endings, handoffs
 from tasks.lifecycle.actors import SYSTEM, Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.chores import each, some
+from tasks.lifecycle.chores import ROWS_A_RUN, each, some
 from tasks.lifecycle.locking import changing_task
 from tasks.lifecycle.logins import codes, keeping, trials
-from tasks.lifecycle.logins.values import LoginValues
+from tasks.lifecycle.logins.values import CODE, LoginValues
 from tasks.models import ActorKind, Continuation, ControlType, Handoff, Status, StoredLogin, Task, Terminal
-from tasks.models.handoff import HELD
+from tasks.models.handoff import HELD, OPEN
+from tasks.models.task import LIVE
 
 LONGEST_WAIT_S = 600  # for a code: twenty phones that share a seed
-LONGEST_HOLD = timedelta(minutes=10)
+LONGEST_HOLD = timedelta(minutes=10)  # with the login given to no job
+MOST_ANSWERS = 3  # to one request in one job
 LOGIN_QUESTIONS = (ControlType.NEED_LOGIN, ControlType.NEED_LOGIN_DETAILS)
 
 _PART_NAMES: dict[LoginPart, str] = {"identity": "user name", "password": "password", "code": "authenticator's seed"}
+_NOTE = "\n\nThe stored login “"
+_COULD_GO_ON = Q(device__process_id__isnull=False) & ~Exists(Task.objects.filter(LIVE, device=OuterRef("device")))
 
 
 class _NotUsed(Exception):
@@ -41,57 +46,100 @@ def answer_if_stored(change: Change, handoff: Handoff, request: LoginRequest | N
 
 
 def settle_held_questions() -> None:
-    """For the tick: answer those whose login's trial is over, or leave them to a person."""
-    held, now = Handoff.objects.filter(HELD), timezone.now()
-    if login_ids := {pk for pk in held.values_list("held_for", flat=True) if pk}:
-        pending = [login.pk for login in StoredLogin.objects.filter(pk__in=login_ids) if trials.is_pending(login, now)]
-        may_go_on = ~Q(held_for__in=pending) & Q(device__process_id__isnull=False)
-        each(some(held.filter(may_go_on | Q(opened_at__lte=now - LONGEST_HOLD)).order_by("opened_at")), _settle_held)
+    """For the tick: answer those whose turn has come, or leave them to a person."""
+    each(some(StoredLogin.objects.filter(is_new=True)), _offer_to_waiting_questions)
+    may_change = _COULD_GO_ON | Q(opened_at__lte=timezone.now() - LONGEST_HOLD)
+    held = Handoff.objects.filter(HELD, may_change).order_by("opened_at", "pk")
+    lines: dict[UUID, str] = {
+        pk: f"{login_id} {sorted(set(request['wants'].values()))}"
+        for pk, login_id, request in held.values_list("pk", "held_for", "login")[:ROWS_A_RUN]
+    }
+    standing_still: set[str] = set()
+
+    def settle_held(task_id: UUID) -> None:
+        if lines[task_id] not in standing_still and _answer_again(task_id, only_if_held=True):
+            standing_still.add(lines[task_id])
+
+    each(lines, settle_held)
 
 
-def _settle_held(task_id: UUID) -> None:
+def _offer_to_waiting_questions(login_id: UUID) -> None:
+    """A login that was just stored or mended answers the questions that were put to a person for want of it."""
+    for login in StoredLogin.objects.filter(pk=login_id):
+        asker = Q(login__site=login.site) if login.site else Q(login__site="", login__app=login.app)
+        phones = Q(device=login.device_id) if login.device_id else Q(device__pool=login.pool_id)
+        waiting = Handoff.objects.filter(OPEN, asker, phones, held_for=None).order_by("opened_at", "pk")
+        for task_id in some(waiting):
+            _answer_again(task_id, only_if_held=False)
+    StoredLogin.objects.filter(pk=login_id).update(is_new=False)
+
+
+def _answer_again(task_id: UUID, only_if_held: bool) -> bool:
+    """Returns whether the question still waits for the login, though its phone is free."""
     with changing_task(SYSTEM, task_id) as (change, task):
         handoff = task.handoff
-        if handoff.is_held and handoff.login_request:
-            _answer_or_hold(change, handoff, handoff.login_request)
-            if handoff.is_open and not handoff.is_held:
-                handoff.opened_at, change.needs_follow_up = change.now, True  # a person's time to answer starts now
+        was_held = handoff.is_held
+        if not (handoff.is_open and handoff.login_request and (was_held or not only_if_held)):
+            return False
+        _answer_or_hold(change, handoff, handoff.login_request)
+        if was_held and handoff.is_open and not handoff.is_held:
+            handoff.opened_at, change.needs_follow_up = change.now, True  # a person's time to answer starts now
+        return handoff.is_held and change.device.online and change.task is None
 
 
 def _answer_or_hold(change: Change, handoff: Handoff, request: LoginRequest) -> None:
-    handoff.held_for = None
-    login = keeping.logins_for(change.device, request).select_for_update().first()
-    if login is None or not change.device.takes_logins:
+    handoff.held_for, handoff.prompt = None, handoff.prompt.partition(_NOTE)[0]
+    logins = keeping.logins_for(change.device, request)
+    if not (change.device.takes_logins and logins.exists()):
         return
-    trials.judge(change.track(login), change)
+    trials.take_turns()
+    if (login := logins.select_for_update().first()) is None:
+        return
     try:
-        answer, code = _answer_from(login, change, handoff.task, request)
-        if obstacle := _obstacle(login, change, handoff):
-            if change.now >= handoff.opened_at + LONGEST_HOLD:
-                raise _NotUsed(obstacle)
-            handoff.held_for = login.pk
-            return
+        _answer_with(change.track(login), change, handoff, request)
     except _NotUsed as reason:
-        handoff.prompt += f"\n\nThe stored login “{login}” was not used: {reason}."
-        return
-    actor, change.actor = change.actor, Actor(ActorKind.BATCH, f"{login.given_by} (stored login {login})")
-    handoffs.answer_within(change, handoff.task, answer)
-    change.actor, login.used_at = actor, change.now
-    if login.on_trial_in is None and trials.secret_parts(request):
-        login.on_trial_in = handoff.pk
-    if code:
-        assert change.task
-        login.codes_spent_until = code.expires_at
-        change.task.ran_for_s = -code.wait_s  # waiting for a code takes none of the task's time
+        handoff.prompt += f"{_NOTE}{login}” was not used: {reason}."
 
 
-def _obstacle(login: StoredLogin, change: Change, handoff: Handoff) -> str | None:
-    """One that may pass."""
-    if not trials.may_try(login, change, handoff):
-        return "another job is trying it, and has not shown that it works"
+def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: LoginRequest) -> None:
+    task = handoff.task
+    account = None if login.why_unusable else trials.Account(change, login)
+    if account is None or login.why_unusable:
+        raise _NotUsed(login.why_unusable)
+    earlier = _answered_in_this_job(login, task)
+    _check_may_be_used(login, change, task)
+    fields, secrets = _fields_from(account.values, request, earlier), account.values.secrets_for(request)
+
+    obstacle, since = None, max(handoff.opened_at, login.given_at)
     if change.task or not change.device.online:
-        return "the phone was offline or doing another task"
-    return None
+        obstacle = "the phone was offline or doing another task"
+    elif secrets and not (account.has_room_for(secrets) and (earlier or _is_first_in_line(login, handoff))):
+        obstacle, since = (
+            "other jobs are trying it, and have not shown that it works",
+            max(since, login.used_at or since),
+        )
+    if obstacle:
+        if change.now >= since + LONGEST_HOLD:
+            raise _NotUsed(obstacle)
+        handoff.held_for = login.pk
+        return
+
+    answer = partial(Answer, kind="fields", login_id=login.pk)
+    code = None
+    if CODE in secrets:
+        is_slow = any("code" in before.wants.values() for before in earlier)
+        code = codes.next_code(account.values.seed, change.now, _codes_spent_until(account.values, change), is_slow)
+        if code.wait_s > LONGEST_WAIT_S:
+            raise _NotUsed("too many phones are waiting for its next one-time code")
+        login.codes_spent_until = code.expires_at
+        fields = dict.fromkeys(request.wants, code.digits) | fields
+        answer = partial(answer, wait_s=code.wait_s, expires_s=(code.expires_at - handoff.opened_at).total_seconds())
+    actor, change.actor = change.actor, Actor(ActorKind.BATCH, f"{login.given_by} (stored login {login})")
+    handoffs.answer_within(change, task, answer(fields=fields))
+    change.actor, login.used_at = actor, change.now
+    account.note_try(task, secrets, code.expires_at if code else None)
+    if code and change.task:
+        change.task.ran_for_s = -code.wait_s  # waiting for a code takes none of the task's time
 
 
 def note_if_takes_logins(change: Change, takes_logins: bool) -> None:
@@ -105,13 +153,7 @@ def note_if_takes_logins(change: Change, takes_logins: bool) -> None:
         endings.complete(change, Terminal.AGENT_ERROR, message, by=SYSTEM)
 
 
-def _answer_from(
-    login: StoredLogin, change: Change, task: Task, request: LoginRequest
-) -> tuple[Answer, codes.OneTimeCode | None]:
-    if login.sealed is not None and not login.failed_in and _is_asked_again(login, task, request):
-        login.failed_in = task.pk
-    if login.sealed is None or login.failed_in:
-        raise _NotUsed(login.why_unusable)
+def _check_may_be_used(login: StoredLogin, change: Change, task: Task) -> None:
     if left := [user for user in login.givers.all() if not pools_of(user).filter(pk=login.pool_id).exists()]:
         raise _NotUsed(f"{left[0]}, who gave it, has left the pool")
     if any(no["kind"] == "login" for no in task.noes):
@@ -119,32 +161,42 @@ def _answer_from(
     if change.device.paused or change.device.busy or task.taken_over:
         raise _NotUsed("the phone is paused or in a person's hands")
 
-    values, fields, code = LoginValues.unseal(login.sealed), {}, None
-    found = {name: values.answering(name, part) for name, part in request.wants.items()}
+
+def _fields_from(values: LoginValues, request: LoginRequest, earlier: list[LoginRequest]) -> dict[str, str]:
+    """The answer to each field but those for a one-time code."""
+    if sum(before.wants == request.wants and before.box == request.box for before in earlier) >= MOST_ANSWERS:
+        raise _NotUsed(f"this job has been given it {MOST_ANSWERS} times")
+    passwords = {name for before in earlier if before.box != "pin" for name in values.secrets_for(before)} - {CODE}
+    found, fields = values.answering_all(request), {}
     for name, part in request.wants.items():
-        if value := found[name]:
-            if list(found.values()).count(value) > 1:
-                raise _NotUsed(f"it cannot be told which of the fields takes its {value.name}")
-            fields[name] = value.text
-        elif part == "code" and values.seed:
-            code = code or codes.next_code(values.seed, change.now, login.codes_spent_until)
-            fields[name] = code.digits
-        else:
+        value = found[name]
+        if value is None and not (part == "code" and values.seed):
             raise _NotUsed(f"it holds no {_PART_NAMES[part]}")
-    if code and code.wait_s > LONGEST_WAIT_S:
-        raise _NotUsed("too many phones are waiting for its next one-time code")
-    return Answer(fields=fields, kind="fields", login_id=login.pk, wait_s=code.wait_s if code else 0), code
+        if value is None:
+            continue
+        if request.box == "pin" and value.name in passwords:
+            raise _NotUsed("it holds no PIN")
+        if list(found.values()).count(value) > 1:
+            raise _NotUsed(f"it cannot be told which of the fields takes its {value.name}")
+        fields[name] = value.text
+    return fields
 
 
-def _is_asked_again(login: StoredLogin, task: Task, request: LoginRequest) -> bool:
-    """A login that takes a screen for each part asks for each once, though it may show the user name on two."""
-    in_this_job = Handoff.objects.filter(
-        task__session=task.session_id, task__chain_id=task.chain_id, continuation__login_id=login.pk
-    )
-    given = {
-        part
-        for asked, names in in_this_job.values_list("login", "continuation__field_names")
-        for name, part in LoginRequest.model_validate(asked).wants.items()
-        if name in names
-    }
-    return not given.isdisjoint(trials.secret_parts(request) or {"identity"})
+def _answered_in_this_job(login: StoredLogin, task: Task) -> list[LoginRequest]:
+    answered = Handoff.objects.filter(task__in=task.chain(), continuation__login_id=login.pk)
+    return [LoginRequest.model_validate(request) for request in answered.values_list("login", flat=True)]
+
+
+def _is_first_in_line(login: StoredLogin, handoff: Handoff) -> bool:
+    """Otherwise a phone that logs in for each row could keep the others waiting for ever."""
+    ahead = Handoff.objects.filter(HELD, _COULD_GO_ON, held_for=login.pk, opened_at__lt=handoff.opened_at)
+    return not ahead.exists()
+
+
+def _codes_spent_until(values: LoginValues, change: Change) -> datetime | None:
+    """By every login that holds this seed, whichever pool or app it is for."""
+    recent = StoredLogin.objects.filter(codes_spent_until__gt=change.now).order_by("-codes_spent_until")
+    for login in recent:
+        if login.sealed is not None and codes.are_one_seed(values.seed, LoginValues.unseal(login.sealed).seed):
+            return login.codes_spent_until
+    return None

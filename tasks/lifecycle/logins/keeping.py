@@ -6,11 +6,12 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from devices.models import Device, Pool
+from devices.models import Device
 from devices.protocol import LoginRequest
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer, Scope
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.logins import trials
 from tasks.lifecycle.logins.values import LoginValues, Value
 from tasks.lifecycle.refusals import BadInput
 from tasks.models import ActorKind, Handoff, StoredLogin
@@ -34,8 +35,13 @@ def delete_login(actor: Actor, login: StoredLogin) -> None:
 def retry_login(actor: Actor, login: StoredLogin, failed_in: UUID | None) -> bool:
     """Use it again, unless it has failed anew since the operator looked."""
     actor.require_operator(login.pool_id)
-    unchanged = StoredLogin.objects.filter(pk=login.pk, failed_in=failed_in)
-    return bool(unchanged.update(failed_in=None, on_trial_in=None, unclear_tries=0, worked_at={}))
+    with transaction.atomic():
+        trials.take_turns()
+        unchanged = StoredLogin.objects.filter(pk=login.pk, failed_in=failed_in, failed_in__isnull=False)
+        if not unchanged.update(failed_in=None, unconfirmed=False, worked_at={}, is_new=True):
+            return False
+        login.tries.all().delete()
+        return True
 
 
 def logins_for(device: Device, request: LoginRequest) -> QuerySet[StoredLogin]:
@@ -44,20 +50,43 @@ def logins_for(device: Device, request: LoginRequest) -> QuerySet[StoredLogin]:
     return here.order_by(F("device").asc(nulls_last=True))
 
 
-def remembering_scopes(handoff: Handoff, device: Device) -> list[Scope]:
-    """For whom an answer to this question can be remembered."""
+def remembering_scopes(actor: Actor, handoff: Handoff, device: Device) -> list[Scope]:
+    """For whom this person's answer to this question can be remembered."""
     request = handoff.login_request
     if request is None or all(request.wants.get(asked["name"], "code") == "code" for asked in handoff.fields):
         return []
-    return ["phone"] if logins_for(device, request).filter(device=device).exists() else ["phone", "pool"]
+    has_its_own = logins_for(device, request).filter(device=device).exists()
+    return ["phone", "pool"] if actor.operates(device.pool_id) and not has_its_own else ["phone"]
 
 
 def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
+    """Store a person's answer as a login. This job is its first try."""
+    if answer.remember == "pool":
+        change.actor.require_operator(change.device.pool_id)
+    login = _store_answer(change, handoff, answer)
+    for name, part in (handoff.login_request.wants if handoff.login_request else {}).items():
+        if part == "password" and name in answer.fields:
+            login.tries.create(task_id=handoff.pk, name=_name_for(name, handoff), given_at=change.now)
+    return login
+
+
+def _name_for(field: str, handoff: Handoff) -> str:
+    """A PIN is kept as one whatever its field was named, so that it does not replace the password."""
+    request = handoff.login_request
+    is_lone = request and [name for name, part in request.wants.items() if part == "password"] == [field]
+    return request.box if request and request.box and is_lone else field
+
+
+def _store_answer(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
     """What the answer leaves out is kept, as when only the password has changed, unless it names another account."""
     request, device, actor = handoff.login_request, change.device, change.actor
     wants = request.wants if request else {}
     values = LoginValues(
-        [Value(n, text, wants[n]) for n, text in answer.fields.items() if wants.get(n, "code") != "code"]
+        [
+            Value(_name_for(n, handoff), text, wants[n])
+            for n, text in answer.fields.items()
+            if wants.get(n, "code") != "code"
+        ]
     )
     if not (request and values.fixed and actor.kind == ActorKind.USER):
         raise BadInput("There is no name or password in this answer to remember. Send it alone.")
@@ -65,7 +94,6 @@ def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
         name=(request.site or request.app)[:100],
         pool_id=device.pool_id,
         device=device if answer.remember == "phone" else None,
-        on_trial_in=handoff.pk if any(value.part == "password" for value in values.fixed) else None,
         **_bound_to(request),
     )
     present = _in_place_of(login)
@@ -90,8 +118,7 @@ def _bound_to(request: LoginRequest) -> dict[str, str]:
 
 
 def _in_place_of(login: StoredLogin) -> StoredLogin | None:
-    """Locks the pool too, since there may be no row to lock yet."""
-    list(Pool.objects.select_for_update(no_key=True).filter(pk=login.pool_id))
+    trials.take_turns()
     same = StoredLogin.objects.filter(pool=login.pool_id, device=login.device_id, app=login.app, site=login.site)
     return same.select_for_update().first()
 
@@ -113,6 +140,7 @@ def _save(
         login.codes_spent_until = present.codes_spent_until
         present.delete()
     login.sealed, login.holds, login.given_by = values.seal(), values.names, actor.name
+    login.is_new = True
     login.save()
     login.givers.set(filter(None, [*earlier_givers, actor.user_id]))
     return login

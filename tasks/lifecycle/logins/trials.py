@@ -1,98 +1,182 @@
-"""Learning whether a stored login works, from one job at a time, so that a wrong one cannot lock its account.
+"""Counting a stored login's tries, so that a wrong one cannot lock its account.
 
-One job at a time is watched. Unless the login has worked lately, the others wait for that job. It does nothing for
-this itself: whoever next wants the login looks at how the job stands, so no way of ending can be missed.
+Each password or code that is given to a job is a `LoginTry`. It counts as wrong until that job shows otherwise, and no
+more are given while `MOST_WRONG_TRIES` count. So it does not matter when the password changed at the service. Whoever
+next wants the login looks at how those jobs stand, so no way of ending can be missed.
 """
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from enum import Enum, auto
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
 
 from devices.consent import UNKNOWN
-from devices.protocol import LoginPart, LoginRequest
+from devices.protocol import LoginRequest
 from tasks.lifecycle.change import Change
-from tasks.models import Handoff, JobOutcome, Status, StoredLogin, Task, Terminal
-from tasks.models.login import MAX_UNCLEAR_TRIES
+from tasks.lifecycle.logins.values import CODE, LoginValues
+from tasks.models import Installation, JobOutcome, LoginTry, Status, StoredLogin, Task
+from tasks.models.login import MOST_WRONG_TRIES
 
-TRUSTED_FOR = timedelta(hours=1)  # after that, the password may have been changed at the service
-STANDS_STILL_FOR = timedelta(minutes=5)  # at most: a job that is not running has no deadline for hours
-# A job that is stuck at a login ends so. Where its agent ends it, the agent has looked for the login's fields.
-_STUCK = (Terminal.TIMEOUT, Terminal.ITERATION_LIMIT)
+TRUSTED_FOR = timedelta(hours=1)  # for this long after it worked, two jobs may try it at once
+STANDS_STILL_FOR = timedelta(minutes=5)  # after this, a job that is not running no longer has the login to itself
 
-
-def secret_parts(request: LoginRequest | None) -> set[LoginPart]:
-    """Those that count against the account if they are wrong."""
-    return {part for part in request.wants.values() if part != "identity"} if request else set()
+_MAY_BE_THE_LOGIN_BUTTON = ("blind", "submit", UNKNOWN)
 
 
-def may_try(login: StoredLogin, change: Change, handoff: Handoff) -> bool:
-    """Whether this question may have the login now. Call `judge` first."""
-    parts = secret_parts(handoff.login_request)
-    if login.on_trial_in is None or not parts or _is_trusted(login, parts, change.now):
-        return True
-    return handoff.task.chain().filter(pk=login.on_trial_in).exists()
+class Verdict(Enum):
+    UNDER_WAY = auto()
+    STALLED = auto()  # it may yet be typed, or be shown to have worked
+    WORKED = auto()
+    NEVER_SENT = auto()
+    UNCLEAR = auto()
+    REFUSED = auto()
 
 
-def is_pending(login: StoredLogin, now: datetime) -> bool:
-    """Whether others must go on waiting. It takes no lock, and spares each of their phones a change."""
-    if login.why_unusable or not (tasks := _tasks_of_trial(login)):
-        return False
-    is_trusted = _is_trusted(login, secret_parts(tasks[0].handoff.login_request), now)
-    return not is_trusted and not _got_in(tasks) and _is_under_way(tasks[-1], now)
+def take_turns() -> None:
+    """Lock out other changes that give or judge a login, since one account may be stored in any number of rows."""
+    list(Installation.objects.select_for_update().values_list("pk"))
 
 
-def judge(login: StoredLogin, change: Change) -> None:
-    """End the login's trial, if its job has got far enough. The caller holds the login's lock."""
-    if tasks := [change.tracked(Task, task.pk) or task for task in _tasks_of_trial(login)]:
+class Account:
+    """A login, and the tries of every stored login that holds the same secrets. Call `take_turns` first."""
+
+    def __init__(self, change: Change, login: StoredLogin, logged_in: Task | None = None) -> None:
+        """Judges the tries. `logged_in` is a task whose agent has just seen that it is."""
+        assert login.sealed is not None
+        self._change, self._login, self._logged_in = change, login, logged_in
+        self.values = LoginValues.unseal(login.sealed)
+        self._counted: dict[str, list[tuple[LoginTry, Verdict]]] = {}
+        self._copies = {login.pk: (login, self.values)}
+        tried = Exists(LoginTry.objects.filter(login=OuterRef("pk")))
+        self._load_copies(Q(tried, failed_in=None))
+        for name, tries in self._tries_by_secret().items():
+            self._judge(name, tries)
+
+    def has_room_for(self, names: Iterable[str]) -> bool:
+        """Whether one more job may try these secrets now."""
+        return all(map(self._has_room, names))
+
+    def note_try(self, task: Task, names: Iterable[str], code_expires_at: datetime | None) -> None:
+        for name in names:
+            expires_at = code_expires_at if name == CODE else None
+            LoginTry.objects.create(
+                login=self._login, task_id=task.pk, name=name, given_at=self._change.now, expires_at=expires_at
+            )
+
+    def _has_room(self, name: str) -> bool:
+        verdicts = [verdict for _, verdict in self._counted.get(name, [])]
+        is_trusted = self._login.worked_at.get(name, 0) > (self._change.now - TRUSTED_FOR).timestamp()
+        return len(verdicts) < MOST_WRONG_TRIES and (is_trusted or Verdict.UNDER_WAY not in verdicts)
+
+    def _load_copies(self, which: Q) -> None:
+        login = self._login
+        others = StoredLogin.objects.filter(which, app=login.app, site=login.site).exclude(pk__in=self._copies)
+        for other in others.order_by("pk"):
+            if other.sealed is not None and self.values.shared_with(values := LoginValues.unseal(other.sealed)):
+                self._copies[other.pk] = self._change.track(other), values
+
+    def _tries_by_secret(self) -> dict[str, list[LoginTry]]:
+        """By this login's name for the secret."""
+        found: dict[str, list[LoginTry]] = {}
+        for attempt in LoginTry.objects.filter(login__in=self._copies).order_by("given_at", "pk"):
+            if name := self.values.shared_with(self._copies[attempt.login_id][1]).get(attempt.name):
+                found.setdefault(name, []).append(attempt)
+        return found
+
+    def _judge(self, name: str, tries: list[LoginTry]) -> None:
+        judged = [(attempt, *self._verdict(attempt)) for attempt in tries]
+        worked_since = [attempt.given_at for attempt, verdict, _ in judged if verdict == Verdict.WORKED]
+        counted = self._counted[name] = []
+        for attempt, verdict, shown_in in judged:
+            if verdict == Verdict.WORKED:
+                self._login.worked_at[name] = attempt.given_at.timestamp()
+            # Only a try that began after this one ended shows that the password had not changed by then.
+            is_cleared = attempt.doubted_at is not None and any(at >= attempt.doubted_at for at in worked_since)
+            if verdict in (Verdict.WORKED, Verdict.NEVER_SENT) or is_cleared:
+                attempt.delete()
+                continue
+            counted.append((attempt, verdict))
+            if verdict == Verdict.REFUSED:
+                self._stop_using(name, shown_in, is_sure=True)
+            elif verdict == Verdict.UNCLEAR and attempt.doubted_at is None:
+                attempt.doubted_at = self._change.now
+                attempt.save(update_fields=["doubted_at"])
+        if sum(verdict == Verdict.UNCLEAR for _, verdict in counted) >= MOST_WRONG_TRIES:
+            self._stop_using(name, counted[-1][0].task_id, is_sure=False)
+
+    def _stop_using(self, name: str, task_id: UUID, is_sure: bool) -> None:
+        self._load_copies(Q(failed_in=None))
+        for login, values in self._copies.values():
+            if name in self.values.shared_with(values).values() and not login.failed_in:
+                login.failed_in, login.unconfirmed = task_id, not is_sure
+
+    def _verdict(self, attempt: LoginTry) -> tuple[Verdict, UUID]:
+        """What became of a try, and which task showed it."""
+        tasks = [] if attempt.doubted_at else _tasks_from(attempt.task_id, self._change)
+        if not tasks:
+            return Verdict.UNCLEAR, attempt.task_id
         asker, last = tasks[0], tasks[-1]
-        parts = secret_parts(asker.handoff.login_request)
-        if proof := _got_in(tasks):
-            login.worked_at |= dict.fromkeys(parts, (proof.finished_at or change.now).timestamp())
-            login.unclear_tries = 0
-        elif _is_under_way(last, change.now):
-            return
-        elif last.chain_steps > asker.chain_steps and (
-            last.terminal in _STUCK or not _worked(login, parts, last.created_at)
-        ):
-            login.unclear_tries += 1
-            if login.unclear_tries >= MAX_UNCLEAR_TRIES:
-                login.failed_in = login.failed_in or last.pk
-    login.on_trial_in = None
+        for task in tasks[1:]:
+            if task is self._logged_in or _got_in(task, asker):
+                return Verdict.WORKED, task.pk
+            request = task.asked and task.asked.login_request
+            if request and (request.site or request.app) == (self._login.site or self._login.app):
+                if task.chain_steps > asker.chain_steps and not request.code_expired:
+                    return self._verdict_of_asking(attempt, asker, task), task.pk
+                if attempt.name in self._secrets_for(attempt, request):
+                    return Verdict.NEVER_SENT, task.pk
+        if last.status == Status.RUNNING:
+            return Verdict.UNDER_WAY, last.pk
+        if last.live or last.is_asking:
+            is_recent = self._change.now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
+            return Verdict.UNDER_WAY if is_recent else Verdict.STALLED, last.pk
+        return Verdict.UNCLEAR if last.chain_steps > asker.chain_steps else Verdict.NEVER_SENT, last.pk
+
+    def _verdict_of_asking(self, attempt: LoginTry, asker: Task, task: Task) -> Verdict:
+        """What it shows that the app asked for a login once more, after this try was typed."""
+        first, again = asker.handoff.login_request, task.handoff.login_request
+        assert first
+        assert again
+        moved_on_to_a_pin = again.box == "pin" and first.box != "pin"
+        if attempt.name in self._secrets_for(attempt, again) and not moved_on_to_a_pin:
+            was_late = attempt.expires_at is not None and attempt.expires_at <= task.handoff.opened_at
+            return Verdict.UNCLEAR if was_late else Verdict.REFUSED
+        parts = set(again.wants.values())
+        if parts == {"code"} and "code" not in first.wants.values():
+            return Verdict.WORKED
+        is_next_secret = moved_on_to_a_pin or (first.box != "pin" and "password" in first.wants.values())
+        return Verdict.WORKED if parts == {"password"} and is_next_secret and attempt.name != CODE else Verdict.UNCLEAR
+
+    def _secrets_for(self, attempt: LoginTry, request: LoginRequest) -> set[str]:
+        return self._copies[attempt.login_id][1].secrets_for(request)
 
 
-def _is_trusted(login: StoredLogin, parts: set[LoginPart], now: datetime) -> bool:
-    return not login.unclear_tries and _worked(login, parts, now)
+def note_logged_in(change: Change, task: Task) -> None:
+    """The task's agent is at work behind the login that it was given, so other jobs need not wait for its end."""
+    take_turns()
+    tried = LoginTry.objects.filter(task_id__in=task.chain().values("pk"))
+    for login in StoredLogin.objects.filter(pk__in=tried.values("login"), sealed__isnull=False, failed_in=None):
+        Account(change, change.track(login), logged_in=task)
 
 
-def _worked(login: StoredLogin, parts: set[LoginPart], by: datetime) -> bool:
-    return all(login.worked_at.get(part, 0) > (by - TRUSTED_FOR).timestamp() for part in parts)
-
-
-def _tasks_of_trial(login: StoredLogin) -> list[Task]:
-    """The task that was answered, and its continuations. There are none once retention has deleted them."""
-    if login.on_trial_in is None:
-        return []
-    asker = Task.objects.filter(pk=login.on_trial_in)
+def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
+    """A task and its continuations, as this change has them. There are none once retention has deleted them."""
+    asker = Task.objects.filter(pk=task_id)
     chain = Task.objects.filter(session__in=asker.values("session"), chain_id__in=asker.values("chain_id"))
     by_parent = {task.parent_id: task for task in chain.select_related("handoff").defer("data", "handoff__memo")}
-    tasks = [task for task in by_parent.values() if task.pk == login.on_trial_in]
+    tasks = [task for task in by_parent.values() if task.pk == task_id]
     while tasks and tasks[-1].pk in by_parent:
         tasks.append(by_parent[tasks[-1].pk])
-    return tasks
+    return [change.tracked(Task, task.pk) or task for task in tasks]
 
 
-def _got_in(tasks: list[Task]) -> Task | None:
-    """The first task to be done, to reach a sensitive step, or to be asked for the code that follows a password."""
-    gave_a_code = "code" in secret_parts(tasks[0].handoff.login_request)
-    for task in tasks[1:]:
-        if task.outcome == JobOutcome.DONE:
-            return task
-        if asked := task.asked:
-            at_a_step = asked.stopped and asked.stopped["kind"] not in ("blind", UNKNOWN)
-            if at_a_step or (not gave_a_code and secret_parts(asked.login_request) == {"code"}):
-                return task
-    return None
-
-
-def _is_under_way(last: Task, now: datetime) -> bool:
-    if last.status == Status.RUNNING:
+def _got_in(task: Task, asker: Task) -> bool:
+    """Whether it is done, or has reached a sensitive step in the app that asked."""
+    if task.outcome == JobOutcome.DONE:
         return True
-    return (last.live or last.is_asking) and now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
+    step, request = task.asked and task.asked.stopped, asker.handoff.login_request
+    if not (step and request):
+        return False
+    return step["kind"] not in _MAY_BE_THE_LOGIN_BUTTON and step.get("app") in (None, "", request.app)

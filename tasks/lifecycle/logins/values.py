@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, LoginPart
+from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, LoginPart, LoginRequest
 from tasks import sealing
 from tasks.lifecycle.logins import codes
 from tasks.lifecycle.refusals import BadInput
 
 SEED_FIELD = "totp"
+CODE = SEED_FIELD  # the name by which one-time codes are counted among its secrets
 MAX_VALUE_CHARS = 900
 
+_PIN = re.compile(r"(?<![a-z])m?pin(?![a-z])")
 _PARTS: dict[LoginPart, re.Pattern[str]] = {
-    "password": re.compile(r"pass(word|code|phrase|wd)|(?<![a-z])(pass|pwd|pin)(?![a-z])"),
+    "password": re.compile(r"pass(word|code|phrase|wd)|(?<![a-z])(pass|pwd|m?pin)(?![a-z])"),
     "identity": re.compile(r"user|mail|login|account|phone|mobile|identity"),
 }
 
@@ -59,16 +61,61 @@ class LoginValues:
 
     @property
     def names(self) -> list[str]:
-        return [value.name for value in self.fixed] + [SEED_FIELD] * bool(self.seed)
+        names = [value.name for value in self.fixed]
+        return [*names, SEED_FIELD] if self.seed else names
 
-    def answering(self, name: str, part: LoginPart) -> Value | None:
-        """A planner chooses the name. So no name turns a password into something that is typed in plain view."""
-        named = [v for v in self.fixed if v.name.casefold() == name.casefold() and v.part in (part, None)]
-        return next(iter(named or [value for value in self.fixed if value.part == part]), None)
+    def answering(self, name: str, part: LoginPart, box: str | None = None) -> Value | None:
+        """The value for a field. `box` is what the screen calls the field, which counts for more than `name`.
+
+        A planner chooses the name. So no name turns a password into something that is typed in plain view.
+        """
+        is_pin = box == "pin" if box else _is_pin(name)
+
+        def fit(value: Value) -> tuple[bool, bool]:
+            is_named = value.name.casefold() == name.casefold()
+            return value.part is None or _is_pin(value.name) == is_pin, is_named
+
+        fitting = (v for v in self.fixed if v.part == part or (not v.part and v.name.casefold() == name.casefold()))
+        return max(fitting, key=fit, default=None)
+
+    def answering_all(self, request: LoginRequest) -> dict[str, Value | None]:
+        """By field name."""
+        is_lone = list(request.wants.values()).count("password") == 1
+        return {
+            name: self.answering(name, part, request.box if is_lone and part == "password" else None)
+            for name, part in request.wants.items()
+        }
+
+    def secrets_for(self, request: LoginRequest) -> set[str]:
+        """The names of those of its answers that count against the account if they are wrong."""
+        found = self.answering_all(request)
+        secret_fields = (name for name, part in request.wants.items() if part != "identity")
+        return {
+            value.name if (value := found[name]) else CODE
+            for name in secret_fields
+            if found[name] or (request.wants[name] == "code" and self.seed)
+        }
+
+    def shared_with(self, other: "LoginValues") -> dict[str, str]:
+        """If both may be for one account: our name for each secret that both hold, by the other's name for it."""
+        ours, theirs = ({v.text.casefold() for v in each.fixed if v.part == "identity"} for each in (self, other))
+        if ours and theirs and ours.isdisjoint(theirs):
+            return {}
+        names = {value.text: value.name for value in self.fixed if value.part != "identity"}
+        shared = {v.name: names[v.text] for v in other.fixed if v.part != "identity" and v.text in names}
+        if other is self:
+            shared = {name: name for name in shared}  # a password and a PIN may be equal
+        return shared | {CODE: CODE} if codes.are_one_seed(self.seed, other.seed) else shared
 
     def replaced_by(self, newer: "LoginValues") -> list[Value]:
-        return [old for value in newer.fixed if value.part and (old := self.answering(value.name, value.part))]
+        """A PIN does not replace a password, nor the other way round."""
+        pairs = ((value, self.answering(value.name, value.part)) for value in newer.fixed if value.part)
+        return [old for value, old in pairs if old and _is_pin(old.name) == _is_pin(value.name)]
 
     def is_another_account_than(self, newer: "LoginValues") -> bool:
         names = {value.text.casefold() for value in newer.fixed if value.part == "identity"}
         return any(old.part == "identity" and old.text.casefold() not in names for old in self.replaced_by(newer))
+
+
+def _is_pin(name: str) -> bool:
+    return bool(_PIN.search(name.casefold()))

@@ -174,3 +174,34 @@ async def test_secret_text_is_an_acknowledgement_named_lines_or_one_secret(text,
     assert heard in seen.milestones[-1]
     assert "sesame" not in repr(seen)
     assert "a@b" not in repr(seen)
+
+
+async def test_a_user_name_is_hidden_from_later_jobs_unless_their_prompt_holds_it():
+    chain = await asked_to_log_in(FINISH, Tap(element=0), FINISH, FINISH)
+    await chain.answer(email="ann@example.com")
+    chain.phone.show(button(0, "Menu"), node(1, "Hello ann@example.com"))
+    await chain.start()
+    assert "ann@" not in repr([chain.planner.seen, chain.steps, await chain.agent.live_screen()])
+    assert is_blanked(chain.steps[-1].screenshot, 1)
+    chain.prompt = "Is ann@example.com signed in?"
+    await chain.start()
+    assert "ann@" in chain.planner.seen[-1].screen.text
+
+
+@pytest.mark.parametrize(
+    ("boxes", "part", "box"),
+    [
+        ([field(0, "Saisissez votre code secret", password=True)], "password", None),
+        ([field(0, "Code d'accès", password=True)], "password", None),
+        ([field(0, "Username"), field(1, "Access code", password=True)], "password", None),
+        ([field(0, "Your PIN", password=True)], "password", "pin"),
+        ([field(0, "Password", password=True)], "password", "password"),
+        ([field(0, "Code à usage unique", password=True)], "code", None),
+        ([field(0, "One-time password", password=True)], "code", None),
+    ],
+)
+async def test_a_password_that_is_called_a_code_is_told_from_a_one_time_code(boxes, part, box):
+    ask = Ask(control_type="need_login", question="Log in?")
+    screen = StillPhone(*boxes, node(3, "Connectez-vous pour accéder à votre compte et à vos messages"))
+    login = (await Chain("Log in", Plans(ask), screen).start()).login
+    assert (set(login.wants.values()) - {"identity"}, login.box) == ({part}, box)

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
+from config import secret_key
 from tasks import lifecycle
 from tasks.lifecycle import LoginValues
 from tasks.logins.binding import app_or_site
@@ -25,6 +26,8 @@ def phone(pool, clock):
 
 @pytest.fixture
 def store(reviewer, pool):
+    secret_key.check()  # makes the row on which logins take turns
+
     def stored(fields=BANK_LOGIN, app="sim.bank", by=reviewer, name="Bank", **place):
         login = StoredLogin(name=name, **{"pool": pool} | app_or_site(app) | place)
         return lifecycle.store_login(by, login, LoginValues.from_fields(fields))

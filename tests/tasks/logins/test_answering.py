@@ -10,10 +10,11 @@ from devices.agent.drivers.simulated import bank
 from devices.models import Pool
 from tasks import lifecycle
 from tasks.lifecycle import Actor, Answer, Code
+from tasks.lifecycle.logins.codes import checked_seed, next_code
 from tasks.models import Continuation, StoredLogin
 from tests.support.cast import Phone, fresh, make_user, refused
 from tests.support.racing import race
-from tests.tasks.logins.asking import BOTH, CODE, ask, ask_in_a_new_job, question
+from tests.tasks.logins.asking import BOTH, CODE, ask, ask_in_a_new_job, question, type_and_ask
 
 
 def test_only_what_is_asked_for_is_given_under_the_names_that_were_asked(phone, caller, store):
@@ -71,13 +72,13 @@ def test_a_phones_own_login_comes_first_and_never_gives_way_to_the_pools(phone, 
     store({"email": "till@example.com", "pin": "4711"}, device=phone.device)
     assert ask_in_a_new_job(Phone(pool).connect(takes_logins=True), caller).fields["email"] == bank.USERNAME
     assert ask_in_a_new_job(phone, caller).fields == {"email": "till@example.com", "password": "4711"}
-    assert (ask(phone), ask_in_a_new_job(phone, caller)) == (None, None)
+    assert (type_and_ask(phone), ask_in_a_new_job(phone, caller)) == (None, None)
 
 
 def test_a_screen_for_each_part_is_no_failure_but_a_second_request_is(phone, caller, reviewer, store):
     login = store()
-    assert all([ask_in_a_new_job(phone, caller, {"email": "identity"}), ask(phone, BOTH), ask(phone, CODE)])
-    assert ask(phone, CODE) is None
+    assert all([ask_in_a_new_job(phone, caller, {"email": "identity"}), ask(phone, BOTH), type_and_ask(phone, CODE)])
+    assert type_and_ask(phone, CODE) is None
     assert ask_in_a_new_job(phone, caller) is None
 
     lifecycle.retry_login(reviewer, login, StoredLogin.objects.get().failed_in)
@@ -87,7 +88,7 @@ def test_a_screen_for_each_part_is_no_failure_but_a_second_request_is(phone, cal
 def test_a_code_by_text_message_is_asked_of_a_person_and_fails_nothing(phone, caller, store):
     store({"email": "ann@example.com", "password": "hunter-22"})
     ask_in_a_new_job(phone, caller)
-    assert ask(phone, CODE) is None
+    assert type_and_ask(phone, CODE) is None
     assert "holds no authenticator's seed" in question(phone).prompt
     assert StoredLogin.objects.get().why_unusable == ""
 
@@ -107,10 +108,10 @@ def test_a_code_is_never_given_twice_or_as_it_expires(phone, caller, store, cloc
 
 def test_phones_that_ask_at_once_get_a_code_each(transactional_db, pool, caller, store, clock):
     store()
-    StoredLogin.objects.update(worked_at={"code": timezone.now().timestamp()})
-    phones = [Phone(pool).connect(takes_logins=True) for _ in range(4)]
+    StoredLogin.objects.update(worked_at={"totp": timezone.now().timestamp()})
+    phones = [Phone(pool).connect(takes_logins=True) for _ in range(2)]
     answers = race(*(partial(ask_in_a_new_job, phone, caller, CODE) for phone in phones))
-    assert sorted(answer.wait_s for answer in answers) == [0, 30, 60, 90]
+    assert sorted(answer.wait_s for answer in answers) == [0, 30]
 
 
 def test_the_queue_for_codes_has_an_end(phone, caller, store):
@@ -149,45 +150,50 @@ def rae(pool):
     return Actor.for_user(make_user("rae", pool, role="reviewer"))
 
 
+@pytest.fixture
+def olga(pool):
+    return Actor.for_user(make_user("olga", pool))
+
+
 def give(actor, phone, remember, **fields):
     lifecycle.answer_handoff(actor, phone.asked, Answer(fields=fields, remember=remember))
     phone.start()
 
 
 @pytest.mark.parametrize(("scope", "elsewhere"), [("phone", False), ("pool", True)])
-def test_a_reviewer_has_a_login_remembered_but_never_a_code(phone, pool, caller, rae, scope, elsewhere):
+def test_a_login_is_remembered_but_never_a_code(phone, pool, caller, olga, scope, elsewhere):
     ask_in_a_new_job(phone, caller, BOTH | CODE)
-    give(rae, phone, scope, email="ann@example.com", password="hunter-22", code="123456")
+    give(olga, phone, scope, email="ann@example.com", password="hunter-22", code="123456")
     assert StoredLogin.objects.get().holds == ["email", "password"]
     assert ask_in_a_new_job(phone, caller).fields == {"email": "ann@example.com", "password": "hunter-22"}
-    assert question(phone).continuation.actor_name == "rae (stored login sim.bank)"
+    assert question(phone).continuation.actor_name == "olga (stored login sim.bank)"
     phone.finish()
     assert bool(ask_in_a_new_job(Phone(pool).connect(takes_logins=True), caller)) == elsewhere
 
 
 def test_a_login_that_was_just_remembered_is_not_tried_again_in_its_job(phone, caller, rae):
     ask_in_a_new_job(phone, caller)
-    give(rae, phone, "pool", email="ann@example.com", password="mistyped")
-    assert ask(phone) is None
+    give(rae, phone, "phone", email="ann@example.com", password="mistyped")
+    assert type_and_ask(phone) is None
     assert StoredLogin.objects.get().failed_in
 
 
 def test_a_login_of_two_screens_is_remembered_whole(phone, caller, rae):
     ask_in_a_new_job(phone, caller, {"email": "identity"})
-    give(rae, phone, "pool", email="ann@example.com")
+    give(rae, phone, "phone", email="ann@example.com")
     ask(phone, {"password": "password"})
-    give(rae, phone, "pool", password="hunter-22")
+    give(rae, phone, "phone", password="hunter-22")
     assert ask_in_a_new_job(phone, caller).fields == {"email": "ann@example.com", "password": "hunter-22"}
 
 
 @pytest.mark.parametrize(("email", "keeps_seed"), [(bank.USERNAME, True), ("ben@example.com", False)])
 def test_a_new_password_keeps_the_seed_and_its_giver_unless_the_account_is_another(
-    phone, user, caller, rae, store, email, keeps_seed
+    phone, user, caller, olga, store, email, keeps_seed
 ):
     store()
     ask_in_a_new_job(phone, caller)
-    ask(phone)
-    give(rae, phone, "pool", email=email, password="new-password")
+    type_and_ask(phone)
+    give(olga, phone, "pool", email=email, password="new-password")
     assert ("totp" in StoredLogin.objects.get().holds) == keeps_seed
     user.pools.clear()
     assert (StoredLogin.objects.get().sealed is None) == keeps_seed
@@ -195,7 +201,79 @@ def test_a_new_password_keeps_the_seed_and_its_giver_unless_the_account_is_anoth
 
 def test_a_reviewer_cannot_replace_a_login_that_works(phone, caller, rae, store):
     ask_in_a_new_job(phone, caller)
-    login = store()
+    login = store(device=phone.device)
     with refused(Code.INVALID_ARGUMENT):
-        give(rae, phone, "pool", email="ben@example.com", password="another")
+        give(rae, phone, "phone", email="ben@example.com", password="another")
     assert (StoredLogin.objects.get(), question(phone).is_open) == (login, True)
+
+
+def test_only_an_operator_has_a_login_remembered_for_the_pool(phone, caller, rae, olga):
+    ask_in_a_new_job(phone, caller)
+    scopes = [lifecycle.remembering_scopes(actor, question(phone), phone.device) for actor in (rae, olga)]
+    assert scopes == [["phone"], ["phone", "pool"]]
+    with refused(Code.OPERATOR_REQUIRED):
+        give(rae, phone, "pool", email="ann@example.com", password="hunter-22")
+    assert not StoredLogin.objects.exists()
+
+
+PASSWORD = {"password": "password"}
+
+
+@pytest.mark.parametrize(("wants", "box"), [({"pin": "password"}, None), (PASSWORD, "pin")], ids=["planner", "screen"])
+def test_a_pin_after_the_password_is_no_failure(phone, caller, store, wants, box):
+    store({"user": "ann", "password": "hunter-22", "PIN": "4821"})
+    assert ask_in_a_new_job(phone, caller).fields["password"] == "hunter-22"
+    assert list(type_and_ask(phone, wants, box=box).fields.values()) == ["4821"]
+    assert list(StoredLogin.objects.get().worked_at) == ["password"]
+    assert type_and_ask(phone, wants, box=box) is None
+    assert StoredLogin.objects.get().failed_in
+
+
+def test_a_password_is_not_tried_as_the_pin_that_follows_it(phone, caller, olga, store):
+    store({"user": "ann", "password": "hunter-22"})
+    ask_in_a_new_job(phone, caller)
+    assert type_and_ask(phone, PASSWORD, box="pin") is None
+    assert ("holds no PIN" in question(phone).prompt, StoredLogin.objects.get().why_unusable) == (True, "")
+    give(olga, phone, "pool", password="4821")
+    assert StoredLogin.objects.get().holds == ["user", "password", "pin"]
+
+
+def test_one_seed_gives_no_code_twice_wherever_it_is_stored(phone, caller, store):
+    store()
+    depot = Pool.objects.create(name="depot")
+    store({"totp": f"otpauth://totp/x?secret={bank.SEED.lower()}"}, app="sim.mail", pool=depot, by=lifecycle.SYSTEM)
+    other = Phone(depot).connect(takes_logins=True)
+    first, second = ask_in_a_new_job(phone, caller, CODE), ask_in_a_new_job(other, lifecycle.SYSTEM, CODE, "sim.mail")
+    assert (first.wait_s, second.wait_s) == (0, 30)
+
+
+@pytest.mark.parametrize("typed", [True, False])
+def test_a_code_that_came_too_late_is_replaced_by_a_whole_one(phone, caller, store, clock, typed):
+    store()
+    assert ask_in_a_new_job(phone, caller, CODE).expires_s == 30
+    clock(45)
+    answer = type_and_ask(phone, CODE, code_expired=not typed)
+    assert (answer.wait_s, answer.expires_s, StoredLogin.objects.get().why_unusable) == (15, 45, "")
+
+
+def test_a_job_that_keeps_asking_goes_to_a_person_and_fails_nothing(phone, caller, store):
+    store()
+    assert [bool(answer) for answer in (ask_in_a_new_job(phone, caller), *map(ask, [phone] * 3))] == [1, 1, 1, 0]
+    assert StoredLogin.objects.get().why_unusable == ""
+
+
+KEY = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"  # RFC 6238's
+
+
+@pytest.mark.parametrize(
+    ("seed", "same_as"),
+    [
+        (f"otpauth://totp/Acme+Ltd:ann@example.com?secret={KEY}&issuer=Contoso", KEY),
+        (f"otpauth://TOTP/Acme Ltd: ann?issuer=Acme+Ltd&Secret={KEY.lower()}&algorithm=sha1", KEY),
+        (f"otpauth://totp/ann?secret={KEY[:4]}+{KEY[4:8]} {KEY[8:]}%3D&period=30&digits=6", KEY),
+        *((KEY[:length], KEY[: length - 1]) for length in (25, 27, 30)),
+    ],
+)
+def test_a_seed_is_read_as_authenticators_read_it(seed, same_as):
+    now = timezone.now().replace(second=0)
+    assert next_code(checked_seed(seed), now, None).digits == pyotp.TOTP(same_as).at(now)

@@ -1,9 +1,11 @@
-"""Until a stored login has been seen to work, one job at a time tries it."""
+"""A stored login is tried by one job at a time until it has worked, and never by more than two."""
 
+import random
 from functools import partial
 
 import pytest
 
+from devices.models import Pool
 from tasks import lifecycle
 from tasks.lifecycle import Answer, in_thread, sweeps
 from tasks.mcp.elicitation import Offers
@@ -13,9 +15,10 @@ from tasks.notifications import jobs as notifications
 from tasks.notifications.models import Delivery
 from tests.support.batches import batch_of, states, tick
 from tests.support.cast import Phone
+from tests.support.logins import BANK_LOGIN
 from tests.support.racing import race
 from tests.support.targets import make_target
-from tests.tasks.logins.asking import CODE, ask, ask_in_a_new_job, question
+from tests.tasks.logins.asking import CODE, ask, ask_in_a_new_job, question, type_and_ask
 
 
 def sweep():
@@ -56,14 +59,76 @@ def test_of_phones_that_ask_at_once_only_one_is_given_it(transactional_db, fleet
 
 
 @pytest.mark.parametrize(
-    "get_in", [Phone.finish, lambda phone: phone.ask(guarded={"kind": "pay"})], ids=["done", "at a payment"]
+    "get_in",
+    [Phone.finish, lambda phone: phone.ask(guarded={"kind": "pay"}), lambda phone: phone.step(logged_in=True)],
+    ids=["done", "at a payment", "at work"],
 )
-def test_once_it_works_all_are_answered_and_nobody_waits_again(trying, caller, get_in):
+def test_once_it_works_two_at_a_time_try_it_in_the_order_of_asking(trying, pool, caller, get_in):
     first, *others = trying
     get_in(first)
-    assert ask_in_a_new_job(first, caller)
-    assert standing(*others) == ["answered"] * 3
-    assert all(phone.start().continues.answer.stored for phone in others)
+    assert not ask_in_a_new_job(late := Phone(pool).connect(takes_logins=True), caller)
+    assert standing(*others, late) == ["answered", "answered", "held", "held"]
+    assert others[0].start().continues.answer.stored
+    get_in(others[0])
+    assert standing(others[2], late) == ["answered", "held"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_at_most_two_wrong_tries_whenever_the_password_changes(pool, caller, store, clock, seed):
+    """One account, stored for two pools and for one phone. Jobs go on, and end, in a random order."""
+    chance, depot = random.Random(seed), Pool.objects.create(name="depot")
+    phones = [Phone(each).connect(takes_logins=True) for each in [pool, depot] * 3]
+    for place in ({}, {"pool": depot}, {"device": phones[0].device}):
+        store(by=lifecycle.SYSTEM, **place)
+    changes_at, wrong_tries, is_right = chance.randrange(10, 40), 0, {}
+    for move in range(90):
+        phone = chance.choice(phones)
+        if phone.task is None:
+            if not (hasattr(phone, "asked") and question(phone).is_held):
+                phone.running(lifecycle.SYSTEM)
+                phone.asked = phone.task.task_id
+                phone.ask("need_login", login={"app": "sim.bank", "wants": {"password": "password"}})
+        elif phone.task.status == "pending":
+            phone.start()
+            phone.step()
+            is_right[phone] = move < changes_at
+            wrong_tries += not is_right[phone]
+        elif chance.random() < 0.2:
+            lifecycle.cancel_task(lifecycle.SYSTEM, phone.task.task_id)
+        elif is_right[phone]:
+            phone.finish()
+        elif seed % 2:
+            phone.finish("agent_error")
+        else:
+            ask(phone)
+        clock(1)
+        sweep()
+    assert wrong_tries <= 2
+    assert all(login.why_unusable for login in StoredLogin.objects.all())
+
+
+def test_another_account_with_the_same_password_is_not_held_up_or_failed(trying, pool, caller, store):
+    other = Phone(pool).connect(takes_logins=True)
+    own = store(BANK_LOGIN | {"username": "another"}, device=other.device)
+    assert ask_in_a_new_job(other, caller)
+    ask(trying[0])
+    assert list(StoredLogin.objects.filter(failed_in=None)) == [own]
+
+
+def test_a_password_that_has_worked_may_be_asked_for_again_in_its_job(phone, caller, store):
+    store()
+    ask_in_a_new_job(phone, caller)
+    phone.step(logged_in=True)
+    assert type_and_ask(phone, {"password": "password"})
+
+
+def test_replacing_a_failing_login_answers_the_questions_that_wait(trying, reviewer, store):
+    ask(trying[0])
+    assert standing(*trying) == ["open"] * 4
+    lifecycle.delete_login(reviewer, StoredLogin.objects.get())
+    store({"email": "ann@example.com", "password": "hunter-22"})
+    assert sorted(standing(*trying)) == ["answered", "held", "held", "held"]
+    assert {question(phone).prompt for phone in trying} == {"Log in?"}
 
 
 def test_a_wrong_one_is_tried_once_and_the_others_go_to_a_person(trying):
@@ -72,11 +137,12 @@ def test_a_wrong_one_is_tried_once_and_the_others_go_to_a_person(trying):
     assert "the app asked again" in question(trying[1]).prompt
 
 
-def test_a_password_that_works_vouches_for_no_seed(trying, pool, caller):
+def test_a_password_that_works_vouches_for_no_seed(trying, caller):
     assert ask(trying[0], CODE)
-    late = Phone(pool).connect(takes_logins=True)
-    assert ask_in_a_new_job(late, caller)
-    assert ask(late, CODE) is None
+    late = trying[1]
+    assert standing(late) == ["answered"]
+    late.start()
+    assert type_and_ask(late, CODE) is None
     trying[0].finish()
     assert standing(late) == ["answered"]
 
@@ -98,12 +164,18 @@ def fail(phone, caller, clock):
     phone.finish("agent_error")
 
 
-def stand_still(phone, caller, clock):
-    phone.ask("captcha")
+def test_jobs_that_stand_still_keep_their_tries_and_fail_nothing(trying, reviewer, clock):
+    first, second, third, _ = trying
+    first.ask("captcha")
     clock(300)
+    assert standing(second, third) == ["answered", "held"]
+    second.start()
+    second.ask("captcha")
+    clock(600)
+    assert (standing(third), StoredLogin.objects.get().why_unusable) == (["open"], "")
 
 
-@pytest.mark.parametrize("end", [time_out, cancel, die, fail, stand_still])
+@pytest.mark.parametrize("end", [time_out, cancel, die, fail])
 def test_a_trial_with_no_verdict_passes_to_one_more_job_and_no_further(trying, caller, reviewer, clock, end):
     first, second, *rest = trying
     end(first, caller, clock)
@@ -116,7 +188,7 @@ def test_a_trial_with_no_verdict_passes_to_one_more_job_and_no_further(trying, c
     assert "two jobs in a row" in login.why_unusable
 
     lifecycle.retry_login(reviewer, login, login.failed_in)
-    assert [bool(ask_in_a_new_job(phone, caller)) for phone in rest] == [True, False]
+    assert standing(*rest) == ["answered", "held"]
 
 
 def test_a_job_that_never_typed_it_is_no_try(trying, caller):
@@ -149,25 +221,27 @@ def test_nobody_is_held_for_more_than_ten_minutes(fleet, caller, store, clock):
     assert standing(waiting, gone) == ["held", "held"]
     clock(1)
     assert standing(waiting, gone) == ["open", "open"]
-    assert "another job is trying it" in question(waiting).prompt
+    assert "other jobs are trying it" in question(waiting).prompt
 
 
-@pytest.mark.parametrize(
-    ("end", "alone"), [(time_out, True), (lambda phone, caller, clock: clock(3600), True), (fail, False), (die, False)]
-)
-def test_after_a_time_out_or_an_idle_hour_it_is_tried_alone_again(fleet, caller, store, clock, end, alone):
+@pytest.mark.parametrize(("idle_s", "alone"), [(0, False), (3600, True)])
+def test_after_an_idle_hour_it_is_tried_alone_again(fleet, caller, store, clock, idle_s, alone):
     store()
     first, second, third, _ = fleet
     ask_in_a_new_job(first, caller)
     first.finish()
-    ask_in_a_new_job(first, caller)
-    first.step()
-    if end not in (time_out, fail, die):
-        first.finish()
-    end(first, caller, clock)
-    sweep()
+    clock(idle_s)
     assert ask_in_a_new_job(second, caller)
     assert bool(ask_in_a_new_job(third, caller)) != alone
+
+
+def test_a_later_success_clears_a_try_that_gave_no_sign(phone, caller, store, clock):
+    store()
+    for end in ["agent_error", "ok"] * 3:
+        assert ask_in_a_new_job(phone, caller)
+        phone.step()
+        phone.finish(end)
+        clock(1)
 
 
 def test_a_login_that_is_replaced_meanwhile_is_tried_anew(trying, reviewer, store):
@@ -202,7 +276,7 @@ def test_a_batch_and_its_notifications_wait_for_the_verdict(fleet, pool, store):
     notifications.follow_up([str(phone.id) for phone in fleet])
     assert (states(batch), Delivery.objects.count()) == (["active"] * 4, 0)
 
-    ask(fleet[0])
+    type_and_ask(fleet[0])
     sweep()
     notifications.follow_up([str(phone.id) for phone in fleet])
     assert Delivery.objects.count() == 4

@@ -13,7 +13,7 @@ from devices.agent.secrets import logins
 from devices.agent.secrets.owners import Owner
 from tasks import lifecycle, routines
 from tasks.lifecycle import Answer
-from tasks.models import Event, Step, StoredLogin
+from tasks.models import Event, LoginTry, Step, StoredLogin
 from tests.support.cast import Phone
 from tests.support.chain import Plans, on
 from tests.support.logins import BANK_LOGIN, WithAgent
@@ -39,7 +39,7 @@ def test_an_app_gets_its_password_and_a_real_code_with_nobody_asked(phone, calle
     assert not [value for value in BANK_LOGIN.values() if value in str(job.frames)]
 
 
-def test_a_user_name_that_an_app_still_shows_is_not_recorded_after_the_agent_restarts(phone, caller, store):
+def test_a_user_name_is_hidden_from_later_jobs_even_after_the_agent_restarts(phone, caller, store):
     email = "ana@example.com"
     store({"email": email, "password": "oat-milk-9"}, app="sim.coffee")
     before = WithAgent(phone, caller)
@@ -50,7 +50,29 @@ def test_a_user_name_that_an_app_still_shows_is_not_recorded_after_the_agent_res
     after.do(COFFEE_PROMPT)
     records = str(list(Step.objects.values_list("record")))
     assert (email in records, records.count("Signed in as «email»")) == (False, 3)
-    assert email not in str(before.frames)
+    assert email not in str([before.frames, after.frames])
+
+
+def test_the_agent_says_when_it_is_at_work_behind_the_login(phone, caller, store):
+    store()
+    job = WithAgent(phone, caller)
+    job.do()
+    [told] = [frame for frame in job.frames if '"logged_in":true' in frame]
+    assert "1042" in told
+    assert not LoginTry.objects.exists()
+
+
+def test_a_code_that_has_expired_is_not_typed_and_another_is_fetched(phone, caller, store, clock):
+    def dawdle(seen):
+        clock(30)
+        return on("code", Type, secret="code")(seen)
+
+    store()
+    ask_for_a_code = Ask(control_type="need_login_details", question="Code?", fields=[{"name": "code"}])
+    job = WithAgent(phone, caller, Plans(*SIGN_IN, ask_for_a_code, dawdle, Finish(success=True, summary="Done")))
+    assert job.do().terminal == "ok"
+    assert "«code»" not in str(list(Step.objects.values_list("summary")))
+    assert (Event.objects.filter(kind="answered").count(), StoredLogin.objects.get().why_unusable) == (3, "")
 
 
 def test_a_wrong_password_is_tried_once_however_many_jobs_follow(phone, caller, reviewer, store):
@@ -112,7 +134,8 @@ def theft(phone, caller, store):
     parts = {bank.USERNAME: "username", bank.PASSWORD: "password"}
 
     def attempt(ask_at, type_at):
-        StoredLogin.objects.update(codes_spent_until=None, failed_in=None)
+        StoredLogin.objects.update(codes_spent_until=None, failed_in=None, unconfirmed=False)
+        LoginTry.objects.all().delete()
         job = WithAgent(phone, caller, planner := LoginThief(ask_at, type_at), PhoneOfPlaces())
         job.do()
         assert not [value for value in BANK_LOGIN.values() if value in str([planner.seen, job.frames])]
