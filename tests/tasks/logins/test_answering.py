@@ -274,6 +274,7 @@ KEY = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"  # RFC 6238's
         *((KEY[:length], KEY[: length - 1]) for length in (25, 27, 30)),
     ],
 )
+@pytest.mark.filterwarnings("ignore::pyotp.exceptions.InsecureSecretWarning")
 def test_a_seed_is_read_as_authenticators_read_it(seed, same_as):
     now = timezone.now().replace(second=0)
     assert next_code(checked_seed(seed), now, None).digits == pyotp.TOTP(same_as).at(now)

@@ -83,7 +83,7 @@ def test_a_login_is_replaced_only_on_request(createlogin, user):
 
 def test_it_moves_to_a_new_secret_key(settings, store):
     settings.SECRET_KEY = "old"
-    secret_key.check()
+    secret_key.adopt(erase_unreadable=False)
     store()
     settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "new", ["old"]
     secret_key.check()

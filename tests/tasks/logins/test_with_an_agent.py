@@ -109,6 +109,7 @@ def test_a_routine_uses_it_as_a_planner_does(pool, phone, caller, store, clock, 
     store()
     taught = WithAgent(phone, caller).do()
     version = routines.save(caller, taught.pk, "balance", "Read the balance of account {number}")
+    clock(30)  # past the code that the lesson spent
     other = Phone(pool).connect(takes_logins=True, can_replay=True)
     store(fields, device=other.device)
     job = WithAgent(other, caller, NoPlanner())
