@@ -11,6 +11,7 @@ from devices.agent.guard.phrases import Phrases
 from devices.agent.guard.plain_text import script_of
 
 ALWAYS = "en"  # of resource ids, and of whatever an app has not translated
+UNDETERMINED = "und"  # as a tag's language
 SAMPLED_TEXTS, SAMPLED_CHARS = 80, 100
 # Shares of a screen's letters that lie in a language's words. Its own screens have about 0.25, and others' 0.03.
 READABLE, CLEARLY_READABLE = 0.07, 0.3
@@ -23,6 +24,16 @@ def language_of(tag: str) -> str:
     language = re.split("[-_]", tag.lower())[0]
     aliases = {**get_global("language_aliases"), "no": "nb"} if language else {}
     return str(aliases.get(language, language)).partition("_")[0]
+
+
+def is_told(locale: str) -> bool:
+    """Whether the tag names a language. "und-MX" names only a country."""
+    return re.split("[-_]", locale.lower())[0] not in ("", UNDETERMINED)
+
+
+def likeliest_language(locale: str) -> str:
+    """For a tag that names none, the main one of its country."""
+    return language_of(get_global("likely_subtags").get(f"{UNDETERMINED}_{locale[-2:].upper()}", ALWAYS))
 
 
 class Languages:

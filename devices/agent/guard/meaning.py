@@ -35,12 +35,13 @@ def words_of(element: Element) -> list[str]:
 
 
 class Meaning:
-    def __init__(self, screen: Screen, vocabulary: Vocabulary) -> None:
+    def __init__(self, screen: Screen, vocabulary: Vocabulary, locale: str) -> None:
+        """As it reads on a phone with this `locale`."""
         self.screen = screen
         self.layout = Layout(screen)
         # A browser's own controls speak the phone's language, whatever the page's is.
         speaking = [e for e in screen.content if e.in_web_page] or screen.content
-        self.languages = vocabulary.languages_of(screen.locale, [name for e in speaking for name in e.names])
+        self.languages = vocabulary.languages_of(locale, [name for e in speaking for name in e.names])
         self.words = vocabulary.in_languages(self.languages)
 
     # Fields

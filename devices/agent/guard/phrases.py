@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from devices.agent.guard.plain_text import UNSPACED, folded, plain, single_spaced
+from devices.agent.guard.plain_text import UNSPACED, folded, plain, reading, single_spaced
 from devices.agent.guard.sums import without_sums
 from devices.agent.guard.topics import Topic
 
@@ -48,7 +47,7 @@ class Phrases:
         # For each opening, the lengths worth looking up. The second table has what may begin inside a word.
         self._lengths: dict[str, set[int]] = defaultdict(set)
         self._inner_lengths: dict[str, set[int]] = defaultdict(set)
-        self.find = lru_cache(maxsize=4096)(self._find)
+        self.find = reading(self._find)
 
     def add(self, language: str, topic: Topic, written: str) -> None:
         for form in _forms(folded(written, keeping="+=^*$()|")):

@@ -2,7 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+LABEL_CHARS, KEPT_LABELS, KEPT_LONG_TEXTS = 120, 4096, 32
+READ_CHARS = 4000  # of a longer text, only the beginning and the end are read
 
 # Thai, Lao, kana, Han and Hangul, where a word has no edges that spaces would show.
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
@@ -33,6 +40,18 @@ def _letters_and(marks: str) -> _Letters:
     return _Letters({ord(mark): mark for mark in marks})
 
 
+def reading(read: Callable[[str], T]) -> Callable[[str], T]:
+    """Bound the time and the memory that a function of a text takes. One process reads many phones' screens."""
+    of_label, of_long_text = lru_cache(KEPT_LABELS)(read), lru_cache(KEPT_LONG_TEXTS)(read)
+
+    def bounded(text: str) -> T:
+        if len(text) > READ_CHARS:
+            text = f"{text[: READ_CHARS // 2 - 1]}\n{text[-READ_CHARS // 2 :]}"
+        return of_label(text) if len(text) <= LABEL_CHARS else of_long_text(text)
+
+    return bounded
+
+
 def visible(text: str) -> str:
     """With ordinary spaces, and none of the marks that only steer its direction or breaks."""
     text = unicodedata.normalize("NFKC", _HALF_SPACE.sub(" ", text))
@@ -50,12 +69,12 @@ def single_spaced(text: str) -> str:
     return text if text.isascii() else _GAP.sub("", text)
 
 
-@lru_cache(maxsize=4096)
+@reading
 def plain(text: str) -> str:
     return single_spaced(folded(text))
 
 
-@lru_cache(maxsize=4096)
+@reading
 def length(text: str) -> int:
     """Roughly in words, whatever the script."""
     text, unspaced = UNSPACED.subn(" ", plain(text))

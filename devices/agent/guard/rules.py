@@ -7,7 +7,8 @@ from typing import Literal
 from devices.agent.actions import Move, risks
 from devices.agent.actions.base import Effect
 from devices.agent.guard.links import is_link, link_kind
-from devices.agent.guard.meaning import Meaning, strictest
+from devices.agent.guard.meaning import Meaning, Purpose, strictest
+from devices.agent.guard.readings import Readings
 from devices.agent.guard.topics import MONEY, SECRET_KINDS, DeedKind, SecretKind
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element, Point, Screen
@@ -39,24 +40,43 @@ class Verdict:
 class Guard:
     def __init__(self, vocabulary: Vocabulary | None = None) -> None:
         self.words = vocabulary or Vocabulary.configured()
-        self._last = Meaning(Screen(), self.words)
+        self._last = Readings(Screen(), self.words)
 
     def read(self, screen: Screen) -> Meaning:
+        """What the screen means in the phone's language, or in the likeliest if that is not known."""
+        return self._readings(screen).likeliest
+
+    def purpose(self, field: Element, screen: Screen) -> Purpose | None:
+        """What a field is for. It is for a secret if it says so in any language that the phone may have."""
+        purposes = [page.purpose(field) for page in self._readings(screen).possible]
+        return next((purpose for purpose in purposes if purpose in SECRET_KINDS), purposes[0])
+
+    def _readings(self, screen: Screen) -> Readings:
         """A step reads one screen several times."""
-        page = self._last
-        if page.screen is not screen:
-            page = self._last = Meaning(screen, self.words)
-        return page
+        readings = self._last
+        if readings.screen is not screen:
+            readings = self._last = Readings(screen, self.words)
+        return readings
 
     def judge(self, move: Move, screen: Screen) -> Verdict | None:
         """None lets the move through."""
-        found, declared = _by_the_screen(self.read(screen), move.risk), move.action.effect
+        kinds = (_by_the_screen(page, move.risk) for page in self._readings(screen).possible)
+        found, declared = max(filter(None, kinds), key=_gravity, default=None), move.action.effect
         if found == "unreadable":  # the server counts `blind` as money, so no word of the planner's is graver
             return Verdict("blind", unreadable=True)
         # The planner's own word can add a stop or make one graver, and never lifts one.
         if declared != "none" and (found is None or _is_graver(declared, found)):
             return Verdict(declared, only_declared=True)
         return Verdict(found) if found else None
+
+
+def _gravity(kind: KindOrUnreadable) -> int:
+    """Orders what two languages make of one move, so that the stop is as hard to lift as either's."""
+    if kind in ("send", "post"):
+        return 0
+    if kind in ("blind", "unreadable"):
+        return 2
+    return 3 if kind in MONEY else 4 if Verdict(kind).control_type != "needs_confirmation" else 1
 
 
 def _is_graver(declared: Kind, found: Kind) -> bool:

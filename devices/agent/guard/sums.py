@@ -4,11 +4,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from devices.agent.guard.plain_text import visible
+from devices.agent.guard.plain_text import reading, visible
 
 CURRENCIES = Path(__file__).with_name("currencies.json")
 LONGEST_SIGN = 12
@@ -40,7 +40,7 @@ def sums_in(text: str) -> list[str]:
     return [text[start:end] for start, end in _spans(text)]
 
 
-@lru_cache(maxsize=4096)
+@reading
 def without_sums(text: str) -> str:
     """A comma stands where each one was."""
     text = visible(text)

@@ -20,6 +20,7 @@ USERS = ""  # the language of the user's own words, which apply to every screen
 STRAY_WORDS, STRAY_LETTERS, STRAY_STEM_LETTERS = 3, 5, 8
 
 _NEVER_HARMLESS = ("agree", "dismiss", "confirm", "total", "common", "harmless")
+_NEVER_STOP = ("common", "harmless", "search", "identity")
 
 
 class Vocabulary:
@@ -41,6 +42,11 @@ class Vocabulary:
 
     def languages_of(self, locale: str, texts: Iterable[str]) -> Languages:
         return Languages(self._phrases, self._scripts, locale, texts)
+
+    def languages_with_a_say(self, texts: Iterable[str]) -> set[str]:
+        """Those in which one of the texts has a word that could lead to a stop."""
+        phrases = (match.phrase for text in texts for match in self._phrases.find(text).matches)
+        return {phrase.language for phrase in phrases if phrase.topic not in _NEVER_STOP} - {USERS}
 
     def in_languages(self, languages: Languages) -> Self:
         chosen = copy(self)

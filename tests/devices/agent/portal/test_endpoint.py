@@ -155,8 +155,8 @@ def test_a_screenshot_may_be_larger_than_a_frame_of_the_phone_protocol(team, add
     assert (app.faults["screenshot"], app.closes) == ([], [])
 
 
-def test_the_phones_language_is_guessed_from_its_country(team, address):
-    assert "de-AT" in begin(team, dial(team, address, headers={"X-Device-Country": "AT"}))["turn"]["briefing"]
+def test_the_phones_country_is_told_and_its_language_left_open(team, address):
+    assert "und-AT" in begin(team, dial(team, address, headers={"X-Device-Country": "AT"}))["turn"]["briefing"]
 
 
 def test_a_stranger_who_claims_tls_gets_no_secrets(team, address):
