@@ -1,9 +1,9 @@
 """The agent of one phone."""
 
-from contextlib import suppress
+from dataclasses import replace
 
 from devices.agent.clipping import clip
-from devices.agent.drivers.base import Driver, DriverError, NotDone
+from devices.agent.drivers.base import Driver, DriverError, NotDone, Unreachable
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.handoffs.memory import UnreadableMemo
@@ -33,10 +33,15 @@ class Agent:
         self._parts = Parts(driver, planner, guard or Guard(), Vault(), Seal(token), patience)
 
     async def work(self, run: Run) -> Outcome:
-        with suppress(DriverError):  # the loop meets the same fault, and knows what to do
-            self._parts.state = await self._parts.driver.state()
+        parts = self._parts
         try:
-            loop = Loop(run, self._parts)
+            parts.state = await run.unless_interrupted(parts.observer().patiently(parts.driver.state)) or parts.state
+        except Unreachable:  # the loop meets the same fault and knows what to do, but need not wait it out again
+            parts = replace(parts, patience=replace(parts.patience, unplugged_s=0))
+        except DriverError:
+            pass  # a task can do without the list of apps and the time
+        try:
+            loop = Loop(run, parts)
         except (PlannerError, UnreadableMemo) as error:  # its routine or its memo cannot be read
             return Failure(str(error))
         return await loop.carry_out()
@@ -45,7 +50,7 @@ class Agent:
         """Typing during a takeover. What goes into a login's field is scrubbed from then on."""
         parts = self._parts
         screen = (await self._parts.observer().glance()).screen
-        purpose = parts.guard.read(screen).purpose(screen.focused) if screen.focused else None
+        purpose = parts.guard.purpose(screen.focused, screen) if screen.focused else None
         if purpose in SECRET_KINDS or purpose == "identity":
             parts.vault.hide(purpose, text, lasting=purpose != "identity")
         await parts.driver.set_secret(text)  # whatever the field, a person's text may be one

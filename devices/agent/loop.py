@@ -33,6 +33,7 @@ from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
 from devices.protocol import MAX_TEXT_CHARS
 
 STALE_S = 1
+FRESH_START_TRIES = 3
 FRESH_S = 5  # for so long, the screen that a step left will do for the next plan
 WAIT_FOR_APP = "aerr_wait"  # the Wait button of Android's "isn't responding" dialog
 INTERRUPTED = "A person paused or guided the task. Whatever you planned after the latest step was not carried out."
@@ -121,11 +122,8 @@ class Loop:
         await self._checkpoint()
         continues, answer = self._run.task.continues, self._answer
         if not (continues and answer):
-            while self._run.task.fresh_start and not await self._run.may_act():
-                await self._checkpoint()
             if self._run.task.fresh_start:
-                await self._observer.look()  # waits for a phone that is briefly unplugged
-                await self._parts.driver.fresh_start()
+                await self._start_afresh()
             return None
         if self._pending.wants and not continues.answer.stored:
             self._keyring.forget_tries()
@@ -142,6 +140,19 @@ class Loop:
             self._view = await self._observer.settled()
             return self._approvals.ask_again(continues.prompt, self._pending, answer, self._view)
         self._takes_up_approval &= not answer.says_more
+        return None
+
+    async def _start_afresh(self) -> None:
+        """Going Home can be repeated, so a phone that drops out on the way costs the task nothing."""
+        for tries_left in reversed(range(FRESH_START_TRIES)):
+            while not (await self._run.unless_interrupted(self._observer.look()) and await self._run.may_act()):
+                await self._checkpoint()
+            try:
+                return await self._parts.driver.fresh_start()
+            except DriverError:
+                if not tries_left:
+                    raise
+            await self._checkpoint()
         return None
 
     def _unless_login_failed(self, outcome: Outcome) -> Outcome:

@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from devices.agent.drivers.base import Driver, NotDone, Unreachable
 from devices.agent.guard import Guard
@@ -12,9 +14,12 @@ from devices.agent.view import Shot, View
 
 __all__ = ["HASTY", "Observer", "Patience", "View"]
 
+T = TypeVar("T")
+
 SETTLE_READS = 6
 FAILED_READS = 3
 PICTURE_TRIES = 3
+WORDY_CHARS = 10_000  # a screen with more is worked through in a thread, so that other phones go on
 WHILE_LOADING_S = 0.05  # the least time between two trees
 
 
@@ -56,10 +61,14 @@ class Observer:
 
         With `picture_after`, the view that was read last, take a picture first.
         """
+        return await self.patiently(lambda: self._read(picture_after))
+
+    async def patiently(self, read: Callable[[], Awaitable[T]]) -> T:
+        """Make a call that changes nothing, and make it again once the phone is back, or after a few failures."""
         started, failures = time.monotonic(), 0
         while True:
             try:
-                return await self._read(picture_after)
+                return await read()
             except Unreachable:
                 if time.monotonic() - started > self.patience.unplugged_s:
                     raise
@@ -101,8 +110,11 @@ class Observer:
             shot = Shot(*await self._driver.screenshot((before.width, before.height)), before)
         read_at = time.monotonic()
         observation = await self._driver.observe()
-        observation = replace(observation, screen=replace(observation.screen, locale=self._locale))
+        if not observation.screen.locale:
+            observation = replace(observation, screen=replace(observation.screen, locale=self._locale))
         view = View(observation, shot, read_at, self.scrubber, self._guard, self._picture_names)
+        if sum(len(e.label) + len(e.value) for e in view.screen.elements) > WORDY_CHARS:
+            await asyncio.to_thread(view.prepare)
         if shot:
             self._last_pictured = view
         elif not view.screen.usable:

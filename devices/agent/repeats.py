@@ -41,7 +41,8 @@ class Repeats:
         if not view.screen.usable:
             return hash(view.signature)
         steady = [e for e in view.screen.content if not self._ticking or _without_numbers(e) not in self._ticking]
-        return hash((view.screen.app, *((e.identity, e.value, e.checked, e.enabled, e.bounds[:2]) for e in steady)))
+        states = ((e.identity, e.value, e.checked, e.selected, e.enabled, e.bounds[:2]) for e in steady)
+        return hash((view.screen.app, *states))
 
 
 def _without_numbers(element: Element) -> tuple[str, str]:

@@ -82,6 +82,10 @@ class View:
     def signature(self) -> str:
         return self.screen.app + self._picture_name if self._picture_name else self.screen.signature
 
+    def prepare(self) -> tuple[str, Screen, bool]:
+        """Work out now what is slow for a long text. Each is kept for when it is asked for."""
+        return self.signature, self.safe, self.has_moved_a_secret
+
     def is_as(self, other: "View") -> bool:
         """Whether the two say the same, in the same places."""
         is_still = [e.bounds for e in self.screen.content] == [e.bounds for e in other.screen.content]

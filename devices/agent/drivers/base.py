@@ -59,6 +59,7 @@ class PhoneState:
     time: str = ""  # ISO 8601 with the offset from UTC, as the phone's own clock has it
     time_zone: str = ""
     no_secrets: str = ""  # why the agent cannot type a secret here
+    software: str = ""  # the name and version of the app that works the phone for us, if any
 
 
 class Driver(ABC):

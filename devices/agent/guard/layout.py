@@ -103,12 +103,12 @@ class Layout:
 
     @cached_property
     def _lines_with_a_choice(self) -> set[tuple[int, int]]:
-        return {(e.bounds.top, e.bounds.bottom) for e in self._labelled if e.checked}
+        return {(e.bounds.top, e.bounds.bottom) for e in self._labelled if e.checked or e.selected}
 
     @cached_property
     def _labelled(self) -> list[Element]:
         """The selected tab often takes no taps, and so is a text."""
-        return [e for e in self._screen.content if e.label and (e.role == "button" or e.checked)]
+        return [e for e in self._screen.content if e.label and (e.role == "button" or e.checked or e.selected)]
 
 
 def _is_backdrop(element: Element, top: Element) -> bool:

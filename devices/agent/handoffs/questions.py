@@ -98,7 +98,7 @@ def _facts(screen: Screen, drafts: list[Element], is_about_a_thing: bool) -> lis
         if not line or element in drafts or element.is_address_bar:
             continue
         is_link_or_row = element.role == "button" and not element.is_push_button
-        tells = element.checked or not element.is_control or (is_about_a_thing and is_link_or_row)
+        tells = element.checked or element.selected or not element.is_control or (is_about_a_thing and is_link_or_row)
         if sums_in(line):
             # A total often equals a price above it, and means nothing without the words beside it.
             beside = clip(before.label, 100) if before and before.bounds.level_with(element.bounds) else ""

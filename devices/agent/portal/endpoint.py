@@ -104,5 +104,5 @@ class PortalEndpoint:
 
 async def _listen(socket: WebSocket, line: Line) -> None:
     while not line.ended.is_set() and (message := await socket.receive())["type"] == "websocket.receive":
-        line.receive(message.get("text") or "")
+        await line.receive(message.get("text") or "")
         await asyncio.sleep(0)  # frames that have piled up do not hold up other phones

@@ -1,6 +1,7 @@
 """A screen as a flat list of what can be read and touched."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -50,6 +51,12 @@ class Bounds(NamedTuple):
     def centre(self) -> Point:
         return (self.left + self.right) // 2, (self.top + self.bottom) // 2
 
+    @property
+    def spots(self) -> list[Point]:
+        """Nine places where it could be touched, the centre first."""
+        eighths = (4, 1, 7)
+        return [(self.left + self.width * x // 8, self.top + self.height * y // 8) for y in eighths for x in eighths]
+
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom
 
@@ -98,6 +105,7 @@ class Element:
     in_web_page: bool = False
     visible: bool = True  # false for what is hidden, and not for what is only scrolled out of view
     covered: bool = False  # a pop-up or the keyboard would take a touch that is meant for it
+    covers: tuple[Bounds, ...] = ()  # what lies over some or all of it, if the phone tells where
     enabled: bool = True
     read_only: bool = False
     focused: bool = False
@@ -118,6 +126,16 @@ class Element:
     @property
     def shows(self) -> bool:
         return self.visible and self.bounds.width > 0 and self.bounds.height > 0
+
+    def is_covered_at(self, point: Point) -> bool:
+        return self.covered or any(box.holds(point) for box in self.covers)
+
+    def walk(self) -> Iterator["Element"]:
+        """It and all that is nested in it, in reading order."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += reversed(node.children)
 
     @property
     def label(self) -> str:
@@ -153,7 +171,7 @@ class Screen:
     app: str = ""
     width: int = 0
     height: int = 0
-    locale: str = ""  # the phone's, as a language tag; "" if it is not known
+    locale: str = ""  # the phone's, as a language tag: "" or "und" with a region, if its language is not known
     overlays: frozenset[str] = frozenset({SYSTEM_UI})  # the packages that only draw over the app
     loading: bool = False  # the phone says that the app still waits for an answer
     windows: tuple[Element, ...] = field(default=(), compare=False, repr=False)  # the tree, with what is out of view
@@ -177,10 +195,12 @@ class Screen:
     def text(self) -> str:
         return "\n".join(words for e in self.content for words in (*e.names, e.value) if words)
 
-    @property
+    @cached_property
     def signature(self) -> str:
         """Equal for two screens that say the same, wherever it is drawn and however its clocks have ticked."""
-        said = [(e.identity, agreed_times(e.label, e.id), e.value, e.checked, e.enabled) for e in self.content]
+        said = [
+            (e.identity, agreed_times(e.label, e.id), e.value, e.checked or e.selected, e.enabled) for e in self.content
+        ]
         return repr([self.app, *said])
 
     @property
@@ -209,21 +229,23 @@ class Screen:
         return {index: (anchors[gap - 1], anchors[gap], twin) for index, (gap, twin) in spots.items()}
 
     def under(self, point: Point) -> list[Element]:
-        """Whatever may take a touch here, likeliest first."""
-        there = [e for e in reversed(self.elements) if e.bounds.holds(point) and e.role != "list" and not e.is_part]
+        """Whatever may take a touch here, likeliest first.
+
+        What is covered comes last. It is left out only under a pop-up's control, as a cover may let touches through.
+        """
+        there = [e for e in reversed(self.elements) if e.bounds.holds(point) and _may_take_a_touch(e)]
+        if any(e.is_pop_up and e.is_control and not e.is_covered_at(point) for e in there):
+            there = [e for e in there if not e.is_covered_at(point)]
         enclosing = {index for e in there if e.is_control for index in e.within}
-        return sorted((e for e in there if e.index not in enclosing), key=lambda e: not e.is_control)
+        innermost = (e for e in there if e.index not in enclosing)
+        return sorted(innermost, key=lambda e: (e.is_covered_at(point), not e.is_control))
 
     def point_on(self, element: Element) -> Point:
-        """The centre, unless another control covers it and some other spot is free."""
-        box = element.bounds
-        spots = [
-            (box.left + box.width * across // 8, box.top + box.height * down // 8)
-            for down in (4, 1, 7)
-            for across in (4, 1, 7)
-        ]
-        free = (spot for spot in spots if self.under(spot)[:1] == [element] and not self.is_by_a_cover(spot, element))
-        return next(free, box.centre)
+        """The centre, unless something covers it and some other spot is free."""
+        uncovered = [spot for spot in element.bounds.spots if not element.is_covered_at(spot)]
+        free = (spot for spot in uncovered if self.under(spot)[:1] == [element])
+        clear = (spot for spot in free if not self.is_by_a_cover(spot, element))
+        return next(clear, uncovered[0] if uncovered else element.bounds.centre)
 
     def is_by_a_cover(self, point: Point, element: Element) -> bool:
         """Whether a button or field that lies over the element could take this touch.
@@ -235,6 +257,7 @@ class Screen:
             other.bounds.grown(reach).holds(point) and other.bounds.grown(-ROUNDING).overlaps(element.bounds)
             for other in self.elements[element.index + 1 :]
             if (other.is_push_button or other.role == "field") and element.index not in other.within
+            if not other.is_covered_at(point)
         )
 
     @property
@@ -252,3 +275,8 @@ class Screen:
 
     def from_picture(self, point: Point) -> Point:
         return round(point[0] / self.picture_scale), round(point[1] / self.picture_scale)
+
+
+def _may_take_a_touch(element: Element) -> bool:
+    is_a_bare_spinner = element.role == "progress" and not element.names
+    return not (element.role == "list" or element.is_part or is_a_bare_spinner)

@@ -7,10 +7,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from devices.agent.screen.captions import with_captions
+from devices.agent.screen.covers import beneath
 from devices.agent.screen.elements import ROUNDING, SHOWN_CHARS, SYSTEM_UI, Bounds, Cell, Element, Path, Screen
+from devices.agent.screen.long_texts import MAX_SCREEN_CHARS, lines_of, within_limit
 
 MAX_ELEMENTS = 2_000
-MAX_PAGE_ELEMENTS = 20_000
+SCREENS_OF_A_PAGE = 10  # a whole page may hold so many times what a screen may
 PARTS_OF_A_LABEL = 4  # a control with more pieces of text than this is a container
 CELLS_OF_A_ROW = 3
 STRIP = 0.12  # of the display's shorter side: a window this thin is a handle or a bar, and no app
@@ -26,9 +28,17 @@ class UnreadableTree(ValueError):
 
 
 def build_screen(
-    windows: Sequence[Element], size: tuple[int, int] | None = None, focused_app: str = "", keyboard: str = ""
+    windows: Sequence[Element],
+    size: tuple[int, int] | None = None,
+    focused_app: str = "",
+    keyboard: str = "",
+    *,
+    in_order: bool = False,
 ) -> Screen:
-    """A dialog's tree covers only the dialog, so give the display's `size` where it is known."""
+    """List what a phone's windows show. With `in_order`, each is known to lie over those before it.
+
+    A dialog's tree covers only the dialog, so give the display's `size` where it is known.
+    """
     width, height = size or (
         max((window.bounds.right for window in windows), default=0),
         max((window.bounds.bottom for window in windows), default=0),
@@ -39,23 +49,49 @@ def build_screen(
     overlays = frozenset({SYSTEM_UI, *keyboards, *packages - {window.package for window in wide}})
     app = _app(wide or windows, overlays, focused_app)
 
-    if typed_into := next((node for window in windows for node in _all_in(window) if _is_typed_into(node)), None):
+    if typed_into := next((node for window in windows for node in window.walk() if _is_typed_into(node)), None):
         windows = [_with_suggestions_apart(window, typed_into.bounds) for window in windows]
-    # Windows come in no fixed order. What lies on top goes last.
-    stack: list[Element] = []
-    for window in sorted(windows, key=lambda w: (w.package != app and w.package in overlays, -w.bounds.area)):
-        if window.package in keyboards - {app} and window.bounds.height <= KEYBOARD_HEIGHT * height:
-            stack.append(replace(window, role="button", children=()))  # keys may be drawn
+    if not in_order:  # then the smaller of two is taken to lie on top
+        windows = sorted(windows, key=lambda w: (w.package != app and w.package in overlays, -w.bounds.area))
+    display, stack = Bounds(0, 0, width, height), list[Element]()
+    for window in windows:
+        if window.package in keyboards - {app}:
+            keys = _keys_of(window, display)
+            stack = [beneath(lower, keys) for lower in stack]
+            if keys == [window.bounds] and window.role != "button":
+                stack.append(replace(window, role="button", children=()))  # keys may be drawn
+        elif window.shows and (window.package == app or window.package not in overlays):
+            lower = [each for each in stack if _lies_over(window, each, in_order)]
+            stack = [beneath(each, [window.bounds]) if _lies_over(window, each, in_order) else each for each in stack]
+            if lower or (size and _floats(window.bounds, display)):
+                window = replace(window, is_pop_up=True)
         stack.append(window)
-    marked = tuple(replace(e, on_keyboard=True) if e.package in keyboards else e for e in _listed(stack, MAX_ELEMENTS))
+    marked = tuple(replace(e, on_keyboard=True) if e.package in keyboards else e for e in _listed(stack))
     return Screen(marked, app, width, height, overlays=overlays, windows=tuple(stack))
+
+
+def _keys_of(keyboard: Element, display: Bounds) -> list[Bounds]:
+    """Where a keyboard's window takes touches."""
+    if keyboard.role == "button" or keyboard.bounds.height <= KEYBOARD_HEIGHT * display.height:
+        return [keyboard.bounds]
+    return [node.bounds for node in keyboard.walk() if node.is_control and node.shows]
+
+
+def _lies_over(window: Element, other: Element, in_order: bool) -> bool:
+    """Of two windows of one size, which is on top can only be told by their order."""
+    return window.bounds.overlaps(other.bounds) and (in_order or window.bounds.area < other.bounds.area)
+
+
+def _floats(window: Bounds, display: Bounds) -> bool:
+    """Whether it touches no edge. Android leaves the windows behind such a dialog out of the tree."""
+    return display.left < window.left < window.right < display.right and 0 < window.top < window.bottom < display.bottom
 
 
 def whole_page(screen: Screen) -> Screen:
     """The screen with all that the phone tells of beyond its edges. An element has the same path on both."""
-    if not any(node.whole for window in screen.windows for node in _all_in(window)):
+    if not any(node.whole for window in screen.windows for node in window.walk()):
         return screen
-    return replace(screen, elements=tuple(_listed([_uncut(window) for window in screen.windows], MAX_PAGE_ELEMENTS)))
+    return replace(screen, elements=tuple(_listed([_uncut(window) for window in screen.windows], SCREENS_OF_A_PAGE)))
 
 
 def _uncut(node: Element) -> Element:
@@ -64,13 +100,13 @@ def _uncut(node: Element) -> Element:
     return replace(node, bounds=node.whole or node.bounds, children=tuple(map(_uncut, node.children)))
 
 
-def _listed(windows: Sequence[Element], limit: int) -> Iterator[Element]:
+def _listed(windows: Sequence[Element], screens: int = 1) -> Iterator[Element]:
     found: list[Element] = []
     for number, window in enumerate(windows):
         _collect(window, found, _Place((number,)))
-    if len(found) > limit:
+    if len(found) > (limit := screens * MAX_ELEMENTS):
         raise UnreadableTree(f"it has more than {limit:,} elements")
-    return with_captions(found)
+    return with_captions(within_limit(found, screens * MAX_SCREEN_CHARS))
 
 
 def _app(windows: Sequence[Element], overlays: frozenset[str], focused_app: str) -> str:
@@ -88,7 +124,7 @@ def _distinct(*words: str) -> tuple[str, ...]:
 
 def _names(node: Element) -> tuple[str, ...]:
     # Flutter joins the labels of a control's parts with line breaks.
-    lines = (line.rstrip(CURSORS) for name in node.names for line in name.splitlines())
+    lines = (line.rstrip(CURSORS) for name in node.names for line in lines_of(name))
     return _distinct(*(" ".join(line.split()) for line in lines))
 
 
@@ -108,12 +144,6 @@ def _is_container(texts: list[Element]) -> bool:
     return is_row or is_long or len(texts) > PARTS_OF_A_LABEL
 
 
-def _all_in(node: Element) -> Iterator[Element]:
-    yield node
-    for child in node.children:
-        yield from _all_in(child)
-
-
 def _is_typed_into(node: Element) -> bool:
     return node.role == "field" and node.focused and node.in_web_page and bool(node.value)
 
@@ -121,7 +151,7 @@ def _is_typed_into(node: Element) -> bool:
 def _with_suggestions_apart(node: Element, box: Bounds) -> Element:
     """A web page's list of suggestions often takes taps as a whole, so that it would be read as one button."""
     hangs_from_it = max(abs(node.bounds.top - box.bottom), abs(node.bounds.left - box.left)) <= box.height / 2
-    if hangs_from_it and node.role == "button" and all(each.role == "text" for each in [*_all_in(node)][1:]):
+    if hangs_from_it and node.role == "button" and all(each.role == "text" for each in [*node.walk()][1:]):
         lines = [part for part in _parts(node) if _names(part)]
         if not _names(node) and _are_lines_alike([line.bounds for line in lines]):
             rows = (node.bounds._replace(top=line.bounds.top, bottom=line.bounds.bottom) for line in lines)
@@ -167,7 +197,7 @@ def _collect(node: Element, found: list[Element], place: _Place) -> None:
             element = owner = _with_its_parts(own, node)
         elif own.role == "list":
             owner = None
-        elif owner is not None:
+        elif owner is not None and own.role == "text":
             element = replace(own, is_part=True)
         found.append(element)
         within = (*within, element.index)
@@ -181,6 +211,8 @@ def _collect(node: Element, found: list[Element], place: _Place) -> None:
 
 def _with_its_parts(control: Element, node: Element) -> Element:
     parts = list(_parts(node))
+    if control.is_drop_down and not control.value:  # Android's has its choice as a view inside it
+        control = replace(control, value=next((name for part in parts for name in _names(part)), ""))
     return replace(
         control,
         names=_distinct(*control.names, *(name for part in parts for name in _names(part))),

@@ -3,7 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from devices.agent.screen.elements import Bounds, Element, Role, Screen
+from devices.agent.screen.covers import with_pop_ups_on_top
+from devices.agent.screen.elements import Axis, Bounds, Element, Role, Screen
 from devices.agent.screen.tree import UnreadableTree, build_screen
 
 MAX_DUMP_CHARS = 5_000_000
@@ -15,12 +16,19 @@ _BEFORE_THE_XML = re.compile(rb"\A(\xff\xfe|\xfe\xff\0|)[^<]*(?=<)")
 _FIELD_CLASS = re.compile("EditText|AutoComplete")
 _SLIDER_CLASS = re.compile("(SeekBar|Slider|RatingBar)$")
 _LIST_CLASS = re.compile("(List|Grid|Recycler|Scroll|Web)View$")
+_PROGRESS_CLASS = re.compile("Progress(Bar|Indicator)$")
+_AXIS_CLASSES: dict[Axis, re.Pattern[str]] = {
+    "horizontal": re.compile("(HorizontalScrollView|ViewPager)$"),
+    "vertical": re.compile("(List|Grid|(?<!Horizontal)Scroll)View$"),
+}
+_INPUT_CLASS_BITS, _NUMBER_CLASS = 0xF, 2  # of Android's InputType
 
 
 def read_dump(
     xml: str | bytes, size: tuple[int, int] | None = None, focused_app: str = "", keyboard: str = ""
 ) -> Screen:
-    return build_screen([read_node(window) for window in windows_in(xml)], size, focused_app, keyboard)
+    windows = [with_pop_ups_on_top(read_node(window)) for window in windows_in(xml)]
+    return build_screen(windows, size, focused_app, keyboard)
 
 
 class _Document(ElementTree.TreeBuilder):
@@ -76,7 +84,14 @@ def _role(node: ElementTree.Element, in_control: bool) -> Role:
         return "list"  # even one that takes clicks for its rows
     if _is(node, "clickable") or _is(node, "long-clickable") or (kind.endswith("Button") and not in_control):
         return "button"
+    if _PROGRESS_CLASS.search(kind):
+        return "progress"
     return "list" if _is(node, "scrollable") else "text"
+
+
+def _takes_a_number(node: ElementTree.Element) -> bool:
+    input_type = node.get("input-type", "")
+    return bool(re.fullmatch("[0-9]{1,10}", input_type)) and int(input_type) & _INPUT_CLASS_BITS == _NUMBER_CLASS
 
 
 def read_node(
@@ -85,25 +100,35 @@ def read_node(
     if depth > MAX_DEPTH:
         raise UnreadableTree(f"it is nested more than {MAX_DEPTH} levels deep")
     role = _role(node, in_control)
-    text, hint = node.get("text", ""), node.get("hint", "")
+    kind, text, hint = node.get("class", ""), node.get("text", ""), node.get("hint", "")
     holds_a_value = role in ("field", "slider")
+    is_drop_down = role == "button" and kind.endswith("Spinner")
+    words = [hint] if holds_a_value else [hint, text] if is_drop_down else [text]
+    enabled = node.get("enabled") != "false"
     bounds, visible = _bounds(node), "false" not in (node.get("visible-to-user"), node.get("displayed"))
-    if role != "text" and visible and bounds.width > 0 and bounds.height > 0:
+    if role not in ("text", "progress") and visible and bounds.width > 0 and bounds.height > 0:
         in_control = role != "list"
-    holds_a_page = in_web_page or node.get("class", "").endswith("WebView")
+    holds_a_page = in_web_page or kind.endswith("WebView")
     return Element(
         role=role,
         bounds=bounds,
         package=node.get("package", ""),
-        names=(hint if holds_a_value else text, node.get("content-desc", "")),
+        names=(*words, node.get("content-desc", "")),
         ids=(node.get("resource-id", "").rpartition("/")[2],),
-        value=text if holds_a_value and text != hint else "",
-        is_push_button=node.get("class", "").endswith("Button"),
+        value=text if (holds_a_value or is_drop_down) and text != hint else "",
+        scrolls=tuple(axis for axis, classes in _AXIS_CLASSES.items() if role == "list" and classes.search(kind)),
+        takes="number" if role == "field" and _takes_a_number(node) else "text",
+        is_heading=_is(node, "heading"),
+        is_pop_up=kind.endswith("Dialog"),
+        is_drop_down=is_drop_down,
+        is_push_button=kind.endswith("Button"),
         in_web_page=in_web_page,
         visible=visible,
-        enabled=node.get("enabled") != "false",
+        enabled=enabled,
+        read_only=role == "field" and enabled and node.get("focusable") == "false",
         focused=_is(node, "focused"),
-        checked=_is(node, "checked") or _is(node, "selected"),
+        checked=_is(node, "checked"),
+        selected=_is(node, "selected"),
         password=_is(node, "password"),
         children=tuple(read_node(child, in_control, holds_a_page, depth + 1) for child in node),
     )

@@ -15,11 +15,13 @@ from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.elements import HIDDEN
+from devices.agent.screen.long_texts import CUT
 from devices.protocol import LoginPart
 
 SHORT = 6  # a shorter secret counts only as a whole word, or "12" would be struck out of every number
 HASHED_CHARS = 200  # of a longer secret, each stretch of this length is recognised on its own
 REMEMBERED_TEXTS = 4096  # a step scrubs the same screen three times
+REMEMBERED_LONG_TEXTS, LONG_CHARS = 100, 1000  # as many as one screen can hold
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,22 @@ class Scrubber:
     def __init__(self, hashes: Iterable[SecretHash] = ()) -> None:
         self._names = {(hashed.size, hashed.digest): hashed.name for hashed in hashes}
         self._sizes = sorted({size for size, _ in self._names}, reverse=True)
-        self.text = lru_cache(maxsize=REMEMBERED_TEXTS)(self._text)
+        self._short_text = lru_cache(maxsize=REMEMBERED_TEXTS)(self._text)
+        self._long_text = lru_cache(maxsize=REMEMBERED_LONG_TEXTS)(self._text)
 
     def __bool__(self) -> bool:
         return bool(self._names)
 
     def finds(self, text: str) -> bool:
         return any(self._spans(text))
+
+    def text(self, text: str) -> str:
+        if not self._names:
+            return text
+        scrubbed = self._short_text(text) if len(text) < LONG_CHARS else self._long_text(text)
+        if text.endswith(CUT):  # perhaps inside a secret, whose beginning would not be recognised
+            return scrubbed.removesuffix(CUT)[:-HASHED_CHARS] + CUT
+        return scrubbed
 
     def _text(self, text: str) -> str:
         pieces, position = [], 0
@@ -86,12 +97,11 @@ class Scrubber:
 
     def screen(self, screen: Screen, guard: Guard) -> Screen:
         """Also hides whatever a password, code or card field holds, whoever typed it."""
-        page = guard.read(screen)
         boxes = self._spelt_out(screen)
 
         def scrubbed(element: Element) -> Element:
             value = self.text(element.value)
-            purpose = page.purpose(element) if element.value and element.role == "field" else None
+            purpose = guard.purpose(element, screen) if element.value and element.role == "field" else None
             # Before Android 8 an empty field reports its hint as its contents.
             is_hint = purpose in SECRET_KINDS and guard.words.is_only(purpose, value) and not element.label
             if (purpose in SECRET_KINDS and not is_hint) or (value and element.index in boxes):

@@ -87,3 +87,55 @@ def test_a_blinking_cursor_does_not_change_a_screen_with_no_tree_but_a_sum_does(
     assert last_name(on, off) == last_name(off, on) == last_name(off, on, on, off, off)
     assert last_name(off, on, picture("$6")) != last_name(off, on)
     assert last_name(on, off, picture("$51")) != last_name(on, off)
+
+
+def dialog(*nodes):
+    return node((100, 450, 900, 900), "", *nodes)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_dialog_covers_what_lies_under_it_and_no_more(is_first):
+    rows = button((200, 600, 800, 700), "Pay now"), button((200, 400, 800, 560), "Partly"), button(12, "Free")
+    windows = [node((0, 0, 1000, 2000), "", *rows), dialog(button((200, 600, 800, 700), "Close"))]
+    screen = read(*(reversed(windows) if is_first else windows))
+    assert [(e.label, e.covered, e.is_pop_up) for e in screen.listed] == [
+        ("Pay now", True, False),
+        ("Partly", False, False),
+        ("Free", False, False),
+        ("Close", False, True),
+    ]
+    assert screen.point_on(screen.listed[1]) == (500, 420)
+    assert [e.label for e in screen.under((500, 650))] == ["Close"]
+
+
+def test_what_is_covered_is_still_judged_where_no_control_of_the_cover_takes_the_touch():
+    screen = read(node((0, 0, 1000, 2000), "", button((200, 600, 800, 700), "Pay now")), dialog(node(4, "A tip")))
+    assert [e.label for e in screen.under((500, 650))] == ["A tip", "Pay now"]
+
+
+def test_a_dialog_is_a_pop_up_even_when_the_tree_has_nothing_behind_it():
+    assert [e.is_pop_up for e in read(dialog(button(4, "OK")), BAR).listed] == [True]
+    assert not any(e.is_pop_up or e.covered for e in read(LOGIN, BAR, GESTURES, EDGE).listed)
+
+
+def test_the_keyboard_covers_only_what_is_behind_it():
+    assert [e.covered for e in read(LOGIN, keyboard("com.tencent.wetype")).listed] == [False, True]
+
+
+def test_a_dump_tells_what_it_can_of_each_view():
+    screen = read(
+        node(
+            (0, 0, 1000, 2000),
+            "",
+            node(0, "Orders", heading=True),
+            button(1, "Open", selected=True),
+            button(2, "Save", node((0, 400, 100, 500), kind="ProgressBar")),
+            field(3, "Date", "31.01.2027", focusable=False),
+            button(4, "", node(4, "Euro"), kind="Spinner"),
+            node(5, kind="HorizontalScrollView", scrollable=True),
+        )
+    )
+    heading, tab, _, spinner, date, currency, strip = screen.content
+    assert (heading.is_heading, tab.selected, tab.checked, spinner.role) == (True, True, False, "progress")
+    assert (date.read_only, currency.is_drop_down, currency.value) == (True, True, "Euro")
+    assert (strip.scrolls, strip.more) == (("horizontal",), None)

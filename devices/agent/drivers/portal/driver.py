@@ -1,12 +1,14 @@
-"""The driver for a phone that runs the Portal app. It outlives the app's sockets."""
+"""The driver for a phone that runs the Portal app, after its source at 0.7.27. It outlives the app's sockets."""
 
 import asyncio
 import base64
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from devices.agent.clipping import clip
 from devices.agent.drivers.base import (
@@ -23,7 +25,19 @@ from devices.agent.drivers.base import (
 )
 from devices.agent.drivers.portal import screenshots
 from devices.agent.drivers.portal.line import Call, ErrorReply, Line, NoReply
-from devices.agent.drivers.portal.replies import AndroidView, AwakeStatus, Packages, State, read_as
+from devices.agent.drivers.portal.replies import (
+    AndroidView,
+    AwakeStatus,
+    Packages,
+    Shape,
+    State,
+    Time,
+    TimeZone,
+    Version,
+    ViewAction,
+    read_as,
+)
+from devices.agent.drivers.portal.states import States
 from devices.agent.drivers.portal.tree import read_screen
 from devices.agent.screen import Point, Screen
 from devices.protocol import MAX_NAME_CHARS
@@ -41,13 +55,21 @@ LINK_SCHEMES = ("http", "https", "mailto", "tel", "sms", "smsto", "geo")
 PLAIN_LINK = "This phone's connection is not encrypted, so no secret is sent over it."
 LOGGING_KEYBOARD = "The Portal app's keyboard logs what it types, so no secret is sent until another is chosen."
 NO_ACCESSIBILITY = "Switch Mobilerun Portal on in the phone's Settings, under Accessibility."
-UNKNOWN_ZONE = "unknown; the time is by the agent's clock, not the phone's"
+UNKNOWN_ZONE = "unknown; the time is in the agent's zone, not the phone's"
+ONLY_DOTS = "A password field shows only dots, so it can only be replaced whole."
+NO_ENTER = "Through the Portal app, Enter cannot be pressed in this field. Tap the form's button."
 NO_FIELD = "No field has the focus."
-NO_WINDOW = "No active window"
 
 # How the app's errors begin when nothing has happened, and what to say of each.
 REFUSALS = {
     "Accessibility Service not": NO_ACCESSIBILITY,
+    "Accessibility service not": NO_ACCESSIBILITY,
+    "App launch requires Accessibility": NO_ACCESSIBILITY,
+    "Missing required param": "This version of the Portal app does not understand the call.",
+    "No activity found": "No app on the phone opens it.",
+    "Deep link launch not permitted": "Android would not open the link.",
+    "Invalid deep link": "Android would not open the link.",
+    "Error starting app": "Android would not open the app.",
     "Unknown method": "This version of the Portal app cannot do that. Update it.",
     "Failed to perform": "Android did not accept it.",
     "input failed": "Nothing on the screen accepted the text.",
@@ -62,6 +84,7 @@ class PortalDriver(Driver):
         self.model = model
         self._locale, self._may_act = locale, may_act
         self._size: tuple[int, int] | None = None
+        self._states = States()
         self._keyboard_logs = False
         self._we_keep_awake = False
         self._rewound: set[str] | None = None  # since a fresh start
@@ -76,7 +99,8 @@ class PortalDriver(Driver):
             screen = await asyncio.to_thread(read_screen, state)
         else:
             screen = Screen((), "", *await self._size_without_a_window())
-        return Observation(screen, status.device_locked, self._no_secrets)
+        is_locked = status.device_locked or status.keyguard_locked
+        return Observation(replace(screen, locale=self._locale), is_locked, self._no_secrets)
 
     async def screenshot(self, size: Point) -> Picture:
         with _reading():
@@ -89,9 +113,11 @@ class PortalDriver(Driver):
     async def state(self) -> PhoneState:
         apps, front = await self._apps(), await self._front()
         await self._ask_which_keyboard()
-        now = datetime.now().astimezone().isoformat(timespec="seconds")
-        # The app tells no battery level, network or time zone.
-        return PhoneState(None, "unknown", self._locale, front, apps, now, UNKNOWN_ZONE, no_secrets=self._no_secrets)
+        now, zone = await self._clock()
+        version = await self._if_it_tells(Call.VERSION, Version)
+        software = f"Mobilerun Portal {version.root}" if version else ""
+        # The app tells no battery level or network.
+        return PhoneState(None, "unknown", self._locale, front, apps, now, zone, self._no_secrets, software)
 
     async def tap(self, x: int, y: int) -> None:
         await self._gesture(Call.TAP, TAP_MS, x=x, y=y)
@@ -118,20 +144,21 @@ class PortalDriver(Driver):
 
     async def append_text(self, text: str, erase: int) -> None:
         field = await self._focused_field()
-        if field.is_password:  # the tree holds only its dots
-            raise NotDone("A password field can only be replaced whole.")
+        if field.is_password:
+            raise NotDone(ONLY_DOTS)
         await self._input(field.held_text[: max(0, len(field.held_text) - erase)] + text, clear=True)
 
     async def send_keys(self, text: str) -> None:
         state = await self._state()
         if state and state.fields and not state.focused_field:
             raise NotDone(NO_FIELD)
+        if state and state.focused_field and state.focused_field.is_password:
+            raise NotDone(ONLY_DOTS)  # the app presses no keys: it adds the text to what the field shows
         await self._input(text, clear=False)
 
     async def press(self, key: Key) -> None:
         if key == "enter":
-            await self._focused_field()
-            await self._act(Call.KEY, key_code=KEYCODE_ENTER)
+            await self._press_enter()
         else:
             await self._act(Call.GLOBAL, action=GLOBAL_ACTIONS[key])
 
@@ -178,6 +205,7 @@ class PortalDriver(Driver):
 
     async def rest(self) -> None:
         self._rewound = None
+        self._states.forget_page()
 
     # Reading
 
@@ -186,16 +214,10 @@ class PortalDriver(Driver):
             return await self.line.call(call, **params)
 
     async def _state(self) -> State | None:
-        """None between two screens, and in some games."""
         with _reading():
-            try:
-                result = await self.line.call(Call.STATE, filter=False)  # its filter ignores that the screen turns
-            except ErrorReply as error:
-                if str(error).startswith(NO_WINDOW):
-                    return None
-                raise
-        state = await asyncio.to_thread(read_as, State, result)
-        self._size = state.size
+            state = await self._states.read(self.line)
+        if state:
+            self._size = state.size
         return state
 
     async def _size_without_a_window(self) -> Point:
@@ -209,6 +231,23 @@ class PortalDriver(Driver):
     async def _front(self) -> str:
         state = await self._state()
         return state.phone_state.package_name if state else ""
+
+    async def _clock(self) -> tuple[str, str]:
+        """The phone's time and its zone. An older app tells no zone."""
+        time, zone = await self._if_it_tells(Call.TIME, Time), await self._if_it_tells(Call.TIME_ZONE, TimeZone)
+        now = datetime.fromtimestamp(time.root / 1000, UTC) if time else datetime.now(UTC)
+        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+            if zone:
+                return now.astimezone(ZoneInfo(zone.timezone)).isoformat(timespec="seconds"), zone.timezone
+        return now.astimezone().isoformat(timespec="seconds"), UNKNOWN_ZONE
+
+    async def _if_it_tells(self, call: Call, shape: type[Shape]) -> Shape | None:
+        try:
+            return read_as(shape, await self._read(call))
+        except Unreachable:
+            raise
+        except NotDone:
+            return None
 
     async def _apps(self) -> list[App]:
         packages = read_as(Packages, await self._read(Call.PACKAGES)).root
@@ -238,7 +277,8 @@ class PortalDriver(Driver):
 
     async def _once_awake(self, status: AwakeStatus) -> AwakeStatus:
         for _ in range(WAKING_READS):
-            if status.interactive:
+            is_being_swiped_away = status.enabled and status.keyguard_locked and not status.device_locked
+            if status.interactive and not is_being_swiped_away:
                 break
             await asyncio.sleep(WAKING_PAUSE_S)
             status = await self._awake_status()
@@ -259,6 +299,21 @@ class PortalDriver(Driver):
 
     # Acting
 
+    async def _press_enter(self) -> None:
+        """Where a field has no Enter action, the app writes a line break after what it shows, and reports success."""
+        field = await self._focused_field()
+        await self._ask_which_keyboard()
+        takes_a_line_break = field.is_multi_line and not field.is_password
+        lacks_enter = field.actions and ViewAction.IME_ENTER not in field.actions and not self._keyboard_logs
+        if lacks_enter and not takes_a_line_break:
+            raise NotDone(NO_ENTER)
+        said = str(await self._act(Call.KEY, key_code=KEYCODE_ENTER))
+        if said.startswith("Enter handled"):
+            raise NotDone(NO_ENTER)
+        if said.startswith("Newline inserted") and not takes_a_line_break:
+            await self._input("" if field.is_password else field.held_text, clear=True)
+            raise NotDone(f"{NO_ENTER} Type the password again first." if field.is_password else NO_ENTER)
+
     async def _gesture(self, call: Call, lasts_ms: int, **params: int) -> None:
         await self._act(call, **params)
         await asyncio.sleep(lasts_ms / 1000)  # the reply comes as it begins, and the next gesture would cut it short
@@ -266,11 +321,11 @@ class PortalDriver(Driver):
     async def _input(self, text: str, clear: bool) -> None:
         await self._act(Call.INPUT, base64_text=base64.b64encode(text.encode()).decode(), clear=clear)
 
-    async def _act(self, call: Call, **params: str | int | bool) -> None:
+    async def _act(self, call: Call, **params: str | int | bool) -> Any:
         if not self._may_act():
             raise NotDone("The task was interrupted, so the rest of the action was not sent.")
         try:
-            await self.line.call(call, **params)
+            return await self.line.call(call, **params)
         except NoReply:
             raise MaybeDone("The phone's connection was lost before it replied.") from None
         except ErrorReply as error:

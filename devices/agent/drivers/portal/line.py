@@ -13,13 +13,16 @@ from devices.agent.drivers.base import Unreachable
 REPLY_WITHIN_S = 30
 
 MAX_FRAME_BYTES = 16 * 1024 * 1024  # a screenshot is a PNG of the whole screen
-MAX_FRAME_VALUES = 500_000  # a view has about 70; a frame of tiny values would take seconds to parse
+MAX_FRAME_VALUES = 1_000_000  # a web page's view has about 90; a frame of tiny values would take seconds to parse
+PARSED_AT_ONCE_CHARS = 100_000  # a longer frame is parsed in a thread
 
-# The app also sends events unasked, notifications and text messages among them. They are dropped.
+# The app also sends events and requests unasked, notifications and text messages among them. They are dropped.
 UNASKED_CHARS, UNASKED_WITHIN_S, LEAST_CHARS_OF_A_FRAME = 1024 * 1024, 10, 1024
 
 # The app logs the first 200 characters of each request, and 100 of its params. This is what it finds there.
 PADDING = {"padding": " " * 200}
+
+_TOO_LARGE: dict[str, Any] = {}  # in place of a reply
 
 
 class Call(StrEnum):
@@ -27,6 +30,9 @@ class Call(StrEnum):
 
     STATE = "state"
     SCREENSHOT = "screenshot"
+    VERSION = "version"
+    TIME = "time"
+    TIME_ZONE = "timezone/get"
     PACKAGES = "packages"
     AWAKE_STATUS = "screen/keepAwake/status"
     KEEP_AWAKE = "screen/keepAwake/set"
@@ -54,6 +60,10 @@ class NoReply(Exception):
     """The call may have reached the app."""
 
 
+class TooLarge(Exception):
+    """The tree that was asked for is past what is parsed."""
+
+
 class ErrorReply(Exception):
     """The app's own words, which can quote the request."""
 
@@ -66,6 +76,7 @@ class Line:
         self._send = send
         self._ids = itertools.count(1)
         self._awaited: dict[int, asyncio.Future[dict[str, Any] | None]] = {}
+        self._trees_awaited: set[int] = set()
         self._unasked_chars, self._unasked_since = 0, time.monotonic()
 
     async def call(self, call: Call, **params: str | int | bool) -> Any:
@@ -75,6 +86,8 @@ class Line:
         number = next(self._ids)
         request = {"id": number, "method": Call(call), "params": PADDING | params if call == Call.INPUT else params}
         awaited = self._awaited[number] = asyncio.get_running_loop().create_future()
+        if call == Call.STATE:
+            self._trees_awaited.add(number)
         try:
             async with asyncio.timeout(REPLY_WITHIN_S):
                 await self._send(json.dumps(request))
@@ -84,20 +97,29 @@ class Line:
             raise NoReply from None
         if reply is None:
             raise NoReply
+        if reply is _TOO_LARGE:
+            raise TooLarge
         if reply.get("status") != "success":
             raise ErrorReply(str(reply.get("error"))[:200])
         return reply.get("result")
 
-    def receive(self, text: str) -> None:
-        frame = _parsed(text)
-        if frame is None:
+    async def receive(self, text: str) -> None:
+        frame = _parsed(text) if len(text) <= PARSED_AT_ONCE_CHARS else await asyncio.to_thread(_parsed, text)
+        if frame is _TOO_LARGE and self._trees_awaited:  # no other reply grows so, and a redial would only repeat it
+            return self._settle(min(self._trees_awaited), frame)
+        if frame is None or frame is _TOO_LARGE:
             return self.end(Goodbye.BAD_FRAME)
         number = frame.get("id")
-        awaited = self._awaited.pop(number, None) if isinstance(number, int) else None
-        if awaited is None:
-            self._count_unasked(len(text))
-        elif not awaited.done():  # a read is given up when its task is paused
-            awaited.set_result(frame)
+        is_a_reply = "method" not in frame  # the app numbers its own requests from 1 too
+        if is_a_reply and isinstance(number, int) and number in self._awaited:
+            return self._settle(number, frame)
+        return self._count_unasked(len(text))
+
+    def _settle(self, number: int, reply: dict[str, Any]) -> None:
+        self._trees_awaited.discard(number)
+        awaited = self._awaited.pop(number, None)
+        if awaited and not awaited.done():  # a read is given up when its task is paused
+            awaited.set_result(reply)
 
     def end(self, goodbye: Goodbye) -> None:
         if not self.ended.is_set():
@@ -117,9 +139,16 @@ class Line:
 
 def _parsed(text: str) -> dict[str, Any] | None:
     if sum(map(text.count, ",[{")) > MAX_FRAME_VALUES:
-        return None
+        return _TOO_LARGE
     try:
-        frame = json.loads(text)
-    except (ValueError, RecursionError):
+        frame = json.loads(text, object_hook=_without_blanks)
+    except RecursionError:
+        return _TOO_LARGE
+    except ValueError:
         return None
     return frame if isinstance(frame, dict) else None
+
+
+def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
+    """Most of a view's texts are empty. Being Python, this also lets other threads run while a large tree is parsed."""
+    return {name: value for name, value in fields.items() if value != ""}

@@ -1,29 +1,46 @@
-"""Reads the app's tree into a screen, by way of uiautomator's attributes, so that a cable gives the same elements."""
+"""Reads the app's tree into a screen: what a cable would give, by way of uiautomator's attributes, and the rest."""
 
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from devices.agent.drivers.portal.replies import AndroidView, Rect, State
+from devices.agent.drivers.portal.replies import AndroidView, State, ViewAction
 from devices.agent.screen import Bounds, Element, Screen
+from devices.agent.screen.covers import with_pop_ups_on_top
+from devices.agent.screen.elements import FINGERTIP, Axis, Cell, Direction
 from devices.agent.screen.tree import UnreadableTree, build_screen
 from devices.agent.screen.uiautomator import read_node
 
 KEYBOARD = "keyboard"
+
+_WAYS: dict[int, tuple[Direction, Axis]] = {
+    ViewAction.SCROLL_UP: ("up", "vertical"),
+    ViewAction.SCROLL_DOWN: ("down", "vertical"),
+    ViewAction.SCROLL_LEFT: ("left", "horizontal"),
+    ViewAction.SCROLL_RIGHT: ("right", "horizontal"),
+}
+_BACK_AND_FORTH: dict[Axis, tuple[Direction, Direction]] = {"vertical": ("up", "down"), "horizontal": ("left", "right")}
 
 
 def read_screen(state: State) -> Screen:
     """With no elements if the tree is past the limits."""
     display, app = Bounds(0, 0, *state.size), state.phone_state.package_name
     try:
-        window = _with_handles(read_node(_as_dumped(state.a11y_tree, display)), state.a11y_tree)
-        keyboard = [_keyboard_under(window, display)] if state.phone_state.keyboard_visible else []
-        return build_screen([window, *keyboard], state.size, app)
+        windows = [_window(root, display, state.is_whole) for root in state.windows]
+        if state.phone_state.keyboard_visible:
+            windows.append(_keyboard_under(windows, display))
+        return build_screen(windows, state.size, app, in_order=True)
     except UnreadableTree:
         return Screen((), app, *state.size)
 
 
+def _window(root: AndroidView, display: Bounds, is_whole: bool) -> Element:
+    return with_pop_ups_on_top(_with_the_rest(read_node(_as_dumped(root, display)), root, is_whole))
+
+
 def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
-    box = _cut_to(frame, view.bounds_in_screen)
+    box = _cut_to(frame, view.bounds)
+    if view.extras.is_off_screen:  # Chrome leaves a sliver of it at the edge of whatever hides it
+        box = box._replace(bottom=box.top)
     flags = {
         "visible-to-user": view.is_visible_to_user,
         "enabled": view.is_enabled,
@@ -32,7 +49,9 @@ def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
         "scrollable": view.is_scrollable,
         "checkable": view.is_checkable,
         "checked": view.is_checked,
-        "selected": view.is_selected,
+        "selected": view.is_selected or view.collection_item_info.is_selected,
+        "heading": view.is_heading or view.collection_item_info.is_heading,
+        "focusable": view.is_focusable,
         "focused": view.is_focused,
         "password": view.is_password,
     }
@@ -43,6 +62,7 @@ def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
         "text": view.text,
         "hint": view.text if view.is_showing_hint_text else view.hint,
         "content-desc": view.content_description,
+        "input-type": str(view.input_type),
         "bounds": "[{},{}][{},{}]".format(*box),
     }
     node = ElementTree.Element("node", attributes | {name: str(flag).lower() for name, flag in flags.items()})
@@ -50,27 +70,87 @@ def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
     return node
 
 
-def _cut_to(frame: Bounds, box: Rect) -> Bounds:
+def _cut_to(frame: Bounds, box: Bounds) -> Bounds:
     """A web page's views reach past the list and the screen that show them."""
     left, right = (min(max(x, frame.left), frame.right) for x in (box.left, box.right))
     top, bottom = (min(max(y, frame.top), frame.bottom) for y in (box.top, box.bottom))
     return Bounds(left, top, right, bottom)
 
 
-def _with_handles(node: Element, view: AndroidView) -> Element:
-    if node.role == "slider" and (scale := view.range_info) and scale.min <= scale.current <= scale.max > scale.min:
+def _with_the_rest(node: Element, view: AndroidView, is_whole: bool) -> Element:
+    """Adds what the app tells and a dump does not."""
+    if node.role == "list":
+        node = _with_its_scrolling(node, view)
+    elif node.role in ("slider", "progress"):
+        node = _with_its_position(node, view)
+    item = view.collection_item_info
+    pairs = zip(node.children, view.children, strict=True)
+    return replace(
+        node,
+        whole=_whole(view) if node.in_web_page and is_whole else None,
+        cell=Cell(item.row_index, item.column_index) if min(item.row_index, item.column_index) >= 0 else None,
+        is_table=view.collection_info is not None,
+        read_only=node.read_only or (node.role == "field" and node.enabled and not view.is_editable),
+        children=tuple(_with_the_rest(child, its_view, is_whole) for child, its_view in pairs),
+    )
+
+
+def _whole(view: AndroidView) -> Bounds | None:
+    """Where a web page's view lies. Chrome cuts its box to the display, and tells the edges that it cut."""
+    extras = view.extras
+    uncut = extras.left, extras.top, extras.right, extras.bottom
+    box = Bounds(*(edge if told is None else told for edge, told in zip(view.bounds, uncut, strict=True)))
+    is_a_sliver = extras.is_off_screen and min(box.width, box.height) <= 1
+    return None if is_a_sliver else box
+
+
+def _with_its_scrolling(node: Element, view: AndroidView) -> Element:
+    """A list offers to scroll only where it has more. Many say just forward or backward, and not along which axis."""
+    if ways := [way for action, way in _WAYS.items() if action in view.actions]:
+        more, axes = zip(*ways, strict=True)
+        return replace(node, more=more, scrolls=tuple(dict.fromkeys(axes)))
+    axes = node.scrolls or _axis_of(view)
+    offered = [action in view.actions for action in (ViewAction.SCROLL_BACKWARD, ViewAction.SCROLL_FORWARD)]
+    if not (axes and any(offered)):
+        return replace(node, scrolls=axes)
+    more = tuple(way for way, is_offered in zip(_BACK_AND_FORTH[axes[0]], offered, strict=True) if is_offered)
+    return replace(node, scrolls=axes, more=more)
+
+
+def _axis_of(view: AndroidView) -> tuple[Axis, ...]:
+    """A single column scrolls up and down, and a single row sideways. A grid could do either."""
+    shape = view.collection_info
+    if shape is None or (shape.column_count == 1) == (shape.row_count == 1):
+        return ()
+    return ("vertical",) if shape.column_count == 1 else ("horizontal",)
+
+
+def _with_its_position(node: Element, view: AndroidView) -> Element:
+    scale = view.range_info
+    if scale and scale.min <= scale.current <= scale.max > scale.min:
         node = replace(node, position=(scale.current - scale.min) / (scale.max - scale.min))
-    return replace(node, children=tuple(map(_with_handles, node.children, view.children)))
+    if node.role == "progress":  # a value that ticks would make every reading another screen
+        return node
+    return replace(node, value=view.state_description or node.value or (f"{scale.current:g}" if scale else ""))
 
 
-def _keyboard_under(window: Element, display: Bounds) -> Element:
-    """The app tells only that a keyboard is open. Android marks what it covers as not visible, so it is below the rest.
+def _keyboard_under(windows: list[Element], display: Bounds) -> Element:
+    """The app tells only that a keyboard is open, so this is all that it may cover.
 
     As one nameless key, it makes the guard judge any tap there as Enter, which may send a message.
     """
-    return Element("button", display._replace(top=_lowest_edge(window)), package=KEYBOARD)
+    content = [node for window in windows for node in window.walk() if _is_content(node)]
+    top = max((_surely_free_down_to(node.bounds, display) for node in content), default=0)
+    return Element("button", display._replace(top=top), package=KEYBOARD)
 
 
-def _lowest_edge(node: Element) -> int:
-    is_content = node.shows and node.role != "list" and (node.role != "text" or any(node.names))
-    return max([node.bounds.bottom if is_content else 0, *map(_lowest_edge, node.children)])
+def _is_content(node: Element) -> bool:
+    return node.shows and node.role != "list" and (node.role != "text" or any(node.names))
+
+
+def _surely_free_down_to(box: Bounds, display: Bounds) -> int:
+    """Android hides a view only if the keyboard covers all of it. So of a low one, just the upper edge is known."""
+    reach = round(FINGERTIP * min(display.width, display.height))
+    upper_edge = box.top + min(box.height // 4, reach)
+    highest_keyboard = display.height // (2 if display.height > display.width else 4)
+    return max(upper_edge, min(box.bottom, highest_keyboard))

@@ -41,6 +41,7 @@ def _widget(window: Element, widget: Widget) -> None:
         case _:
             node = _node(window, "Button" if widget.on_tap else "TextView", box, widget.text, name)
     node.attrib |= {"clickable": str(bool(widget.on_tap)).lower(), "focused": str(widget.focused).lower()}
+    node.set("heading", str(widget.style in ("bar", "heading")).lower())
 
 
 def _node(parent: Element, kind: str, box: Bounds, text: str = "", name: str = "", package: str = "") -> Element:

@@ -1,5 +1,6 @@
 """What is particular to the Portal app. tests/devices/agent/adb/test_every_driver.py has what all drivers share."""
 
+import asyncio
 import base64
 import json
 import re
@@ -11,8 +12,6 @@ from devices.agent.actions import Ask, Finish, Tap, Type
 from devices.agent.drivers.base import MaybeDone, NotDone, SecretNotSent, Unreachable
 from devices.agent.drivers.portal import Goodbye, Line, PortalDriver, line, screenshots
 from devices.agent.drivers.portal import driver as driver_module
-from devices.agent.drivers.portal.replies import State
-from devices.agent.drivers.portal.tree import read_screen
 from devices.agent.drivers.simulated.page import HEIGHT, WIDTH
 from devices.agent.handset import DrivenHandset
 from devices.agent.observer import HASTY
@@ -22,7 +21,7 @@ from devices.agent.run import Done, Refused
 from devices.protocol import AskedField, Request
 from tests.support.chain import Chain, Plans, on
 from tests.support.dumps import picture_of
-from tests.support.portal_app import PortalApp, ends_dialling, png, wired_line
+from tests.support.portal_app import PortalApp, ends_dialling, png, state_of, view, wired_line
 from tests.support.teaching import a_message, replay, through
 
 PASSWORD = "c0rrect-h0rse"
@@ -52,23 +51,6 @@ def has_seen(texts, secret):
     return any(form in text for text in texts for form in (secret, base64.b64encode(secret.encode()).decode()[:8]))
 
 
-def view(kind, box, *children, **more):
-    bounds = dict(zip(("left", "top", "right", "bottom"), box, strict=True))
-    return {"className": kind, "packageName": "shop", "boundsInScreen": bounds, "children": list(children)} | more
-
-
-def state_of(*views, keyboard=False):
-    return {
-        "a11y_tree": view("FrameLayout", (0, 0, 500, 1000), *views),
-        "phone_state": {"packageName": "shop", "keyboardVisible": keyboard},
-        "device_context": {"screen_bounds": {"width": 500, "height": 1000}},
-    }
-
-
-def screen_of(*views, **options):
-    return read_screen(State.model_validate(state_of(*views, **options)))
-
-
 async def test_the_guard_and_the_secrets_work_from_a_login_to_a_payment(app, driver):
     chain = Chain(COFFEE_PROMPT, phone=driver)
     assert (await chain.start()).control_type == "need_login_details"
@@ -86,10 +68,19 @@ async def test_a_routine_from_another_kind_of_phone_replays(app, driver):
     assert all(step.replayed for step in chain.steps)
 
 
-async def test_a_planner_knows_the_date_by_the_agents_clock(driver):
+async def test_the_app_tells_its_version_and_the_phones_time_and_zone(app, driver):
+    app.faults["time"] = [{"result": 1_772_668_800_000}]
+    state = await driver.state()
+    assert (state.time, state.time_zone) == ("2026-03-05T05:30:00+05:30", "Asia/Kolkata")
+    assert state.software == "Mobilerun Portal 0.7.27"
+
+
+@pytest.mark.parametrize("zone", ["Unknown method: timezone/get", {"result": {"timezone": "../nowhere"}}])
+async def test_a_planner_is_told_when_the_zone_is_the_agents(app, driver, zone):
+    app.faults["timezone/get"] = [zone]
     chain = Chain("Look", Plans(Finish(success=True, summary="Done")), driver)
     await chain.start()
-    assert re.search(r"Time: \w+day \d{4}-.*agent's clock", chain.planner.seen[0].clock)
+    assert re.search(r"Time: \w+day \d{4}-.*agent's zone", chain.planner.seen[0].clock)
 
 
 @pytest.mark.parametrize(
@@ -220,19 +211,19 @@ def test_only_being_turned_away_stops_the_app_from_dialling():
 
 
 @pytest.mark.parametrize(
-    "frame", ["", "{", "[]", "[" * 100_000, json.dumps({"id": 1, "result": [0] * 600_000})], ids=len
+    "frame", ["", "{", "[]", "[" * 100_000, json.dumps({"id": 1, "result": [0] * 1_100_000})], ids=len
 )
-def test_a_frame_that_cannot_be_read_ends_the_line(driver, frame):
-    driver.line.receive(frame)
+async def test_a_frame_that_cannot_be_read_ends_the_line(driver, frame):
+    await driver.line.receive(frame)
     assert driver.line.goodbye == Goodbye.BAD_FRAME
 
 
-def test_events_and_stray_replies_are_dropped_until_they_flood(driver):
+async def test_events_and_stray_replies_are_dropped_until_they_flood(driver):
     for frame in ({"method": "events/device"}, {"id": 99, "status": "success"}, {"id": [1]}):
-        driver.line.receive(json.dumps(frame))
+        await driver.line.receive(json.dumps(frame))
     assert not driver.line.ended.is_set()
     for _ in range(2100):
-        driver.line.receive("{}")
+        await driver.line.receive("{}")
     assert driver.line.goodbye == Goodbye.FLOOD
 
 
@@ -337,29 +328,59 @@ async def test_the_screen_reads_as_it_would_over_a_cable(app, driver):
         assert (await driver.observe()).screen.listed == (await app.phone.observe()).screen.listed
 
 
-def test_views_are_cut_to_the_list_that_shows_them():
-    rows = [view("Button", (0, top, 500, top + 200), text=f"At {top}", isClickable=True) for top in (500, 900)]
-    screen = screen_of(view("WebView", (0, 100, 500, 600), *rows, isScrollable=True))
-    assert [(e.label, e.bounds) for e in screen.listed if e.is_control] == [("At 500", (0, 500, 500, 600))]
-
-
-def test_any_editable_view_is_a_field_and_a_slider_tells_its_position():
-    field = view("View", (0, 0, 500, 90), text="Search", isEditable=True, isShowingHintText=True)
-    slider = view("SeekBar", (0, 100, 500, 190), rangeInfo={"type": 0, "min": 10, "max": 30, "current": 15})
-    read = [(e.role, e.label, e.value, e.position) for e in screen_of(field, slider).listed]
-    assert read == [("field", "Search", "", None), ("slider", "", "", 0.25)]
-
-
-def test_a_tree_as_deep_as_a_cable_allows_is_read():
-    tree = view("TextView", (0, 0, 500, 90), text="Deep")
-    for _ in range(190):
-        tree = view("View", (0, 0, 500, 90), tree)
-    assert screen_of(tree).text == "Deep"
-
-
 async def test_a_tap_where_the_keyboard_may_be_does_not_pass_the_guard(app, driver):
     draft = view("EditText", (0, 500, 500, 590), text="Hi", hint="Message", isEditable=True, isFocused=True)
     app.faults["state"] = [{"result": state_of(draft, keyboard=True)}] * 50
     chain = Chain("Write", Plans(Tap(x=470, y=950), Finish(success=False, summary="Refused")), driver)
     assert not isinstance(await chain.start(), Done)
     assert app.count("tap") == 0
+
+
+async def test_a_request_of_the_apps_own_is_not_taken_for_the_reply_of_the_same_number():
+    line = Line(lambda text: asyncio.sleep(0), is_private=True)
+    asking = asyncio.create_task(line.call("version"))
+    await asyncio.sleep(0)
+    await line.receive(json.dumps({"id": 1, "method": "sms/report", "params": {}}))
+    await line.receive(json.dumps({"id": 1, "status": "success", "result": "0.7.27"}))
+    assert await asking == "0.7.27"
+
+
+async def test_a_lock_screen_with_no_pin_is_swiped_away_or_else_counts_as_locked(app, driver):
+    app.has_swipe_lock = True
+    assert (await driver.observe()).locked
+    await driver.keep_awake(True)
+    assert not (await driver.observe()).locked
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "App launch requires Accessibility service",
+        "Accessibility service not available",
+        "No activity found to handle deep link",
+        "Deep link launch not permitted",
+        "Error starting app: no",
+    ],
+)
+async def test_a_refusal_is_not_taken_for_an_action_that_may_have_happened(app, driver, error):
+    app.faults["app/deep-link"] = [error]
+    with pytest.raises(NotDone):
+        await driver.open_link("https://example.com/")
+
+
+async def test_enter_is_not_sent_to_a_field_that_would_get_a_line_break_instead(app, driver):
+    app.fields_have_enter, app.phone.front.focus, app.phone.front.values["password"] = False, "password", PASSWORD
+    for action in (driver.press("enter"), driver.send_keys("!")):
+        with pytest.raises(NotDone):
+            await action
+    assert app.phone.front.values["password"] == PASSWORD
+
+
+@pytest.mark.parametrize(("field", "left"), [("password", ""), ("email", "ana")])
+async def test_a_line_break_that_came_instead_of_enter_is_taken_out_again(app, driver, field, left):
+    app.phone.front.focus, app.phone.front.values[field] = field, "ana"
+    app.faults["state"] = [{"result": app._state()}]
+    app.fields_have_enter = False
+    with pytest.raises(NotDone, match="Tap the form's button"):
+        await driver.press("enter")
+    assert app.phone.front.values[field] == left
