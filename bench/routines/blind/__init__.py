@@ -1,0 +1,1 @@
+"""The apps and jobs that stay unopened by whoever works on the engine."""

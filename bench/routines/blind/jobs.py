@@ -1,0 +1,226 @@
+"""The blind half: three apps, and twelve jobs."""
+
+from datetime import date
+from decimal import Decimal
+
+from bench.routines import cast, django_site
+from bench.routines.apps import App
+from bench.routines.jobs import Job, Row, naming
+from bench.routines.judge import Data, Expected, changed, created, deleted
+
+ERP = App(
+    "first",
+    "bench.routines.blind.first",
+    "an ERP, in Spanish",
+    "DELETE FROM ir_session",
+    (
+        *("ir_session*.*", "ir_cache.*", "ir_model_log.*", "ir_ui_view_tree_*.*", "ir_queue.*", "ir_avatar*.*"),
+        *("res_user_login_attempt.*", "res_user_device.*", "*.write_date", "*.write_uid"),
+    ),
+    npm=("tryton-sao@8.0.11",),
+)
+DESK = App(
+    "second",
+    "bench.routines.blind.second",
+    "a help desk, in French",
+    django_site.SIGN_OUT,
+    (*django_site.BOOKKEEPING, "helpdesk_ticket.modified", "helpdesk_ticketchange.*"),
+    start="/dashboard/",
+)
+CLUB = App(
+    "third",
+    "bench.routines.blind.third",
+    "a club's register of members and fees, in German",
+    django_site.SIGN_OUT,
+    (*django_site.BOOKKEEPING, "common_logentry.*", "*.modified"),
+)
+TICKETS = [*(f"Retour {goods}" for goods in cast.GOODS), *(f"Facture {number}" for number in cast.REFERENCES)]
+
+
+def create_category(row: Row, data: Data) -> Expected:
+    parent = data.one("product_category", name=row["parent"])
+    return Expected(created("product_category", name=row["category"], parent=parent["id"]))
+
+
+def change_price(row: Row, data: Data) -> Expected:
+    product = data.one("product_template", name=row["product"])
+    return Expected(changed(data.one("product_list_price", template=product["id"]), list_price=row["price"]))
+
+
+def delete_category(row: Row, data: Data) -> Expected:
+    return Expected(deleted(data.one("product_category", name=row["category"])))
+
+
+def read_product(row: Row, data: Data) -> Expected:
+    product = data.one("product_template", name=row["product"])
+    price = data.one("product_list_price", template=product["id"])["list_price"]
+    return Expected(results={"code": product["code"], "price": Decimal(price.decode())})
+
+
+def create_ticket(row: Row, data: Data) -> Expected:
+    queue = data.one("helpdesk_queue", title=row["queue"])["id"]
+    ticket = {"title": row["title"], "description": row["description"], "due_date": row["due"]}
+    return Expected(
+        created("helpdesk_ticket", queue_id=queue, **ticket) + created("helpdesk_followup", comment=row["description"])
+    )
+
+
+def list_tickets(row: Row, data: Data) -> Expected:
+    queue = data.one("helpdesk_queue", title=row["queue"])["id"]
+    return Expected(results={"titles": [ticket["title"] for ticket in data.every("helpdesk_ticket", queue_id=queue)]})
+
+
+def delete_ticket(row: Row, data: Data) -> Expected:
+    return Expected(deleted(data.one("helpdesk_ticket", title=row["title"])))
+
+
+def take_or_hold(row: Row, data: Data) -> Expected:
+    ticket = data.one("helpdesk_ticket", title=row["title"])
+    clerk = data.one("auth_user", username=cast.USERNAME)["id"]
+    change = changed(ticket, on_hold=1) if ticket["assigned_to_id"] else changed(ticket, assigned_to_id=clerk)
+    return Expected(change + created("helpdesk_followup", ticket_id=ticket["id"]))
+
+
+def copy_email(row: Row, data: Data) -> Expected:
+    email = data.one("members_member", name=row["member"])["email"]
+    return Expected(changed(data.one("helpdesk_ticket", title=row["title"]), submitter_email=email))
+
+
+def waive_fees(row: Row, data: Data) -> Expected:
+    member = data.one("members_member", name=row["member"])["id"]
+    receivable = data.one("bookkeeping_account", name="Member fees receivable")["id"]
+    booking = {"member_id": member, "amount": row["amount"]}
+    return Expected(
+        created("bookkeeping_transaction", value_datetime=row["day"])
+        + created("bookkeeping_booking", credit_account_id=receivable, **booking)
+        + created("bookkeeping_booking", credit_account_id=None, **booking)
+    )
+
+
+def read_member(row: Row, data: Data) -> Expected:
+    membership = data.one("members_membership", member_id=data.one("members_member", name=row["member"])["id"])
+    since = date.fromisoformat(membership["start"])
+    return Expected(results={"since": since, "fee": Decimal(str(membership["amount"]))})
+
+
+def change_email(row: Row, data: Data) -> Expected:
+    return Expected(changed(data.one("members_member", name=row["member"]), email=row["email"]))
+
+
+JOBS = [
+    Job(
+        "b01",
+        "create",
+        (ERP,),
+        "At {first}, add the product category {category} under the category {parent}",
+        [{"category": f"Serie {n * 3 + 140}", "parent": name} for n, name in naming(cast.GOODS, "b01")],
+        create_category,
+    ),
+    Job(
+        "b02",
+        "update",
+        (ERP,),
+        "At {first}, set the list price of the product {product} to {price}",
+        [{"product": name, "price": cast.amount(n)} for n, name in naming(cast.GOODS, "b02")],
+        change_price,
+    ),
+    Job(
+        "b03",
+        "delete",
+        (ERP,),
+        "At {first}, delete the product category {category}",
+        [{"category": name} for _, name in naming(cast.GOODS, "b03")],
+        delete_category,
+    ),
+    Job(
+        "b04",
+        "read values",
+        (ERP,),
+        "At {first}, look up the code and the list price of the product {product}",
+        [{"product": name} for _, name in naming(cast.GOODS, "b04")],
+        read_product,
+        results={"code": "text", "price": "number"},
+    ),
+    Job(
+        "b05",
+        "create",
+        (DESK,),
+        "At {second}, open the ticket {title} in the queue {queue}, with the description {description}, due on {due}",
+        [
+            {
+                "title": f"Livraison {n * 7 + 300}",
+                "queue": name,
+                "description": f"Colis {n * 11 + 5020} en retard",
+                "due": cast.day(n, 2027),
+            }
+            for n, name in naming(cast.TEAMS, "b05")
+        ],
+        create_ticket,
+    ),
+    Job(
+        "b06",
+        "read a list",
+        (DESK,),
+        "At {second}, list the titles of the tickets in the queue {queue}, without their numbers",
+        [{"queue": name} for _, name in naming(cast.TEAMS, "b06")],
+        list_tickets,
+        results={"titles": "list"},
+        straight=False,
+    ),
+    Job(
+        "b07",
+        "delete",
+        (DESK,),
+        "At {second}, delete the ticket {title}",
+        [{"title": name} for _, name in naming(TICKETS, "b07")],
+        delete_ticket,
+    ),
+    Job(
+        "b08",
+        "branch",
+        (DESK,),
+        "At {second}, assign the ticket {title} to yourself if it has no owner, or else put it on hold",
+        [{"title": name} for _, name in naming(TICKETS, "b08")],
+        take_or_hold,
+        straight=False,
+    ),
+    Job(
+        "b09",
+        "two apps",
+        (CLUB, DESK),
+        "Make the e-mail address of the member {member} at {third} the submitter's address of the ticket {title} at "
+        "{second}",
+        [{"member": name, "title": TICKETS[n * 5 + 2]} for n, name in naming(cast.PEOPLE, "b09")],
+        copy_email,
+    ),
+    Job(
+        "b10",
+        "create",
+        (CLUB,),
+        "At {third}, waive {amount} of the fees of the member {member}, dated {day}",
+        [
+            {"member": name, "amount": cast.amount(n, 90), "day": cast.day(n, 2026)}
+            for n, name in naming(cast.PEOPLE, "b10")
+        ],
+        waive_fees,
+        sums="de",
+        dates="%d.%m.%Y",
+    ),
+    Job(
+        "b11",
+        "read values",
+        (CLUB,),
+        "At {third}, look up the day on which the membership of {member} began, and its fee",
+        [{"member": name} for _, name in naming(cast.PEOPLE, "b11")],
+        read_member,
+        results={"since": "date", "fee": "number"},
+    ),
+    Job(
+        "b12",
+        "update",
+        (CLUB,),
+        "At {third}, change the e-mail address of the member {member} to {email}",
+        [{"member": name, "email": f"post{n + 47}@example.net"} for n, name in naming(cast.PEOPLE, "b12")],
+        change_email,
+    ),
+]

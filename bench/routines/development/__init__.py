@@ -1,0 +1,1 @@
+"""The apps and jobs that the engine is developed on."""

@@ -1,0 +1,181 @@
+"""The development half: three apps, and ten jobs."""
+
+from datetime import date
+from decimal import Decimal
+
+from bench.routines import cast, django_site
+from bench.routines.apps import App
+from bench.routines.jobs import Job, Row, naming
+from bench.routines.judge import Data, Expected, changed, created, deleted
+
+CMS = App(
+    "cms",
+    "bench.routines.development.cms",
+    "a content management system, in German",
+    django_site.SIGN_OUT,
+    (*django_site.BOOKKEEPING, "wagtailcore_*logentry.*", "wagtailcore_referenceindex.*", "wagtailusers_userprofile.*"),
+    start="/admin/",
+)
+BOOKS = App(
+    "books",
+    "bench.routines.development.books",
+    "a bookkeeping system",
+    django_site.SIGN_OUT,
+    (*django_site.BOOKKEEPING, "*.updated"),
+    start="/home/",
+)
+ORDERS = App(
+    "orders",
+    "bench.routines.development.orders",
+    "the dashboard of a database of suppliers and orders",
+    "UPDATE _superusers SET tokenKey = hex(randomblob(25))",
+    ("_authOrigins.*", "_superusers.tokenKey"),
+    start="/_/",
+    username=cast.EMAIL,
+    database="data/data.db",
+)
+VENDORS, ITEMS = "django_ledger_vendormodel", "django_ledger_itemmodel"
+
+
+def change_email(row: Row, data: Data) -> Expected:
+    first, last = row["person"].split()
+    return Expected(changed(data.one("auth_user", first_name=first, last_name=last), email=row["email"]))
+
+
+def delete_redirect(row: Row, data: Data) -> Expected:
+    return Expected(deleted(data.one("wagtailredirects_redirect", old_path=row["path"])))
+
+
+def create_redirect(row: Row, data: Data) -> Expected:
+    page = data.one("wagtailcore_page", title=row["page"])
+    return Expected(created("wagtailredirects_redirect", old_path=row["path"], redirect_page_id=page["id"]))
+
+
+def list_pages(row: Row, data: Data) -> Expected:
+    section = data.one("wagtailcore_page", title=row["section"])
+    pages = data.every("wagtailcore_page", depth=section["depth"] + 1)
+    return Expected(results={"titles": [page["title"] for page in pages if page["path"].startswith(section["path"])]})
+
+
+def read_vendor(row: Row, data: Data) -> Expected:
+    vendor = data.one(VENDORS, vendor_name=row["vendor"])
+    return Expected(results={"phone": vendor["phone"], "email": vendor["email"]})
+
+
+def change_price(row: Row, data: Data) -> Expected:
+    return Expected(changed(data.one(ITEMS, name=row["product"]), default_amount=row["price"]))
+
+
+def create_order(row: Row, data: Data) -> Expected:
+    supplier = data.one("suppliers", name=row["supplier"])["id"]
+    values = {name: row[name] for name in ("reference", "total", "due")}
+    return Expected(created("orders", supplier=supplier, status="new", **values))
+
+
+def read_order(row: Row, data: Data) -> Expected:
+    order = data.one("orders", reference=row["reference"])
+    return Expected(results={"total": Decimal(str(order["total"])), "due": date.fromisoformat(order["due"][:10])})
+
+
+def review_order(row: Row, data: Data) -> Expected:
+    order = data.one("orders", reference=row["reference"])
+    return Expected(changed(order, status="held" if order["total"] > row["limit"] else "approved"))
+
+
+def copy_phone(row: Row, data: Data) -> Expected:
+    phone = data.one(VENDORS, vendor_name=row["vendor"])["phone"]
+    return Expected(changed(data.one("suppliers", name=row["vendor"]), phone=phone))
+
+
+JOBS = [
+    Job(
+        "d01",
+        "update",
+        (CMS,),
+        "At {cms}, change the e-mail address of the user {person} to {email}",
+        [{"person": name, "email": f"desk{n + 31}@example.net"} for n, name in naming(cast.PEOPLE, "d01")],
+        change_email,
+    ),
+    Job(
+        "d02",
+        "delete",
+        (CMS,),
+        "At {cms}, delete the redirect from {path}",
+        [{"path": path} for _, path in naming([f"/shop/{cast.slug(goods)}" for goods in cast.GOODS], "d02")],
+        delete_redirect,
+    ),
+    Job(
+        "d03",
+        "create",
+        (CMS,),
+        "At {cms}, add a redirect from {path} to the page {page}",
+        [{"path": f"/go/{n * 7 + 120}", "page": name} for n, name in naming(cast.TEAMS, "d03")],
+        create_redirect,
+    ),
+    Job(
+        "d04",
+        "read a list",
+        (CMS,),
+        "At {cms}, list the titles of the pages under the page {section}",
+        [{"section": name} for _, name in naming(cast.TEAMS, "d04")],
+        list_pages,
+        results={"titles": "list"},
+        straight=False,
+    ),
+    Job(
+        "d05",
+        "read values",
+        (BOOKS,),
+        "At {books}, look up the phone number and e-mail address of Example Trading's vendor {vendor}",
+        [{"vendor": name} for _, name in naming(cast.FIRMS, "d05")],
+        read_vendor,
+        results={"phone": "text", "email": "text"},
+    ),
+    Job(
+        "d06",
+        "update",
+        (BOOKS,),
+        "At {books}, set the price of Example Trading's product {product} to {price}",
+        [{"product": name, "price": cast.amount(n)} for n, name in naming(cast.GOODS, "d06")],
+        change_price,
+        sums="de",
+    ),
+    Job(
+        "d07",
+        "two apps",
+        (BOOKS, ORDERS),
+        "Copy the phone number of Example Trading's vendor {vendor} at {books} to the same supplier at {orders}",
+        [{"vendor": name} for _, name in naming(cast.FIRMS, "d07")],
+        copy_phone,
+    ),
+    Job(
+        "d08",
+        "create",
+        (ORDERS,),
+        "At {orders}, add the order {reference} from supplier {supplier}, for {total}, due {due}, with status new",
+        [
+            {"reference": f"RQ-{n * 3 + 200}", "supplier": name, "total": cast.amount(n), "due": cast.day(n, 2027)}
+            for n, name in naming(cast.FIRMS, "d08")
+        ],
+        create_order,
+        dates="%d.%m.%Y",
+    ),
+    Job(
+        "d09",
+        "read values",
+        (ORDERS,),
+        "At {orders}, look up the total and the due date of the order {reference}",
+        [{"reference": name} for _, name in naming(cast.REFERENCES, "d09")],
+        read_order,
+        results={"total": "number", "due": "date"},
+    ),
+    Job(
+        "d10",
+        "branch",
+        (ORDERS,),
+        "At {orders}, set the status of the order {reference} to held if its total is over {limit}, else to approved",
+        [{"reference": name, "limit": Decimal(2750 - n % 2 * 2500)} for n, name in naming(cast.REFERENCES, "d10")],
+        review_order,
+        straight=False,
+    ),
+]
