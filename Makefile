@@ -8,7 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraint requireme
 # uv compiles nothing ahead, so without a cache every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all install lint bench apps chaos pins
+.PHONY: run test test-all install lint bench apps routines chaos pins
 
 run: install
 	@exec $(BIN)/handrail up $(ARGS)
@@ -33,6 +33,9 @@ bench: install
 apps: install
 	$(INSTALL) '.[apps]'
 	@exec $(BIN)/python -m bench.apps $(OPTIONS)
+
+routines: install
+	@exec $(BIN)/python -m bench.routines $(or $(OPTIONS),score)
 
 chaos: install
 	$(BIN)/python -m bench.chaos $(OPTIONS)

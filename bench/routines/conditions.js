@@ -1,18 +1,22 @@
 // Added to every page under a hard condition. It adds no element until a pop-up shows.
 function makeHard({ flings, popups }) {
   if (flings) {
-    let began = [];
-    addEventListener("touchstart", (event) => {
-      const scrollers = new Set([document.scrollingElement, ...event.composedPath()]);
-      began = [...scrollers].filter((each) => each instanceof Element).map((each) => [each, each.scrollLeft, each.scrollTop]);
-    }, { capture: true, passive: true });
-    addEventListener("touchend", () => {
-      const share = Math.random() / 2;
-      for (const [each, left, top] of began) {
-        const further = { left: (each.scrollLeft - left) * share, top: (each.scrollTop - top) * share };
-        if (further.left || further.top) requestAnimationFrame(() => each.scrollBy({ ...further, behavior: "smooth" }));
+    // A scroll that follows no tap or key is a finger's, and goes on by up to half as much again.
+    const rested = new WeakMap();
+    let notAFingerUntil = 0;
+    for (const type of ["click", "input", "keydown"]) {
+      addEventListener(type, () => (notAFingerUntil = performance.now() + 300), true);
+    }
+    addEventListener("scroll", ({ target }) => {
+      const box = target === document ? document.scrollingElement : target;
+      const [left, top] = rested.get(box) ?? [0, 0];
+      rested.set(box, [box.scrollLeft, box.scrollTop]);
+      if (performance.now() > notAFingerUntil) {
+        const share = Math.random() / 2;
+        box.scrollBy({ left: (box.scrollLeft - left) * share, top: (box.scrollTop - top) * share, behavior: "smooth" });
       }
-    }, { capture: true, passive: true });
+      notAFingerUntil = performance.now() + 150; // the rest of this fling
+    }, true);
   }
 
   if (popups) {
@@ -25,8 +29,8 @@ function makeHard({ flings, popups }) {
       popup.showModal();
       setTimeout(() => popup.remove(), 6000); // so that a row which waits it out still reaches its commit
     };
-    addEventListener("touchend", () => {
+    addEventListener("click", () => {
       if (Math.random() < 0.15) setTimeout(show, 200 + Math.random() * 1000);
-    }, { capture: true, passive: true });
+    }, true);
   }
 }

@@ -58,7 +58,7 @@ def configure(apps: list[str], **more: Any) -> None:
 def main(seed: Callable[[Any], None]) -> None:
     """Do what the command line says: `seed`, which is given the clerk's account, or `serve PORT`."""
     if sys.argv[1] == "serve":
-        call_command("runserver", f"127.0.0.1:{sys.argv[2]}", "--noreload", "--insecure", "--skip-checks")
+        call_command("runserver", f"127.0.0.1:{sys.argv[2]}", "--noreload", "--insecure")
     else:
         call_command("migrate", verbosity=0, skip_checks=True)
         seed(get_user_model().objects.create_superuser(cast.USERNAME, cast.EMAIL, cast.PASSWORD))

@@ -14,7 +14,7 @@ MOST_SCROLLS = 40
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LINE = re.compile(
     rf"(?P<number>\d+) (?P<role>\w+) (?:near )?(?P<label>{_QUOTED})?[^#=\[]*(?P<id>#\S+ )?(?:=(?P<value>{_QUOTED}))?"
-    r".*\[(?P<box>-?\d+,-?\d+,-?\d+,-?\d+)\].*"
+    r".*\[(?P<box>-?\d+,-?\d+,-?\d+,-?\d+)\](?P<states>.*)"
 )
 
 Label = str | re.Pattern[str]
@@ -26,16 +26,20 @@ class Lost(Exception):
 
 @dataclass(frozen=True)
 class Listed:
-    """A line of a briefing. One with no label goes by its `#id`."""
+    """A line of a briefing. It is called by any of its names, or by its `#id`."""
 
     number: int
     role: str
     label: str
+    id: str
     value: str
     box: tuple[int, ...]
+    states: str
 
     def is_called(self, label: Label) -> bool:
-        return self.label == label if isinstance(label, str) else bool(label.search(self.label))
+        if isinstance(label, str):
+            return label in (self.label, self.id, *self.label.split(" · "))
+        return bool(label.search(self.label))
 
     def is_level_with(self, other: "Listed") -> bool:
         return self.box[1] < other.box[3] and other.box[1] < self.box[3]
@@ -47,9 +51,11 @@ def listed(briefing: str) -> list[Listed]:
         Listed(
             int(line["number"]),
             line["role"],
-            json.loads(line["label"]) if line["label"] else (line["id"] or "").strip(),
+            json.loads(line["label"]) if line["label"] else "",
+            (line["id"] or "").strip(),
             json.loads(line["value"] or '""'),
             tuple(map(int, line["box"].split(","))),
+            line["states"],
         )
         for line in map(_LINE.fullmatch, screen.splitlines())
         if line
@@ -71,7 +77,7 @@ class Caller:
 
     @property
     def screen(self) -> list[Listed]:
-        return listed(self.briefing)
+        return [each for each in listed(self.briefing) if "covered" not in each.states and each.label != "Address"]
 
     def act(self, name: str, **arguments: object) -> None:
         """A question counts as needed if the recording says that this action commits something."""
@@ -89,7 +95,8 @@ class Caller:
     ) -> list[Listed]:
         """Those in view: level with the element `beside`, or later in the listing than the element `after`."""
         screen = self.screen
-        found = [each for each in screen if (label is None or each.is_called(label)) and role in (None, each.role)]
+        found = [each for each in screen if label is None or each.is_called(label)]
+        found = [each for each in found if each.role == role or (role is None and each.role not in ("field", "list"))]
         if anchor_label := beside or after:
             anchor = next((each for each in screen if each.is_called(anchor_label) and each.role != "field"), None)
             if anchor is None:

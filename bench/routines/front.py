@@ -14,6 +14,7 @@ CONDITIONS = ("flings", "delays", "screen", "popups")
 DELAY_S = 3
 FILES = {".css", ".gif", ".ico", ".jpg", ".js", ".json", ".png", ".svg", ".ttf", ".woff", ".woff2"}
 SCRIPT_PATH = "/hard-conditions.js"
+OWN_SITE_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"  # no page calls the internet
 NOT_PASSED_ON = {"accept-encoding", "connection", "content-length", "keep-alive", "transfer-encoding"}
 
 
@@ -66,6 +67,7 @@ def front(ports: Mapping[str, int], conditions: Collection[str]) -> contextlib.A
                 answer = app.getresponse()
                 body = answer.read()
             headers = [(name, value) for name, value in answer.getheaders() if name.lower() not in NOT_PASSED_ON]
+            headers.append(("Content-Security-Policy", OWN_SITE_ONLY))
             if PurePosixPath(path).suffix in FILES:
                 headers = [(name, value) for name, value in headers if name.lower() != "cache-control"]
                 headers.append(("Cache-Control", "max-age=86400"))  # as a web server would, and it saves CPU

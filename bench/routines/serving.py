@@ -61,7 +61,7 @@ def serve(stage: Stage, jobs: list[Job], out: Path) -> None:
 
 def describe(job: Job) -> str:
     lines = [f"## {job.name}", "", job.prompt, ""]
-    lines += [f"- {address(app)} is {app.about}." for app in job.apps]
+    lines += [f"- {address(app)} is {app.about}. The account is {app.username}." for app in job.apps]
     lines.append(f"- Inputs: {', '.join(f'`{name}` ({kind})' for name, kind in job.columns.items())}")
     if job.results:
         lines.append(f"- Results: {', '.join(f'`{name}` ({kind})' for name, kind in job.results.items())}")

@@ -22,7 +22,7 @@ BOOKS = App(
     "a bookkeeping system",
     django_site.SIGN_OUT,
     (*django_site.BOOKKEEPING, "*.updated"),
-    start="/home/",
+    start="/home/my-dashboard/",
 )
 ORDERS = App(
     "orders",

@@ -63,6 +63,7 @@ def seed() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "serve":
+        os.environ["TRYTOND_DATABASE_NAMES"] = "db"
         from trytond.application import app
         from werkzeug.serving import run_simple
 

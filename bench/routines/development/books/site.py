@@ -40,6 +40,6 @@ def seed(clerk: Any) -> None:
 
 
 if __name__ == "__main__":
-    django_site.configure(["django_ledger"], LOGIN_URL="/auth/login/", LOGIN_REDIRECT_URL="/home/")
+    django_site.configure(["django_ledger"], LOGIN_URL="/auth/login/", LOGIN_REDIRECT_URL="/home/my-dashboard/")
     django_site.urlpatterns += [path("", include("django_ledger.urls", namespace="django_ledger"))]
     django_site.main(seed)
