@@ -1,8 +1,10 @@
 """The shape of a result: a JSON Schema, checked in the same way by the agent and the server, in bounded time."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -81,7 +83,7 @@ def misfit(schema: Schema, data: JsonValue) -> str | None:
         return check
 
     dialect = _dialect(schema)
-    keywords = {**dialect.VALIDATORS, "pattern": _pattern, "uniqueItems": _unique_items}
+    keywords = {**dialect.VALIDATORS, "pattern": _pattern, "uniqueItems": _unique_items, "multipleOf": _multiple_of}
     checker = validators.extend(dialect, {name: timed(each) for name, each in keywords.items()})
     bare = {key: value for key, value in schema.items() if key != "$schema"}  # which would undo the line above
     errors = checker(bare, registry=Registry(), format_checker=FormatChecker(["date"])).iter_errors(data)
@@ -154,6 +156,16 @@ def _matcher(pattern: str) -> SchemaValidator:
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
     if isinstance(value, str) and not _matcher(pattern).isinstance_python(value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """Of the numbers as they are written. In binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and not (math.isfinite(value) and _written(value) % _written(step) == 0):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _written(number: float) -> Fraction:
+    return Fraction(repr(number))
 
 
 def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:

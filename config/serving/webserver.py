@@ -53,8 +53,8 @@ class Socket(WebSocketProtocol):  # type: ignore[misc]
             self.server.protocol_disconnected(self)
         elif message["type"] == "websocket.close" and message.get("reason") and self.state == self.STATE_OPEN:
             self.sendCloseFrame(message["code"], message["reason"].encode())
-        else:
-            super().handle_reply(message)
+        elif message["type"] != "websocket.send" or self.state not in (self.STATE_CLOSING, self.STATE_CLOSED):
+            super().handle_reply(message)  # a peer may leave while a message for it is on its way
 
     def _keep_time(self) -> None:
         if self.state != self.STATE_CLOSED:

@@ -1,5 +1,6 @@
 // Working the phone from the page: its live screen, and taps, swipes, text and keys. See takeover.py.
 
+import { giveKeysToPhone, takeKeysBack } from "./keyboard.js";
 import { isAway, openSocket } from "./live.js";
 
 const SWIPE_FROM_PX = 10;
@@ -60,6 +61,7 @@ function takeOver({ target }) {
   say("");
   panel.classList.remove("left");
   panel.classList.add("live");
+  giveKeysToPhone();
   socket = openSocket(target.dataset.path);
   socket.onopen = askForFrame;
   socket.onclose = () => handBack("The connection to the phone ended. Take over again to go on.");
@@ -94,6 +96,11 @@ function handBack(reason) {
   elementsShown = "";
   typing.reset();
   say(reason);
+}
+
+function leave() {
+  handBack("");
+  takeKeysBack();
 }
 
 function show({ image, width, height, elements: found }) {
@@ -167,9 +174,9 @@ for (const button of panel.querySelectorAll("[data-key]")) {
   button.addEventListener("click", () => send({ kind: "key", key: button.dataset.key }));
 }
 document.getElementById("take-over").addEventListener("click", takeOver);
-document.getElementById("hand-back").addEventListener("click", () => handBack(""));
+document.getElementById("hand-back").addEventListener("click", leave);
 // Answering or resuming gives the phone back to its job, which would otherwise be reported as an error.
-document.addEventListener("htmx:beforeRequest", ({ target }) => target.closest("[data-hands-back]") && handBack(""));
+document.addEventListener("htmx:beforeRequest", ({ target }) => target.closest("[data-hands-back]") && leave());
 new MutationObserver(() => panel.classList.remove("left")).observe(document.getElementById("still"), {
   subtree: true,
   childList: true,

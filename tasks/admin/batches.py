@@ -21,6 +21,11 @@ class PlanAdmin(PoolScopedAdmin):
     list_select_related = ["pool"]
     view_on_site = False
 
+    @admin.display(description="author")
+    def made_by(self, plan: Batch | Schedule) -> str:
+        """With no link, since only a superuser may open a user's page."""
+        return plan.author.username if plan.author else "-"
+
     @admin.display(description="In the console")
     def console(self, plan: Batch | Schedule) -> str:
         return cells.link(plan.get_absolute_url(), "Open")
@@ -35,7 +40,7 @@ class BatchAdmin(PlanAdmin):
     actions = ["pause", "resume", "cancel"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Batch | None = None) -> Any:
-        rows = ["state", "note", "outcomes", "author", "created_at", "finish_by", "finished_at", "console"]
+        rows = ["state", "note", "outcomes", "made_by", "created_at", "finish_by", "finished_at", "console"]
         return [
             (None, {"fields": [*WORK, "routine_version" if obj else "routine", "time_zone"]}),
             ("Rows", {"fields": rows if obj else ROWS}),
@@ -84,7 +89,7 @@ class BatchAdmin(PlanAdmin):
 class ScheduleAdmin(PlanAdmin):
     list_display = ["name", "pool", "when", "status", "next_run_at", "console"]
     list_filter = ["paused", PoolFilter]
-    fields = [*WORK, "routine_version", "when", "status", "next_run_at", "author", "console", *LIMITS, *APPROVAL]
+    fields = [*WORK, "routine_version", "when", "status", "next_run_at", "made_by", "console", *LIMITS, *APPROVAL]
     ordering = ["name"]
     actions = ["pause", "resume"]
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin, actor_of
 from tasks.admin.reveal import Copyable, RevealingAdmin
 from tasks.commandline import command
+from tasks.console.adding.forms import check_name_is_free
 from tasks.lifecycle import Actor
 from tasks.links import portal_url
 from tasks.models import Event, Handoff, Task
@@ -40,20 +42,31 @@ class StatusFilter(admin.SimpleListFilter):
 
 
 def instructions(device: Device, token: str) -> list[Copyable]:
-    def phone_command(*options: str) -> str:
-        return command("phone", "--server", settings.BASE_URL, *options, HANDRAIL_DEVICE_TOKEN=token)
+    """For a phone that has connected, only its own way: another would turn it into another kind of phone."""
 
-    return [
-        Copyable(f"Token of {device}", token),
-        Copyable("Run this beside the phone, adding --model unless callers will drive it", phone_command()),
-        Copyable("Or try it with a simulated phone", phone_command("--simulated")),
-        Copyable("Or give the Portal app this address, with the token", portal_url()),
-    ]
+    def run(*words: str) -> str:
+        return command(words[0], "--server", settings.BASE_URL, *words[1:], HANDRAIL_DEVICE_TOKEN=token)
+
+    ways = {
+        "adb": Copyable("Run this beside the phone, adding --model unless callers will drive it", run("phone")),
+        "portal": Copyable("For the Portal app, give this address with the token", portal_url()),
+        "relay": Copyable("For a hosted phone, run this with its service's address", run("relay", "--upstream", "URL")),
+        "browser": Copyable("For a browser, run this with the options that it needs", run("phone", "--browser")),
+        "simulated": Copyable("For a simulated phone, run this", run("phone", "--simulated")),
+    }
+    return [Copyable(f"Token of {device}", token), *([ways[device.kind]] if device.kind in ways else ways.values())]
+
+
+class DeviceForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        if self.has_changed() and not self.errors:
+            check_name_is_free(self.cleaned_data["name"], self.cleaned_data["pool"].name, self.instance)
 
 
 @admin.register(Device)
 class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
     staff_may = {"view", "add", "change", "operate"}
+    form = DeviceForm
     list_display = ["name", "status", "current_task", "last_seen", "pool", "phone"]
     list_filter = [StatusFilter, PoolFilter]
     list_select_related = ["pool"]

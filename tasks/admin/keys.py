@@ -9,23 +9,12 @@ from django.db.models import ForeignKey, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from devices.models import ApiKey, Pool, may_hold_keys, pools_operated_by
+from devices.models import ApiKey, may_hold_keys
 from tasks.admin import cells
 from tasks.admin.base import user_of
 from tasks.admin.reveal import Copyable, RevealingAdmin
 from tasks.console.account import lifetime_field
 from tasks.links import mcp_url
-
-
-def overseen_by(user: User) -> QuerySet[User]:
-    """The user, and those who are only in pools that the user operates."""
-    if user.is_superuser:
-        return User.objects.all()
-    operated = pools_operated_by(user)
-    within = User.objects.filter(is_superuser=False, pools__in=operated).exclude(
-        pools__in=Pool.objects.exclude(pk__in=operated)
-    )
-    return User.objects.filter(Q(pk=user.pk) | Q(pk__in=within))
 
 
 class KeyForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -62,7 +51,8 @@ class KeyAdmin(RevealingAdmin):
     actions = ["revoke"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
-        return super().get_queryset(request).filter(user__in=overseen_by(user_of(request)))
+        keys, user = super().get_queryset(request), user_of(request)
+        return keys if user.is_superuser else keys.filter(user=user)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         stored = ["name", "owner", "hint", "status", "created_at", "expires_at", "revoked_at"]

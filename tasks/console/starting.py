@@ -74,11 +74,13 @@ def offer_phones(field: forms.Field, phones: QuerySet[Device], chosen: UUID | st
             asking=Exists(Handoff.objects.filter(OPEN, device=OuterRef("pk"))),
         )
         .alias(chosen=Q(pk=parse_id(str(chosen))), offline=Q(process_id=None))
-        .order_by("-chosen", "offline", "working", "asking", "name")
+        .order_by("-chosen", "offline", "paused", "working", "asking", "name")
     )
     offered = [(phone.pk, _label(phone, phone.working, phone.asking)) for phone in listed[:MOST_PHONES_OFFERED]]
     assert isinstance(field, forms.ChoiceField)
     field.choices = offered
+    if chosen and offered and offered[0][0] != parse_id(str(chosen)):
+        field.choices = [("", "That phone is gone. Choose another"), *offered]
     field.error_messages["invalid_choice"] = "There is no such phone in your pools."
     if len(offered) == MOST_PHONES_OFFERED:
         field.help_text = "For a phone that is not listed, find it in the overview and start from there."
@@ -88,6 +90,7 @@ def _label(phone: Device, working: bool, asking: bool) -> str:
     notes = {
         "simulated": phone.kind == Device.Kind.SIMULATED,
         "offline": not phone.online,
+        "paused": phone.paused,
         "has a job": working,
         "needs a person": asking,
     }

@@ -3,6 +3,7 @@ from django.urls import path
 
 from tasks import lifecycle
 from tasks.console import account, handoffs, history, job, overview, queue, starting
+from tasks.console.adding import managing
 from tasks.console.adding import pages as adding
 
 app_name = "console"
@@ -21,6 +22,8 @@ urlpatterns = [
     path("overview/", overview.overview, name="overview"),
     path("phones/add/", adding.choose, name="add_phone"),
     path("phones/add/<slug:way>/<uuid:attempt>/", adding.set_up, name="set_up_phone"),
+    path("phones/<uuid:device_id>/", managing.edit, name="edit_phone"),
+    path("phones/<uuid:device_id>/remove/", managing.remove, name="remove_phone"),
     path("login/", account.LogIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", account.ChangePassword.as_view(), name="password"),

@@ -39,8 +39,9 @@ def resume_device(actor: Actor, device_id: Id) -> Device:
         return change.device
 
 
-def edit_device(actor: Actor, device_id: Id, name: str, pool: Pool) -> Device:
+def edit_device(actor: Actor, device_id: Id, name: str, pool: Pool | None = None) -> Device:
     with _operating(actor, device_id) as change:
+        pool = pool or change.device.pool
         actor.require_operator(pool.pk)
         device = change.device
         if (device.name, device.pool_id) != (name, pool.pk):

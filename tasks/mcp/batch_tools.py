@@ -37,13 +37,13 @@ class Start(Arguments):
     routine: Name | None = None
     """In place of prompt: a name from routine_list. The keys of the rows are its inputs."""
     rows: Annotated[
-        list[dict[str, AnyCell]],
-        Field(min_length=1),
+        list[Annotated[dict[str, AnyCell], Field(fail_fast=True)]],
+        Field(min_length=1, fail_fast=True),  # an error for each bad cell would take hundreds of MB
     ]
     """One object for each job. The key "device" pins a row to a phone, by name or id."""
     pool: Name | None = None
     """Leave it out for the routine's pool, or your only one."""
-    results: list[str] = []
+    results: Annotated[list[str], Field(fail_fast=True)] = []
     """What each row brings back in result.data: "NAME" or "NAME:TYPE", with text, number, date or boolean."""
     max_tokens: Annotated[int | None, Number] = None
     """The batch pauses once its rows have used this many."""

@@ -19,6 +19,7 @@ from tasks.lifecycle import in_thread
 from tasks.mcp import elicitation
 from tasks.mcp.callers import challenge, identify
 from tasks.mcp.keepalive import KeptAlive
+from tasks.mcp.keys import why_refused
 from tasks.mcp.server import make_server
 from tasks.mcp.throttle import Throttle
 from tasks.outages import storage_failure
@@ -67,12 +68,12 @@ class Endpoint:
             return _refusal(429, "rate_limited", message, {"Retry-After": "1"})
         try:
             caller = await in_thread(identify, credential) if credential else None
+            why_not = "" if caller else await in_thread(why_refused, credential)
         except Error as error:
             logger.error("A caller could not be checked: %s", error)
             return _refusal(503, "unavailable", storage_failure(error), {"Retry-After": "2"})
         if not caller:
-            message = "Send `Authorization: Bearer <key>` with a valid key. Make one in the console, under Keys."
-            return _refusal(401, "unauthorized", message, {"WWW-Authenticate": challenge()})
+            return _refusal(401, "unauthorized", why_not, {"WWW-Authenticate": challenge()})
         scope["caller"] = caller
         return None
 

@@ -29,3 +29,11 @@ def key_holder(secret: str) -> Actor | None:
         return None
     pool_ids = None if is_superuser else frozenset(pool_id for *_, pool_id, role in rows if role == Role.OPERATOR)
     return Actor(ActorKind.KEY, f"{username} (key {name or hint})", user_id, pool_ids)
+
+
+def why_refused(secret: str | None) -> str:
+    """For a caller whom nothing identifies. Only one who holds a key learns what became of it."""
+    key = ApiKey.objects.filter(key_hash=credentials.digest(secret), revoked_at=None).first() if secret else None
+    if key and key.expired:
+        return f"This key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC. Make a new one in the console, under Keys."
+    return "Send `Authorization: Bearer <key>` with a valid key. Make one in the console, under Keys."

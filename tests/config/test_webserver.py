@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -112,3 +113,15 @@ def test_the_scheme_is_the_base_urls_unless_the_proxy_was_reached_without_tls(se
     scope = {"type": "http", "client": [peer, 1], "headers": [(b"x-forwarded-proto", claimed)]}
     proxies.see_through(scope)
     assert scope["scheme"] == scheme
+
+
+def test_a_message_for_a_socket_that_is_closing_is_dropped():
+    script = (
+        "import django; django.setup()\n"
+        "from config.serving.webserver import Socket\n"
+        "socket = Socket(); socket.state = Socket.STATE_CLOSING\n"
+        "socket.handle_reply({'type': 'websocket.send', 'text': 'late'})"
+    )
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

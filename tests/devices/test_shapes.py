@@ -63,3 +63,8 @@ def test_repeats_are_found_in_a_long_list():
 def test_a_check_that_runs_out_of_time_is_a_misfit(monkeypatch):
     monkeypatch.setattr(shapes, "CHECK_S", -1)
     assert "too large to check" in misfit(BALANCE, {"balance": 1})
+
+
+@pytest.mark.parametrize(("price", "fits"), [(19.99, True), (0.07, True), (4, True), (1e22, True), (19.995, False)])
+def test_a_price_is_a_multiple_of_a_cent_as_it_is_written(price, fits):
+    assert (misfit({"multipleOf": 0.01}, price) is None) == fits

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from devices.protocol import storable_text
 from devices.routines.template import column_key
@@ -28,6 +29,8 @@ def read_objects(objects: Sequence[Mapping[str, Cell]]) -> Sheet:
 
 
 def _text(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return f"{Decimal(repr(cell)):f}"  # never as 5e-05
     if not isinstance(cell, str):
         return "" if cell is None else json.dumps(cell)
     if storable_text(cell) != cell:

@@ -6,6 +6,8 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+import webencodings
+
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Line, Sheet
 from tasks.lifecycle import BadInput
@@ -17,14 +19,16 @@ TOP_CHARS = 256 * 1024
 
 
 def decode(data: bytes) -> str:
+    """As UTF-8, or as UTF-16 if it starts with that mark. A code page cannot be told from its bytes."""
     try:
-        return data.decode("utf-8-sig")
+        text, _ = webencodings.decode(data, "utf-8", errors="strict")
     except UnicodeDecodeError as error:
-        line = len(error.object[: error.end].splitlines())
+        line = len((error.object[: error.start].decode(error.encoding) + ".").splitlines())
         raise BadInput(
-            f"Line {line} is not UTF-8 text: it holds the byte {error.object[error.start]:#04x}. Save the file as "
-            "CSV UTF-8 or as .xlsx."
+            f"Line {line} is not {error.encoding[:6].upper()} text: it holds the byte "
+            f"{error.object[error.start]:#04x}. Save the file as CSV UTF-8 or as .xlsx."
         ) from None
+    return str(text)
 
 
 def read(text: str, needed: Sequence[str]) -> Sheet:

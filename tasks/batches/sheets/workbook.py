@@ -11,10 +11,11 @@ from xml.parsers import expat
 
 from tasks.batches.quoting import quoted
 from tasks.batches.sheets import cells, results_file, table
-from tasks.batches.sheets.table import Line, Sheet
+from tasks.batches.sheets.table import Line, Sheet, Unreadable
 from tasks.lifecycle import BadInput
 
 MAX_UNPACKED_BYTES = 100 * 1024 * 1024
+MAX_MERGES_NAMED = 10_000  # a cell of any other is refused as empty
 
 _ROW_WITH_A_VALUE = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
 
@@ -38,11 +39,13 @@ def read(data: bytes, needed: Sequence[str], hidden_rows: HiddenRows | None) -> 
         number, names = table.find_header(top, needed)
         # A workbook has no separators to mistake, so a cell beside the header is just a column with no name.
         width = max(len(line) for _, line in top)
-        hidden = set() if hidden_rows == HiddenRows.INCLUDE else _hidden_numbers(tab)
-        lines = (line for line in _lines(tab) if not (hidden_rows == HiddenRows.SKIP and line[0] in hidden))
+        hidden, merged = _hidden_and_merged(tab)
+        skipped = hidden if hidden_rows == HiddenRows.SKIP else set()
+        lines = _naming_merges((line for line in _lines(tab) if line[0] not in skipped), merged)
         header = (number, names + [""] * (width - len(names)))
         sheet = table.tabulate(header, lines, needed, marked=tab.title != results_file.TAB_NAME)
-        _require_visible(sheet, hidden)
+        if hidden_rows != HiddenRows.INCLUDE:
+            _require_visible(sheet, hidden)
         return sheet
     except BadInput:
         raise
@@ -78,9 +81,10 @@ def _lines(tab: Any) -> Iterator[Line]:
     return table.filled([cells.shown(cell) for cell in row] for row in rows)
 
 
-def _hidden_numbers(tab: Any) -> set[int]:
-    # openpyxl tells this only of a workbook that it holds whole in memory.
+def _hidden_and_merged(tab: Any) -> tuple[set[int], list[str]]:
+    """The numbers of hidden rows, and merged ranges. openpyxl tells them only of a workbook that it holds whole."""
     hidden: set[int] = set()
+    merged: list[str] = []
     number = 0
 
     def note(tag: str, attributes: dict[str, str]) -> None:
@@ -89,12 +93,32 @@ def _hidden_numbers(tab: Any) -> set[int]:
             number = int(float(attributes.get("r", number + 1)))
             if attributes.get("hidden") in ("1", "true") or float(attributes.get("ht", 1)) == 0:
                 hidden.add(number)
+        elif tag.endswith("/main mergeCell") and len(merged) < MAX_MERGES_NAMED:
+            merged.append(attributes["ref"])
 
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.StartElementHandler = note
     with tab._get_source() as source:
         parser.ParseFile(source)
-    return hidden
+    return hidden, merged
+
+
+def _naming_merges(lines: Iterator[Line], merged: list[str]) -> Iterator[Line]:
+    """A merged value is not filled in, since a sum over two rows may be meant for each or for both together."""
+    from openpyxl.utils import range_boundaries
+
+    ranges = sorted(((range_boundaries(name), name) for name in merged), key=lambda each: -each[0][1])
+    covering: dict[int, tuple[int, str]] = {}  # by column: the last row and the name of its latest range
+    for number, line in lines:
+        while ranges and ranges[-1][0][1] <= number:
+            (left, _, right, bottom), name = ranges.pop()
+            covering |= dict.fromkeys(range(left - 1, min(right, table.MAX_COLUMNS)), (bottom, name))
+        covering = {place: (bottom, name) for place, (bottom, name) in covering.items() if bottom >= number}
+        for place, (_, name) in covering.items():
+            line.extend([""] * (place + 1 - len(line)))
+            reason = f"is one of the merged cells {name}. Unmerge them, and give each its own value"
+            line[place] = line[place] or Unreadable("", reason)
+        yield number, line
 
 
 def _require_visible(sheet: Sheet, hidden: set[int]) -> None:

@@ -29,6 +29,10 @@ class PhoneForm(forms.Form):
         assert isinstance(field, forms.ChoiceField)
         field.choices = [("", "Choose a pool"), *choices.items()]
 
+    def clean(self) -> None:
+        if not self.errors:
+            check_name_is_free(self.cleaned_data["name"], self.cleaned_data["pool"])
+
     def chosen_pool(self) -> Pool:
         return Pool.objects.get_or_create(name=self.cleaned_data["pool"])[0]
 
@@ -40,6 +44,12 @@ class UpstreamForm(forms.Form):
         validators=[URLValidator(["https", "http"])],
         error_messages={"invalid": "Give the whole address, such as https://phones.example.com/v1/mcp."},
     )
+
+
+def check_name_is_free(name: str, pool: str, of: Device | None = None) -> None:
+    others = Device.objects.filter(pool__name=pool, retired_at=None).exclude(pk=of.pk if of else None)
+    if others.filter(name__iexact=name).exists():
+        raise forms.ValidationError(f"The pool {pool} already has a phone named “{name}”. Choose another name.")
 
 
 def _unused(name: str, pools: list[Pool]) -> str:

@@ -44,6 +44,8 @@ def set_up(request: HttpRequest, actor: Actor, way: str, attempt: UUID) -> HttpR
     device = Device.objects.filter(pk=device_id).select_related("pool").first()
     if device is None:
         form = PhoneForm(actor, request.POST or None, WAYS[way].usual_name)
+        if not form.is_valid() and Device.objects.filter(pk=device_id).exists():
+            return redirect(request.path)  # a second click, whose first has just taken the name
         if not form.is_valid():
             return render(request, "console/adding/name.html", {"way": WAYS[way], "form": form, "server": ThisServer()})
         made = {"name": form.cleaned_data["name"], "pool": form.chosen_pool(), "token_hash": credentials.digest(token)}

@@ -279,3 +279,15 @@ def test_an_action_on_a_retired_device_reports_no_success(staff, phone, action):
     staff.read("")
     chosen = {"action": action, "_selected_action": phone.id, "confirmed": 1}
     assert "applies to none" in staff.post("/admin/devices/device/?status=retired", chosen, follow=True).text
+
+
+def test_a_new_token_comes_with_the_command_for_its_own_kind_of_phone(staff, phone):
+    phone.connect(kind="relay")
+    page = staff.act("devices/device", "rotate_token", phone.device).text
+    assert ("relay --server" in page, "--simulated" in page) == (True, False)
+
+
+def test_a_batchs_page_links_staff_to_no_user(staff, pool):
+    batch = batch_of(pool, "Ann", author=staff.user)
+    page = staff.read(f"tasks/batch/{batch.pk}/change/")
+    assert ("field-made_by" in page, "/admin/auth/user/" in page) == (True, False)

@@ -103,11 +103,11 @@ def test_staff_mint_only_their_own_keys(staff, user, root):
     assert ApiKey.objects.get().user == staff.user
 
 
-def test_staff_oversee_only_the_keys_of_those_who_reach_no_more(staff, user, pool):
+def test_staff_revoke_only_their_own_keys(staff, user, pool):
     wider = make_user("wider", pool, Pool.objects.create(name="other"))
     owners = [staff.user, user, wider, make_user("boss", pool, is_superuser=True), make_user("poolless")]
     staff.act("devices/apikey", "revoke", *(ApiKey.issue(owner)[0] for owner in owners))
-    assert set(User.objects.filter(keys__revoked_at__isnull=False)) == {staff.user, user}
+    assert set(User.objects.filter(keys__revoked_at__isnull=False)) == {staff.user}
 
 
 def test_every_page_follows_the_roles_and_none_is_a_third_partys(root):

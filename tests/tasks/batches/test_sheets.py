@@ -12,6 +12,7 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from tasks.batches import plans, sheets
 from tasks.batches.sheets import HiddenRows, table, workbook
+from tasks.batches.sheets.objects import read_objects
 from tasks.batches.sheets.results_file import RESULT_COLUMNS, as_text, as_typed
 from tasks.batches.template import Template
 from tasks.lifecycle import BadInput
@@ -49,7 +50,7 @@ def xlsx(*rows, edit=lambda tab: None):
 
 ROWS = list(csv.reader(io.StringIO(CLEAN)))
 AS_PEOPLE_SAVE_IT = {
-    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig")},
+    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")},
     "semicolons": written(ROWS, delimiter=";"),
     "tabs": written(ROWS, delimiter="\t"),
     "a sep line": "sep=;\n" + written(ROWS, delimiter=";"),
@@ -108,7 +109,7 @@ def test_a_prompt_with_no_columns_runs_for_each_row():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d\x90", "Line 1 is not UTF-8"),
         (b"\xef\xbb\xbfname,code\r\nJos\xc3\xa9,1\r\n\xe9,2\r\n", "Line 3 is not UTF-8 text: it holds the byte 0xe9"),
         (CLEAN.replace("\n", "\r").encode("cp1252"), "Line 2 is not UTF-8 .* Save the file as CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "Line 1 is not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "Line 5 is not UTF-16"),
         ("name,code\nAnn\0,1", "Line 2 holds a NUL"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls"),
         (xlsx(*ROWS)[:-200], "damaged"),
@@ -320,3 +321,15 @@ def test_a_mangled_file_gives_storable_prompts_or_a_refusal(original, data):
     mangled = original[:start] + data.draw(st.binary(max_size=8)) + original[start + data.draw(st.integers(0, 8)) :]
     with contextlib.suppress(BadInput):
         assert b"\0" not in "".join(prompts(mangled)).encode()
+
+
+def test_a_merged_cell_is_named_as_one_if_the_prompt_needs_it():
+    rows = [("name", "code"), ("Ann", "7"), ("Bo", None), ("Cy", "9")]
+    data = xlsx(*rows, edit=lambda tab: tab.merge_cells("B2:B3"))
+    assert prompts(data, "{name}") == ["Ann", "Bo", "Cy"]
+    with pytest.raises(BadInput, match="Row 3: “code” is one of the merged cells B2:B3"):
+        prompts(data)
+
+
+def test_a_programs_numbers_are_written_out_in_full():
+    assert read_objects([{"a": 0.00005, "b": 1e21, "c": 19.99}]).rows == [(1, ["0.00005", "1" + "0" * 21, "19.99"])]

@@ -184,3 +184,13 @@ def test_a_relayed_phone_says_what_that_means(console, pool, phone, caller):
         for only_if_relayed in ("given any secrets", "hidden>Take over"):
             assert only_if_relayed in theirs
             assert only_if_relayed not in own
+
+
+def test_remembering_a_login_is_confirmed_and_never_dropped_in_silence(console, pool, caller):
+    login = {"app": "sim.bank", "wants": {"password": "password"}}
+    phone = Phone(pool).connect(takes_logins=True)
+    task = phone.asking(caller, "need_login_details", fields=[{"name": "password"}], login=login)
+    path, given = f"/handoffs/{task.pk}/answer/", {"field_0": "hunter-22", "remember": "phone"}
+    assert "Only a login that you send" in console.post(path, given | {"choice": "done"}).text
+    then = console.post(path, given | {"choice": "send"}).headers["HX-Redirect"]
+    assert "The login is remembered" in console.get(then).text

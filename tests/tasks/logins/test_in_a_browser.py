@@ -33,7 +33,7 @@ def test_an_operator_adds_replaces_and_deletes_a_login(visit, server, team, view
     page.get_by_label("App or site").fill("com.example.bank")
     page.get_by_label("For which phones").select_option(label="Only Pixel")
     page.get_by_label("User name or email").fill("ann@example.com")
-    page.get_by_label("Password or PIN").fill("first-password")
+    page.get_by_label("Password", exact=True).fill("first-password")
     page.get_by_label("Authenticator seed").fill("123456")
     page.get_by_role("button", name="Store it").click()
     expect(page.get_by_text("That is not an authenticator's seed")).to_be_visible()
@@ -59,7 +59,7 @@ def test_an_operator_adds_replaces_and_deletes_a_login(visit, server, team, view
     assert not [
         secret for secret in ("ann@", "first-password", bank.SEED) if secret in page.content() + stale.content()
     ]
-    page.get_by_label("Password or PIN").fill("second-password")
+    page.get_by_label("Password", exact=True).fill("second-password")
     assert_accessible(page)
     page.get_by_role("button", name="Store it").click()
     expect(card).to_contain_text("Not used yet")

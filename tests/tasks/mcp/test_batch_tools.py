@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
+from pydantic import ValidationError
 
 from tasks.mcp.server import TOOLS
 from tests.support.clients import ToolRefused
@@ -117,3 +118,9 @@ def test_a_batch_is_out_of_reach_of_strangers_and_of_reviewers(server, team, cal
                     client(tool, batch_id=batch_id)
             with pytest.raises(ToolRefused, match="None of your pools"):
                 client("batch_start", **GREETINGS, pool=team.name)
+
+
+def test_bad_rows_are_refused_at_the_first_bad_cell():
+    with pytest.raises(ValidationError) as refusal:
+        TOOLS["batch_start"].arguments.model_validate(GREETINGS | {"rows": [{"a": [], "b": []}] * 100})
+    assert {error["loc"][:3] for error in refusal.value.errors()} == {("rows", 0, "a")}

@@ -5,6 +5,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from devices.models import ApiKey
+from tasks.mcp.keys import why_refused
 from tasks.mcp.throttle import Throttle
 from tests.support.clients import tool_call
 
@@ -85,3 +87,9 @@ def test_a_throttle_refills_and_keeps_callers_apart(monkeypatch):
     assert throttle.admits("other")
     now = 1
     assert [throttle.admits("flood") for _ in range(3)] == [True, True, False]
+
+
+def test_an_expired_key_is_told_so(user, clock):
+    _, secret = ApiKey.issue(user, days=1)
+    clock(86_400)
+    assert ["expired on" in why_refused(each) for each in (secret, secret + "x", None)] == [True, False, False]

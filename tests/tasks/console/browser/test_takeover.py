@@ -153,3 +153,25 @@ def test_a_screen_that_is_no_picture_is_not_shown(visit, server, team, ask):
     page = visit(server, team.name, phone.page)
     take_over(page)
     expect(page.get_by_role("alert")).to_contain_text("is not a JPEG")
+
+
+def test_keys_for_the_phone_never_become_shortcuts(visit, server, team, ask, colleague):
+    phone = ask()
+    glass, page = Glass(phone), visit(server, team.name, phone.page)
+    expect(page.get_by_role("button", name="Approve")).to_be_enabled()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    take_over(page).click(force=True)
+    assert glass.felt()["kind"] == "tap"
+    page.keyboard.press("Control+Enter")
+
+    visit(server, colleague, phone.page).get_by_role("button", name="Decline").click()
+    expect(page.locator("#live-screen")).to_be_hidden()
+    page.keyboard.type("q?o")
+    page.reload()
+    page.keyboard.type("q?")
+    expect(page.locator("#shortcuts")).to_be_hidden()
+    assert (page.url, sent) == (server.url + phone.page, [])
+    page.keyboard.press("Escape")
+    page.keyboard.press("?")
+    expect(page.locator("#shortcuts")).to_be_visible()
