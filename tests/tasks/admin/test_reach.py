@@ -21,14 +21,14 @@ LISTS = [
 ]
 
 
-def furnish(pool, name):
+def furnish(pool, name, key_holder=None):
     """A row for each list, all of them called `name`."""
     user = make_user(name, pool)
     phone = Phone(pool, name).connect()
     task = phone.running(Actor.for_user(user), name)
     target = make_target(pool, "http://127.0.0.1:1/", name)
     event = Event.objects.filter(task=task).first()
-    rows = [pool, phone.device, ApiKey.issue(user, name)[0], task, event, target, queue_test(target)]
+    rows = [pool, phone.device, ApiKey.issue(key_holder or user, name)[0], task, event, target, queue_test(target)]
     return dict(zip(LISTS, rows, strict=True))
 
 
@@ -38,7 +38,7 @@ def theirs(db):
 
 
 def test_staff_see_their_own_rows_with_no_permissions_granted(staff, pool):
-    for path, row in furnish(pool, "<i>ours</i>").items():
+    for path, row in furnish(pool, "<i>ours</i>", staff.user).items():
         assert f"/{row.pk}/change/" in staff.read(f"{path}/")
         for page in (f"{path}/", f"{path}/{row.pk}/change/", f"{path}/{row.pk}/history/"):
             response = staff.get(f"/admin/{page}")
@@ -49,7 +49,7 @@ def test_staff_see_their_own_rows_with_no_permissions_granted(staff, pool):
 @pytest.mark.parametrize("max_sorted", [1000, 0], ids=["quiet pool", "busy pool"])
 def test_no_page_shows_staff_another_pool(staff, root, pool, theirs, monkeypatch, max_sorted):
     monkeypatch.setattr(long_lists, "MAX_SORTED", max_sorted)
-    ours = furnish(pool, "ours")
+    ours = furnish(pool, "ours", staff.user)
     other = theirs["devices/pool"].pk
     for path, row in theirs.items():
         assert ">hidden<" in root.read(f"{path}/")

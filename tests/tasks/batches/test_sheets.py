@@ -327,7 +327,7 @@ def test_a_merged_cell_is_named_as_one_if_the_prompt_needs_it():
     rows = [("name", "code"), ("Ann", "7"), ("Bo", None), ("Cy", "9")]
     data = xlsx(*rows, edit=lambda tab: tab.merge_cells("B2:B3"))
     assert prompts(data, "{name}") == ["Ann", "Bo", "Cy"]
-    with pytest.raises(BadInput, match="Row 3: “code” is one of the merged cells B2:B3"):
+    with pytest.raises(BadInput, match="Row 3: 'code' is one of the merged cells B2:B3"):
         prompts(data)
 
 

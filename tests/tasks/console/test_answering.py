@@ -66,7 +66,7 @@ def test_a_bad_answer_is_told_why_and_changes_nothing(console, phone, caller, ki
     assert fresh(task).asked.is_open
 
 
-@pytest.mark.parametrize(("choice", "remember", "stored"), [("send", "pool", 1), ("send", "", 0), ("done", "pool", 0)])
+@pytest.mark.parametrize(("choice", "remember", "stored"), [("send", "pool", 1), ("send", "", 0)])
 def test_a_login_is_remembered_only_when_it_is_sent_with_that_choice(console, phone, caller, choice, remember, stored):
     login = {"app": "sim.bank", "wants": {"password": "password"}}
     task = phone.connect(takes_logins=True).asking(

@@ -45,12 +45,15 @@ def test_an_operator_adds_replaces_and_deletes_a_login(visit, server, team, view
 
     new_job(team, phone)
     assert ask(phone) == {"email": "ann@example.com", "password": "first-password"}
+    phone.report("step", summary="Tapped Sign in")
     assert ask(phone) is None
     page.reload()
     expect(card).to_contain_text("Failing")
     assert_accessible(page)
     card.get_by_role("button", name="Use it again").click()
     expect(card).to_contain_text("In use")
+    assert phone.start()["continues"]["answer"]["stored"]  # the question that was waiting
+    phone.finish()
 
     stale = visit(server, team.name, "/logins/")
     stale.on("dialog", lambda dialog: dialog.accept())
@@ -82,15 +85,16 @@ def test_a_reviewer_has_a_login_remembered_and_can_do_no_more(visit, server, tea
     page = visit(server, reviewer, f"/handoffs/{asked}/", viewport=viewport, color_scheme=theme)
     page.get_by_label("Email").fill("ann@example.com")
     page.get_by_label("Password").fill("hunter-22")
-    page.get_by_label("Remember this login").select_option(label="For every phone of the pool")
+    expect(page.get_by_role("option")).to_have_text(["No", "For this phone"])
+    page.get_by_label("Remember this login").select_option(label="For this phone")
     assert_accessible(page)
     page.get_by_role("button", name="Send").click()
     page.wait_for_url(f"**/tasks/{asked}/")
     phone.start()
     phone.finish()
 
-    answered = new_job(team, other := team.phone(takes_logins=True))
-    assert ask(other) == {"email": "ann@example.com", "password": "hunter-22"}
+    answered = new_job(team, phone)
+    assert ask(phone) == {"email": "ann@example.com", "password": "hunter-22"}
     page.goto(f"/tasks/{answered}/")
     expect(page.get_by_text(f"{reviewer} (stored login com.example.bank) answered").last).to_be_visible()
 

@@ -161,7 +161,8 @@ def test_keys_for_the_phone_never_become_shortcuts(visit, server, team, ask, col
     expect(page.get_by_role("button", name="Approve")).to_be_enabled()
     sent = []
     page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
-    take_over(page).click(force=True)
+    expect(picture := take_over(page)).to_be_visible()
+    picture.click(force=True)
     assert glass.felt()["kind"] == "tap"
     page.keyboard.press("Control+Enter")
 
