@@ -1,13 +1,13 @@
 """Text with {names}. It only substitutes: whatever stands between the braces is a name."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 
 from devices.routines.errors import RoutineError
+from devices.routines.texts import folded
 
 _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^{}]*)\}|[{}]")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+tidy = folded
 
 
 class StrayBrace(RoutineError):
@@ -18,14 +18,9 @@ class StrayBrace(RoutineError):
         self.rest = rest
 
 
-def tidy(text: str) -> str:
-    """Equal for texts that look the same."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
-
-
 def column_key(name: str) -> str:
     """Equal for names that differ only in case or spacing."""
-    return tidy(name).casefold()
+    return folded(name).casefold()
 
 
 def literal(text: str) -> str:
