@@ -19,6 +19,7 @@ from tasks.batches.reporting import RowView
 from tasks.batches.sheets.objects import Cell, read_objects
 from tasks.lifecycle import Actor, BadInput, Code, Refusal, in_thread
 from tasks.mcp.arguments import Arguments, Name, Number, Prompt, Seconds
+from tasks.mcp.paging import as_many_as_fit
 from tasks.mcp.reading_tools import MAX_LISTED_DATA_CHARS, MAX_WAIT_S
 from tasks.mcp.registry import ACTS, READS, STOPS, tool
 from tasks.models import Batch, BatchState
@@ -26,8 +27,8 @@ from tasks.models import Batch, BatchState
 ROWS_A_PAGE = 50
 LOOK_EVERY_S = 0.5  # a batch can end or pause with no change to any phone, so no hint would come
 
-# Some hosts refuse a schema with a union in it.
-AnyCell = Annotated[Cell, WithJsonSchema({"description": "Text, a number or a boolean."})]
+# Some hosts refuse a schema with a union in it, and others one with no type. Numbers and booleans are still taken.
+AnyCell = Annotated[Cell, WithJsonSchema({"type": "string"})]
 
 
 class Start(Arguments):
@@ -173,12 +174,12 @@ async def batch_status(actor: Actor, arguments: Status) -> BatchPage:
 
 def _page(batch: Batch, after: int) -> BatchPage:
     found = list(reporting.with_details(batch.rows.filter(number__gt=after))[: ROWS_A_PAGE + 1])
-    rows = [_listed(reporting.row_view(batch, row)) for row in found[:ROWS_A_PAGE]]
+    rows = as_many_as_fit([_listed(reporting.row_view(batch, row)) for row in found[:ROWS_A_PAGE]])
     return {
         **_view(batch),
         "held_up_by": progress.progress_of(batch).hold_ups,
         "rows": rows,
-        "next_cursor": str(rows[-1]["number"]) if len(found) > ROWS_A_PAGE else None,
+        "next_cursor": str(rows[-1]["number"]) if len(found) > len(rows) else None,
     }
 
 

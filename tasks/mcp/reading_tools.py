@@ -2,12 +2,13 @@
 
 import time
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NotRequired
 from uuid import UUID
 
 from django.db.models import Case, Q, When
 from django.db.models.functions import Length
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from devices.ids import lookup_id
@@ -16,6 +17,7 @@ from tasks import lifecycle
 from tasks.lifecycle import Actor, BadInput, in_thread, no_such_device, no_such_session
 from tasks.mcp.arguments import Arguments, Number, OneTask, Seconds
 from tasks.mcp.elicitation import Offers
+from tasks.mcp.paging import as_many_as_fit
 from tasks.mcp.registry import READS, tool
 from tasks.mcp.screenshots import latest_screenshot
 from tasks.mcp.views import TaskView, step_views, task_view
@@ -66,6 +68,19 @@ def phone_task_status(actor: Actor, arguments: Snapshot) -> TaskView:
     To wait for a task, use phone_task_monitor."""
     task = lifecycle.read_task(actor, arguments.task_id, arguments.session_id)
     return _show_to(actor, task, arguments)
+
+
+class Pictured(TypedDict):
+    task_id: str
+    picture: NotRequired[SkipJsonSchema[Any]]
+
+
+@tool("Picture of a task's screen", READS, has_schema=False)
+def phone_task_picture(actor: Actor, arguments: OneTask) -> Pictured:
+    """The latest picture of a task's screen, if there is one. Use it when another tool's reply should have had a
+    picture, and your host showed you none."""
+    task = lifecycle.read_task(actor, arguments.task_id, arguments.session_id)
+    return {"task_id": str(task.pk), "picture": show(task, with_picture=True).get("picture")}
 
 
 def _show_to(actor: Actor, task: Task, arguments: Snapshot) -> TaskView:
@@ -139,7 +154,7 @@ class Listing(Arguments):
     session_id: str | None = None
     status: Literal["pending", "running", "paused", "completed"] | None = None
     limit: Annotated[int, Field(ge=1), Number] = 20
-    """Tasks a page, at most 100."""
+    """Tasks a page, at most 100. A page of large ones has fewer: follow next_cursor."""
     cursor: str | None = None
     """The next_cursor of the page before."""
 
@@ -162,7 +177,8 @@ def phone_task_list(actor: Actor, arguments: Listing) -> TaskPage:
     limit = min(arguments.limit, MAX_PAGE)
     found = list(tasks.defer("data", "handoff__memo").order_by("-created_at", "-pk")[: limit + 1])
     page = [lifecycle.settled(actor, task) for task in found[:limit]]
-    return {"tasks": _listed(page), "next_cursor": _cursor_at(page[-1]) if len(found) > limit else None}
+    views = as_many_as_fit(_listed(page))
+    return {"tasks": views, "next_cursor": _cursor_at(page[len(views) - 1]) if len(found) > len(views) else None}
 
 
 def _listed(page: list[Task]) -> list[TaskView]:

@@ -68,8 +68,10 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(title: str, hints: mcp_types.ToolAnnotations, also: str = "") -> Callable[[Function], Function]:
-    """Lists a function as a tool. `also` is added to its description."""
+def tool(
+    title: str, hints: mcp_types.ToolAnnotations, *, also: str = "", has_schema: bool = True
+) -> Callable[[Function], Function]:
+    """Lists a function as a tool. `also` is added to its description, and `has_schema` is about its result."""
 
     def register(function: Function) -> Function:
         types = get_type_hints(function)
@@ -80,7 +82,7 @@ def tool(title: str, hints: mcp_types.ToolAnnotations, also: str = "") -> Callab
             title=title,
             description=f"{inspect.getdoc(function)}\n\n{also}".strip(),
             input_schema=types["arguments"].model_json_schema(schema_generator=_PlainInputs),
-            output_schema={"type": "object", **outcomes},
+            output_schema={"type": "object", **outcomes} if has_schema else None,
             annotations=hints,
         )
         TOOLS[listing.name] = Tool(listing, types["arguments"], function, "offers" in types)

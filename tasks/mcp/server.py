@@ -31,6 +31,9 @@ answer: never approve, log in or solve a CAPTCHA on their behalf. To repeat a jo
 save it with routine_save."""
 
 RECHECK_ACCESS_AFTER_S = 1
+# A host that shows its model only `structuredContent`, if a reply has it. It cannot be left out for everyone:
+# programs read it, and the official clients refuse a reply that lacks it.
+DROPS_PICTURES = "codex-mcp-client/"
 
 
 async def _list_tools(context: ServerRequestContext[Any], params: object) -> mcp_types.ListToolsResult:
@@ -60,7 +63,10 @@ async def _call_tool(
     except Error as error:
         logger.error("%s could not use the database: %s", params.name, error)
         raise MCPError(code=mcp_types.INTERNAL_ERROR, message=storage_failure(error)) from None
-    return result if isinstance(result, mcp_types.InputRequiredResult) else await _reply(result)
+    if isinstance(result, mcp_types.InputRequiredResult):
+        return result
+    host = context.request.headers.get("user-agent", "")
+    return await _reply(result, picture_first=not tool.listing.output_schema or host.startswith(DROPS_PICTURES))
 
 
 def _check_still_reaches(caller: Caller) -> None:
@@ -69,7 +75,8 @@ def _check_still_reaches(caller: Caller) -> None:
         raise no_such_task()
 
 
-async def _reply(result: Result, *, refused: bool = False) -> mcp_types.CallToolResult:
+async def _reply(result: Result, *, refused: bool = False, picture_first: bool = False) -> mcp_types.CallToolResult:
+    """With `picture_first`, a reply that has a picture goes without `structuredContent`. Its text says the same."""
     data = dict(result)
     picture = data.pop("picture", None)
     if isinstance(picture, Future):
@@ -78,7 +85,8 @@ async def _reply(result: Result, *, refused: bool = False) -> mcp_types.CallTool
     content: list[mcp_types.ContentBlock] = [mcp_types.TextContent(text=text)]
     if picture:
         content.append(mcp_types.ImageContent(data=picture, mime_type="image/jpeg"))
-    return mcp_types.CallToolResult(content=content, structured_content=data, is_error=refused)
+    structured = None if picture and picture_first else data
+    return mcp_types.CallToolResult(content=content, structured_content=structured, is_error=refused)
 
 
 def make_server() -> Server[Any]:

@@ -66,7 +66,8 @@ def test_every_tool_answers_with_one_object_that_fits_its_schema(team, aside):
     phone.report("turn", number=1, briefing="No elements", screenshot=jpeg())
     assert call("phone_task_monitor", task_id=task_id)["turn"] == {"number": 1, "briefing": "No elements"}
     assert call("phone_task_act", task_id=task_id, turn=1, action={"name": "look"}, timeout_s=0)["turn"] is None
-    assert used == {name for name in TOOLS if not name.startswith(("batch_", "routine_"))}  # which have their own tests
+    tested_apart = ("batch_", "routine_", "phone_task_picture")
+    assert used == {name for name in TOOLS if not name.startswith(tested_apart)}
     assert len(used) == 17
 
 
