@@ -43,7 +43,7 @@ class LocalPhones:
         self.default = self.simulated[0]
 
     def add_cable(self, serial: str | None, model: ModelChoice | None) -> None:
-        serial, name = asyncio.run(_examine(serial, model))
+        serial, name = asyncio.run(_examine(serial))
         self.default, token = _register(
             f"cable {serial}", name[:100], _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY
         )
@@ -52,7 +52,6 @@ class LocalPhones:
     def add_browser(self, options: argparse.Namespace, model: ModelChoice | None) -> None:
         own_urls = [self.server_url, settings.BASE_URL]
         _require(asyncio.run(doctor.check_browser(chosen_browser(options, "", own_urls))))
-        _require(asyncio.run(doctor.check_model(model)))
         self.default, token = _register("browser", "Browser", _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY)
         browser = chosen_browser(options, str(self.default.pk), own_urls)
         self.fleets.append(Fleet(self.server_url, [Phone(token, browser=browser)], model))
@@ -70,6 +69,8 @@ def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
     model = ModelChoice(options.model, options.model_url, options.vision) if options.model else None
     try:
         phones = LocalPhones(server_url, PortalEndpoint(server_url, model, settings.TRUSTED_PROXIES))
+        if model or options.phone or options.browser:
+            _require(asyncio.run(doctor.check_model(model)))
         if options.demo:
             phones.add_demo(None if options.phone or options.browser else model)
         if options.browser:
@@ -83,11 +84,10 @@ def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
     return phones
 
 
-async def _examine(serial: str | None, model: ModelChoice | None) -> tuple[str, str]:
+async def _examine(serial: str | None) -> tuple[str, str]:
     """The phone's serial number and model, once the doctor has passed it."""
     async for finding in doctor.check_phone(serial):
         _require(finding)
-    _require(await doctor.check_model(model))
     phone = await phone_on_cable(serial)
     await phone.close()
     return phone.serial, phone.model

@@ -28,12 +28,14 @@ class ModelPlanner:
 
     async def check(self) -> None:
         """Shows that the key works, that a request of real size arrives whole, and that the model can act."""
-        await self._plan(probe.long_situation(), Meter(), self._action_unless_cut)
+        await self._plan(probe.long_situation(), Meter(), self._action_unless_cut, retry=False)
 
     async def plan(self, situation: Situation, meter: Meter) -> Action:
         return await self._plan(situation, meter, action_in)
 
-    async def _plan(self, situation: Situation, meter: Meter, read: Callable[[ModelResponse], Action]) -> Action:
+    async def _plan(
+        self, situation: Situation, meter: Meter, read: Callable[[ModelResponse], Action], *, retry: bool = True
+    ) -> Action:
         lasting, changing = briefing_in_parts(situation)
         more: list[str | BinaryContent] = []
         if situation.picture and (self._vision or situation.needs_picture):
@@ -41,7 +43,7 @@ class ModelPlanner:
             more.append(BinaryContent(picture, media_type="image/jpeg"))
         for _ in range(MALFORMED_REPLIES):
             try:
-                return read(await self._client.ask(lasting, changing, more, meter))
+                return read(await self._client.ask(lasting, changing, more, meter, retry=retry))
             except Malformed as error:
                 problem = clip(str(error))
                 more.append(f"Nothing in your reply was carried out: {problem}. Answer briefly, by calling {TOOL}.")

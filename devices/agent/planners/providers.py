@@ -22,6 +22,7 @@ from pydantic_ai import (
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model, ModelRequestParameters, create_async_httpx2_client, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings, OpenAIResponsesModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
@@ -73,7 +74,7 @@ class ModelClient:
             self._caps.insert(0, {"extra_body": {"max_tokens": REPLY_TOKENS}})
 
     async def ask(
-        self, lasting: str, changing: str, more: Sequence[str | BinaryContent], meter: Meter
+        self, lasting: str, changing: str, more: Sequence[str | BinaryContent], meter: Meter, *, retry: bool = True
     ) -> ModelResponse:
         """`lasting` is the same at every step of a task, and so is cached along with the instructions."""
         caches = self._model.profile.get("supports_cache") and not self._url
@@ -81,7 +82,7 @@ class ModelClient:
         content += more
         prompt = content if caches or more else lasting + changing  # some servers take no list of parts
         request = ModelRequest([UserPromptPart(prompt)], instructions=INSTRUCTIONS)
-        delays = list(BACKOFF_S)
+        delays = list(BACKOFF_S) if retry else []
         while True:
             try:
                 response = await self._capped(request)
@@ -135,26 +136,52 @@ class ModelClient:
 
     def _explain(self, error: exceptions.ModelAPIError) -> str:
         match error:
-            case exceptions.ModelAuthenticationError():  # the provider's own words may quote the key
+            case exceptions.ModelAuthenticationError():
                 setting = KEY_SETTING if self._url else "the provider's API key variable"
-                return f"The key for the model {self.name} was refused. Check {setting} where the agent runs."
+                cause = f"The key for the model {self.name} was refused. Check {setting} where the agent runs."
             case exceptions.ModelRateLimitError():
-                return f"The model {self.name} is still rate-limited after {len(BACKOFF_S)} waits."
+                cause = f"The model {self.name} is still rate-limited."
             case exceptions.ModelContextWindowExceededError():
-                return f"The model {self.name} has too small a context for this request: {clip(error.message)}"
+                cause = f"The model {self.name} has too small a context for this request."
             case exceptions.ModelConnectionError():
                 return f"The model {self.name} cannot be reached: {clip(error.message)}"
-        return f"The model {self.name} failed: {clip(error.message)}"
+            case _:
+                cause = f"The model {self.name} failed."
+        status = f" (HTTP {error.status_code})" if isinstance(error, exceptions.ModelHTTPError) else ""
+        return f"{cause} Its provider says{status}: “{clip(_without_keys(_message_in(error.body) or error.message))}”"
+
+
+def _message_in(body: object) -> str:
+    """The sentence in an error's body, which each provider nests in its own way."""
+    match body:
+        case str():
+            return " ".join(body.split())
+        case {"error": inner} | {"message": inner} | {"detail": inner} | [inner, *_]:
+            return _message_in(inner)
+    return ""
+
+
+def _without_keys(message: str) -> str:
+    """A provider may quote a key, whole or with its middle masked, and a task's error is shown to many."""
+    keys = [key for name, key in os.environ.items() if key and name.endswith(("_API_KEY", KEY_SETTING))]
+    pieces = [piece for key in keys for piece in (key[:8], key[-4:])]
+    return " ".join("«key»" if any(piece in word for piece in pieces) else word for word in message.split())
 
 
 def _connect(name: str, url: str | None) -> Model:
     if url is None:
         if ":" not in name:
             raise ValueError("name it as provider:name, or give the URL of its server")
-        return infer_model(name, _provider) if name.partition(":")[0] in _TAKE_OUR_CLIENT else infer_model(name)
+        provider_name, _, model_name = name.partition(":")
+        model = infer_model(name, _provider) if provider_name in _TAKE_OUR_CLIENT else infer_model(name)
+        if provider_name == "openai-chat" and model.profile.get("openai_chat_function_tools_require_reasoning_off"):
+            return _connect(f"openai:{model_name}", None)  # OpenAI gives such a model tools only in its newer API
+        return model
     # Never OPENAI_API_KEY, which would then go to whatever server this is.
     provider = OpenAIProvider(base_url=url, api_key=os.environ.get(KEY_SETTING) or "none", http_client=_client())
-    return OpenAIChatModel(name, provider=provider)
+    # A gateway may serve a GPT model with tools, so the server is left to say whether it can.
+    profile = OpenAIModelProfile(openai_chat_function_tools_require_reasoning_off=False)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
 def _provider(name: str) -> Provider[Any]:

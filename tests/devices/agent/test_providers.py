@@ -271,3 +271,23 @@ async def test_the_check_passes_a_whole_request_even_if_it_is_miscounted_or_a_wo
     await planner("url", server, reply).check()
     assert texts(server.requests[0])[-1] == briefing(probe.long_situation())
     assert "left out" not in texts(server.requests[0])[-1]
+
+
+@every_api
+async def test_the_check_tries_once_and_quotes_the_providers_own_sentence(api, server):
+    with pytest.raises(PlannerError, match=r"Its provider says \(HTTP 503\): “No capacity today.”$"):
+        await planner(api, server, refuse(503, "No capacity\ntoday.")).check()
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("shown", ["sk-live-0a1b2c3d4e5f", "sk-l************4e5f", "'sk-live-0a…'"])
+async def test_a_key_that_a_provider_quotes_is_left_out(shown, server, monkeypatch):
+    monkeypatch.setenv(providers.KEY_SETTING, "sk-live-0a1b2c3d4e5f")
+    with pytest.raises(PlannerError, match="“The key «key» has expired”"):
+        await plan("url", server, refuse(401, f"The key {shown} has expired"))
+
+
+async def test_a_gpt_model_that_takes_no_tools_in_the_chat_api_still_plans(server):
+    for name, url in [("openai-chat:gpt-6.2-sol", None), ("gpt-6.2-sol", server.url)]:
+        assert (await ModelPlanner(name, url).plan(SITUATION, Meter())).summary == "Found it"
+    assert ["messages" in request for request in server.requests] == [False, True]
