@@ -10,11 +10,23 @@ x-handrail: &handrail
     REDIS_URL: redis://redis/0
     HANDRAIL_BASE_URL: https://${HANDRAIL_DOMAIN:?set it in deploy/.env}
     HANDRAIL_SECRET_KEY: ${HANDRAIL_SECRET_KEY:?set it in deploy/.env}
-    HANDRAIL_OLD_SECRET_KEYS: ${HANDRAIL_OLD_SECRET_KEYS:-}
-    HANDRAIL_METRICS_KEY: ${HANDRAIL_METRICS_KEY:-}
-    HANDRAIL_SCREENSHOTS_GB: ${HANDRAIL_SCREENSHOTS_GB:-}
-    HANDRAIL_CLIENT_ORIGINS: ${HANDRAIL_CLIENT_ORIGINS:-}
     HANDRAIL_TRUSTED_PROXIES: 172.30.57.0/24 # the network below; only the proxy publishes a port
+    # Each of these is passed on if deploy/.env sets it.
+    HANDRAIL_OLD_SECRET_KEYS:
+    HANDRAIL_BACKUP_PASSPHRASE:
+    HANDRAIL_METRICS_KEY:
+    HANDRAIL_CLIENT_ORIGINS:
+    HANDRAIL_OFFLINE_GRACE_S:
+    HANDRAIL_RETENTION_DAYS:
+    HANDRAIL_CALLS_PER_S:
+    HANDRAIL_LOG_LEVEL:
+    HANDRAIL_SCREENSHOTS_GB:
+    HANDRAIL_SCREENSHOTS_URL:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
+    AWS_DEFAULT_REGION:
+    AWS_ENDPOINT_URL:
   volumes: [data:/data]
   depends_on:
     migrate: { condition: service_completed_successfully }
@@ -49,12 +61,17 @@ services:
     build: { context: .., args: { EXTRAS: agent } }
     init: true
     restart: unless-stopped
-    command: portal --server https://${HANDRAIL_DOMAIN} --host 0.0.0.0 --port 8001 --model=${HANDRAIL_PORTAL_MODEL:-}
+    command: >-
+      portal --server https://${HANDRAIL_DOMAIN} --host 0.0.0.0 --port 8001
+      --model=${HANDRAIL_PORTAL_MODEL:-} --model-url=${HANDRAIL_PORTAL_MODEL_URL:-} ${HANDRAIL_PORTAL_VISION:+--vision}
     environment:
       HANDRAIL_TRUSTED_PROXIES: 172.30.57.0/24
+      HANDRAIL_GUARD_WORDS:
+      HANDRAIL_MODEL_KEY:
       ANTHROPIC_API_KEY:
       GOOGLE_API_KEY:
       OPENAI_API_KEY:
+    volumes: [./words:/words:ro] # for HANDRAIL_GUARD_WORDS
     depends_on: [proxy]
 
   postgres:

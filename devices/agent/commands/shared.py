@@ -27,7 +27,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def chosen_model(parser: argparse.ArgumentParser, options: argparse.Namespace) -> ModelChoice | None:
     if options.model_url and not options.model:
         parser.error("--model-url needs --model NAME")
-    return ModelChoice(options.model, options.model_url, options.vision) if options.model else None
+    return ModelChoice(options.model, options.model_url or None, options.vision) if options.model else None
 
 
 def run_until_signal(serving: Coroutine[Any, Any, int | None]) -> int:
