@@ -1,5 +1,6 @@
 """The `handrail` entry point."""
 
+import io
 import os
 import signal
 import sys
@@ -8,6 +9,11 @@ from importlib import import_module, metadata
 # These run beside a phone or in a terminal, so they load no Django and touch no data folder.
 STANDALONE_COMMANDS = ("phone", "screen", "task", "relay", "portal")
 SERVING_COMMANDS = ("up", "web", "worker", "beat")
+
+NEEDS_WSL = (
+    "handrail: The server runs on Linux and macOS. On Windows, run `wsl --install`, and install Handrail inside WSL2.\n"
+    f"These commands work on Windows itself: {', '.join(STANDALONE_COMMANDS)}."
+)
 
 HELP = """\
 usage: handrail COMMAND [options]
@@ -65,6 +71,11 @@ def main() -> None:
         return print(HELP, end="")
     if command in ("version", "--version"):
         return print(metadata.version("handrail"))
+    if sys.platform == "win32":
+        if command not in STANDALONE_COMMANDS:
+            sys.exit(NEEDS_WSL)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a pipe's own code page lacks most of what a screen can say
 
     for stop in (signal.SIGINT, signal.SIGTERM):  # SIGINT too, which a script's background jobs start out ignoring
         signal.signal(stop, signal.default_int_handler)

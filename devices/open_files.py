@@ -1,9 +1,13 @@
 import contextlib
-import resource
+import sys
 
 
 def allow_many_sockets() -> None:
-    """Each phone and each parked monitor is an open file, and the usual soft limit is 1,024."""
+    """Each phone and each parked monitor is an open file, and the usual soft limit is 1,024. Windows has none."""
+    if sys.platform == "win32":
+        return
+    import resource
+
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         # macOS calls its hard limit infinite, and refuses to go that far.

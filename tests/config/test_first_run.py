@@ -12,7 +12,7 @@ from config.serving import welcome
 from tests.support.clients import McpClient
 from tests.support.fake_adbd import FakeAdbd, private_adb_server
 from tests.support.fake_android import FakeAndroid
-from tests.support.model_server import ModelServer, call
+from tests.support.model_server import ModelServer, call, refuse
 from tests.support.server import Server, eventually
 
 
@@ -115,3 +115,12 @@ def test_one_command_takes_a_phone_on_a_cable_to_its_first_task(tmp_path):
             assert client.outcome(task_id)["result"]["summary"] == "It is noon."
         server.stop()
         assert server.process.returncode == 0
+
+
+@pytest.mark.any_size
+@pytest.mark.slow
+def test_a_model_that_is_refused_stops_the_start_in_its_providers_words(tmp_path):
+    with ModelServer(refuse(404, "There is no model named stand-in.")) as model, Server(tmp_path) as server:
+        done = server.run("up", "--port", "0", "--model", "stand-in", "--model-url", model.url, check=False)
+    assert (done.returncode, len(model.requests)) == (1, 1)
+    assert done.stderr.endswith("Its provider says (HTTP 404): “There is no model named stand-in.”\n")

@@ -104,7 +104,10 @@ def test_a_write_cut_off_halfway_corrupts_nothing_even_if_the_server_then_dies(s
     server.start()
 
     assert acknowledged
-    assert [task["task_id"] for task in team.call("phone_task_list", limit=100)["tasks"]] == acknowledged
+    pages = [team.call("phone_task_list")]
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(team.call("phone_task_list", cursor=cursor))
+    assert [task["task_id"] for page in pages for task in page["tasks"]] == acknowledged
     with contextlib.closing(sqlite3.connect(server.folder / "data" / "handrail.sqlite3")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []

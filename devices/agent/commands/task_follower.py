@@ -106,7 +106,12 @@ def _settled(view: TaskView) -> bool:
 
 def _discard_typed_input() -> None:
     """A "yes" typed before the question appeared must not answer it."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)

@@ -6,6 +6,7 @@ after an error, ignores its timeout, and puts typed text in its log and its exce
 
 import json
 import re
+import shutil
 import subprocess
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
@@ -17,6 +18,7 @@ from uiautomator2.exceptions import BaseException as HelperError
 
 from devices.agent.drivers.adb.helper import Helper
 from devices.agent.drivers.base import DriverError, MaybeDone, NotDone, Unreachable
+from devices.agent.installing import how_to_install
 
 SILENCE_LIMIT_S = 15.0
 
@@ -27,6 +29,8 @@ _ADVICE = {
     "no": "is closed to this user. Install the udev rules for Android devices.",  # "no permissions"
     None: "is not connected. Check the cable, and that USB debugging is on.",
 }
+
+_NO_ADB = f"adb, Android's tool for a phone on a cable, is missing. {how_to_install('adb')}"
 
 REFUSES_TOUCHES = (
     "The phone refuses touches from a computer. In Developer options, turn on “USB debugging (Security settings)” on "
@@ -43,7 +47,15 @@ def attached_phones() -> dict[str, str]:
     try:
         return {phone.serial: phone.state for phone in _client().list()}
     except _FAULTS as error:
-        raise Unreachable(f"adb does not answer: {error}") from None
+        raise Unreachable(f"adb does not answer: {error}" if _is_installed() else _NO_ADB) from None
+
+
+def _is_installed() -> bool:
+    """adbutils brings an adb of its own, but not for Apple silicon or ARM Linux."""
+    try:
+        return shutil.which(adbutils.adb_path()) is not None
+    except adbutils.AdbError:
+        return False
 
 
 def choose_phone(serial: str | None = None) -> str:

@@ -15,6 +15,7 @@ from playwright.async_api import BrowserContext, Error, async_playwright
 from devices.agent.drivers.base import Unreachable
 from devices.agent.drivers.browser.addresses import AddressRule, proxy
 from devices.agent.drivers.browser.native import DENSITY, page_area
+from devices.agent.installing import how_to_install
 
 BROWSER_VARIABLE = "HANDRAIL_BROWSER"
 PROGRAMS = [
@@ -66,8 +67,8 @@ def find_chromium() -> str:
         if path := shutil.which(os.path.expandvars(program)):
             return path
     raise Unreachable(
-        "The browser phone needs Chrome or Chromium. Install one (on Debian: apt install chromium-headless-shell), "
-        f"or name its program in {BROWSER_VARIABLE}."
+        f"The browser phone needs Chrome or Chromium. {how_to_install('chromium')} "
+        f"If you have one, name its program in {BROWSER_VARIABLE}."
     )
 
 

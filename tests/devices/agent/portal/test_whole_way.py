@@ -93,6 +93,7 @@ def test_a_phone_goes_from_its_token_to_a_finished_job_with_a_takeover(tmp_path,
             with PortalApp().dialling(server.url, "hrd_any") as astray:
                 assert eventually(lambda: astray.closes)[0].endswith("503 Service Unavailable")
         else:
+            model.replies.insert(0, plans[-1])  # `up` tries its model
             server.start(*planning)
         team = stack.enter_context(server.team())
         device_id, token = team.add_device()
