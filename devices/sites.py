@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
@@ -32,3 +33,38 @@ def site_of(address: str) -> str | None:
         return str(ip_address(host))
     site: str | None = _suffixes().privatesuffix(host)
     return host if host == "localhost" else site
+
+
+class Site(NamedTuple):
+    """A host and port that the browser phone may be allowed to open."""
+
+    host: str
+    port: int | None  # None for any
+
+    @classmethod
+    def parse(cls, written: str) -> Self:
+        """From HOST[:PORT]."""
+        with suppress(ValueError):
+            parts = urlsplit(f"//{written}")
+            host = plain_host(parts.hostname or "")
+            if parts.netloc == written and "@" not in written and parts.port != 0 and re.fullmatch(r"[\w.:-]+", host):
+                return cls(host, parts.port)
+        raise ValueError(f"--allow-site takes HOST or HOST:PORT, such as localhost:3000, and not {written!r}.")
+
+    @classmethod
+    def of(cls, url: str) -> Self:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError(f"{url} is not a web address.")
+        return cls(plain_host(parts.hostname), parts.port or (443 if parts.scheme == "https" else 80))
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
+
+
+def plain_host(host: str) -> str:
+    """In the one spelling by which hosts are compared."""
+    with suppress(ValueError):
+        return str(ip_address(host))
+    return host.removesuffix(".").encode("idna").decode().lower()

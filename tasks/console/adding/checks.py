@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
+from django.template.defaultfilters import pluralize
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from devices.models import Device
@@ -63,7 +64,7 @@ class ChecksSocket(ReviewerSocket):
         doing = "Apps"
         try:
             state = PhoneState.model_validate(await self._ask(lifecycle.request_state, device))
-            yield Check(doing, "passed", f"It answers, and lists {len(state.apps)} apps.")
+            yield Check(doing, "passed", f"It answers, and lists {len(state.apps)} app{pluralize(state.apps)}.")
             if device.kind == Device.Kind.RELAY:  # the service behind it reads the screen and types
                 return
             doing = "Screen"

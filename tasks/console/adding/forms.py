@@ -5,6 +5,7 @@ from django import forms
 from django.core.validators import URLValidator
 
 from devices.models import Device, Pool
+from devices.sites import Site
 from tasks.lifecycle import Actor
 
 USUAL_POOL = "default"
@@ -50,6 +51,23 @@ def check_name_is_free(name: str, pool: str, of: Device | None = None) -> None:
     others = Device.objects.filter(pool__name=pool, retired_at=None).exclude(pk=of.pk if of else None)
     if others.filter(name__iexact=name).exists():
         raise forms.ValidationError(f"The pool {pool} already has a phone named “{name}”. Choose another name.")
+
+
+class SitesForm(forms.Form):
+    sites = forms.CharField(
+        label="Private sites",
+        max_length=500,
+        required=False,
+        widget=forms.TextInput({"placeholder": "localhost:3000, wiki.lan"}),
+    )
+
+    def clean_sites(self) -> tuple[str, ...]:
+        """People paste whole links."""
+        written = self.cleaned_data["sites"].replace(",", " ").split()
+        try:
+            return tuple(str(Site.of(each) if "://" in each else Site.parse(each)) for each in written)
+        except ValueError:
+            raise forms.ValidationError("Give each as a host and perhaps a port, such as localhost:3000.") from None
 
 
 def _unused(name: str, pools: list[Pool]) -> str:

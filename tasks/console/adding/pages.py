@@ -18,7 +18,7 @@ from django.views.decorators.http import require_safe
 from devices import credentials
 from devices.models import Device
 from tasks.console.access import for_operators
-from tasks.console.adding.forms import PhoneForm, UpstreamForm
+from tasks.console.adding.forms import PhoneForm, SitesForm, UpstreamForm
 from tasks.console.adding.ways import WAYS, Instructions, ThisServer
 from tasks.lifecycle import Actor
 
@@ -60,13 +60,16 @@ def set_up(request: HttpRequest, actor: Actor, way: str, attempt: UUID) -> HttpR
 def _instruct(request: HttpRequest, device: Device, way: str, token: str) -> HttpResponse:
     upstream_form = UpstreamForm(request.GET or None)
     upstream = upstream_form.cleaned_data["upstream"] if upstream_form.is_valid() else ""
+    sites_form = SitesForm(request.GET)
+    sites = sites_form.cleaned_data["sites"] if sites_form.is_valid() else ()
     is_shown = device.token_hash == credentials.digest(token) and timezone.now() - device.created_at < TOKEN_SHOWN_FOR
     context = {
         "device": device,
         "way": WAYS[way],
         "server": ThisServer(),
         "steps": f"console/adding/{way}.html",
-        "to": Instructions(token, upstream) if is_shown else None,
+        "to": Instructions(token, upstream, sites) if is_shown else None,
         "upstream_form": upstream_form,
+        "sites_form": sites_form,
     }
     return render(request, "console/adding/set_up.html", context)

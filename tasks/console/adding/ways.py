@@ -1,4 +1,4 @@
-"""The four ways to connect a phone, and what a person must copy for each."""
+"""The ways to connect a phone, and what a person must copy for each."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +36,12 @@ WAYS = {
         "Phone",
         needs_model=True,
     ),
+    "browser": Way(
+        "In a browser",
+        "A phone-sized Chrome on a computer works web apps. It needs no Android.",
+        "Browser",
+        needs_model=True,
+    ),
     "hosted": Way("Hosted", "A phone at a service that offers the same MCP tools is relayed here.", "Hosted phone"),
     "simulated": Way("Simulated", "A made-up phone with a few apps, for trying things out.", "Simulated phone"),
 }
@@ -54,6 +60,7 @@ class Copyable:
 class Instructions:
     token: str
     upstream: str = ""
+    sites: tuple[str, ...] = ()
 
     releases = PORTAL_RELEASES
 
@@ -69,6 +76,10 @@ class Instructions:
     @property
     def doctor(self) -> str:
         return self._command("phone", "doctor")
+
+    @property
+    def browser(self) -> str:
+        return self._command("phone", "--browser", *(word for site in self.sites for word in ("--allow-site", site)))
 
     @property
     def simulated(self) -> str:

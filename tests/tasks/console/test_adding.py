@@ -96,3 +96,13 @@ def test_a_hosted_services_address_stays_one_word_of_the_command(operator):
     command = operator.get(address, {"upstream": "https://example.com/mcp?a=$(b)&c"}).context["to"].relay
     assert "relay --upstream 'https://example.com/mcp?a=$(b)&c' --server " in command
     assert not token_on(operator.get(address, {"upstream": "not an address"}))
+
+
+def test_a_browser_phones_command_allows_the_sites_that_were_named(operator):
+    address = f"/phones/add/browser/{uuid4()}/"
+    assert "phone --browser --server " in add(operator, address).text
+    command = operator.get(address, {"sites": "http://localhost:3000/app, wiki.lan"}).context["to"].browser
+    assert "phone --browser --allow-site localhost:3000 --allow-site wiki.lan --server " in command
+    refused = operator.get(address, {"sites": "$(reboot)"})
+    assert "such as localhost:3000" in refused.context["sites_form"].errors["sites"][0]
+    assert "reboot" not in refused.context["to"].browser

@@ -5,13 +5,12 @@ proxy looks the name up itself and connects to the very address that it judged, 
 """
 
 import asyncio
-import re
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import NamedTuple, Self
-from urllib.parse import urlsplit
+
+from devices.sites import Site, plain_host
 
 Address = IPv4Address | IPv6Address
 
@@ -25,32 +24,6 @@ CONNECTED, FAILED = b"\5\0\0\1" + bytes(6), b"\5\1\0\1" + bytes(6)
 
 class Barred(Exception):
     """The browser may not, or cannot, go there. The message says why."""
-
-
-class Site(NamedTuple):
-    host: str
-    port: int | None  # None for any
-
-    @classmethod
-    def parse(cls, written: str) -> Self:
-        """From HOST[:PORT]."""
-        with suppress(ValueError):
-            parts = urlsplit(f"//{written}")
-            host = _spelt_plainly(parts.hostname or "")
-            if parts.netloc == written and "@" not in written and parts.port != 0 and re.fullmatch(r"[\w.:-]+", host):
-                return cls(host, parts.port)
-        raise ValueError(f"--allow-site takes HOST or HOST:PORT, such as localhost:3000, and not {written!r}.")
-
-    @classmethod
-    def of(cls, url: str) -> Self:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError(f"{url} is not a web address.")
-        return cls(_spelt_plainly(parts.hostname), parts.port or (443 if parts.scheme == "https" else 80))
-
-    def __str__(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{host}:{self.port}" if self.port else host
 
 
 class AddressRule:
@@ -96,12 +69,6 @@ def _is_public(address: Address) -> bool:
     return address.is_global and not (address.is_multicast or address.is_reserved)
 
 
-def _spelt_plainly(host: str) -> str:
-    with suppress(ValueError):
-        return str(ip_address(host))
-    return host.removesuffix(".").encode("idna").decode().lower()
-
-
 @asynccontextmanager
 async def proxy(rule: AddressRule) -> AsyncIterator[str]:
     """Serve on this machine, and give the proxy's URL."""
@@ -127,7 +94,7 @@ async def _carry(rule: AddressRule, reader: asyncio.StreamReader, writer: asynci
         request = await reader.readexactly(5)
         if not request.startswith(CONNECT_TO_A_NAME):
             return writer.write(FAILED)
-        host = _spelt_plainly((await reader.readexactly(request[4])).decode("ascii"))
+        host = plain_host((await reader.readexactly(request[4])).decode("ascii"))
         try:
             site_reader, site_writer = await _connect(rule, Site(host, int.from_bytes(await reader.readexactly(2))))
         except Barred:
