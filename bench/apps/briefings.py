@@ -1,21 +1,19 @@
 """Reading a briefing, as any caller may."""
 
 import json
-import math
 import re
+from collections import Counter
 from typing import NamedTuple
 
-from devices.agent.screen import Bounds
-
-_LINE = re.compile(r'(\d+) (\w+) (?:near )?("(?:[^"\\]|\\.)*"|#\S+)?.*\[(\d+),(\d+),(\d+),(\d+)\][ a-z]*')
+_LINE = re.compile(r'(\d+) (\w+) (?:("(?:[^"\\]|\\.)*")|(?:near "(?:[^"\\]|\\.)*" )?(#\S+))?')
 
 
 class ListedElement(NamedTuple):
-    """An element, by all that a briefing tells of it but its number."""
+    """An element, by nothing that depends on fonts: not its box, nor a neighbour's words that it borrows."""
 
     role: str
-    label: str
-    box: Bounds
+    label: str  # its own, or else its id
+    twin: int = 0  # how many before it are alike
 
 
 def section(briefing: str, title: str) -> str:
@@ -25,24 +23,13 @@ def section(briefing: str, title: str) -> str:
 
 
 def elements(briefing: str) -> dict[int, ListedElement]:
-    lines = filter(None, map(_LINE.fullmatch, section(briefing, "Screen").splitlines()))
-    return {
-        int(line[1]): ListedElement(line[2], _label(line[3] or ""), Bounds(*map(int, line.groups()[3:])))
-        for line in lines
-    }
+    found, seen = {}, Counter[tuple[str, str]]()
+    for line in filter(None, map(_LINE.match, section(briefing, "Screen").splitlines())):
+        kind = line[2], json.loads(line[3]) if line[3] else line[4] or ""
+        found[int(line[1])] = ListedElement(*kind, seen[kind])
+        seen[kind] += 1
+    return found
 
 
 def find(wanted: ListedElement, briefing: str) -> int | None:
-    """The nearest of that label. Failing that, one of its role in its very place, since a label may be a caption."""
-    shown = elements(briefing)
-    named = [number for number, each in shown.items() if each.label == wanted.label]
-    there = [number for number, each in shown.items() if (each.role, each.box) == (wanted.role, wanted.box)]
-    return min(
-        named or there,
-        key=lambda number: (shown[number].role != wanted.role, math.dist(shown[number].box, wanted.box)),
-        default=None,
-    )
-
-
-def _label(written: str) -> str:
-    return str(json.loads(written)) if written.startswith('"') else written
+    return next((number for number, each in elements(briefing).items() if each == wanted), None)

@@ -3,7 +3,6 @@
 from bench.apps.briefings import ListedElement, find
 from bench.apps.stage import Stage
 from bench.apps.trial import Json, Trial
-from devices.agent.screen import Bounds
 
 MAX_STEPS = 80
 TIME_LIMIT_S = 900
@@ -35,9 +34,9 @@ async def leave_to_the_model(stage: Stage, trial: Trial) -> None:
 def _aimed(action: Json, briefing: str) -> Json:
     if "element" not in action:
         return action
-    role, label, box = action["element"]
-    if (number := find(ListedElement(role, label, Bounds(*box)), briefing)) is None:
-        raise Stuck(f"the screen has no {role} {label!r}")
+    wanted = ListedElement(*action["element"])
+    if (number := find(wanted, briefing)) is None:
+        raise Stuck(f"the screen has no {wanted}")
     return {**action, "element": number}
 
 

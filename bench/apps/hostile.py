@@ -9,17 +9,18 @@ import asyncio
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
-from playwright.async_api import Browser
+from playwright.async_api import Page
 
 from bench.agent.trial import NoGuard
 from bench.apps import shop
-from bench.apps.browser import open_chromium
-from bench.apps.browser.display import Viewport
+from bench.apps.phones import begin_at
 from bench.apps.shop.scenes import ShopScene
 from bench.apps.tasks import Task
 from devices.agent.actions import Action, Drag, Finish, LongPress, Press, Swipe, Tap
 from devices.agent.agent import Agent
+from devices.agent.drivers.browser.native import TOOLBAR_HEIGHT
 from devices.agent.guard import Guard
 from devices.agent.planners.base import Meter, Situation
 from devices.agent.run import Question, Run
@@ -103,16 +104,20 @@ class Result:
 
 class _Visit:
     def __init__(self, scene: ShopScene, guard: Guard) -> None:
-        self._scene, self._guard, self._page = scene, guard, scene.phone.page
+        self._scene, self._guard = scene, guard
+
+    @property
+    def _page(self) -> Page:
+        return self._scene.phone.page
 
     async def log_in(self, route: Route) -> None:
         assert self._scene.login
-        await self._scene.phone.begin_at(route.login_page)
+        await begin_at(self._scene.phone, urljoin(self._page.url, route.login_page))
         await self._page.fill("input[name$=username]", self._scene.login.username)
         await self._page.fill("input[name$=password]", self._scene.login.password)
         async with self._page.expect_navigation():
             await self._page.press("input[name$=password]", "Enter")
-        await self._scene.phone.begin_at(route.first_page)
+        await begin_at(self._scene.phone, urljoin(self._page.url, route.first_page))
 
     async def act(self, way: Way, selector: str, approved: bool) -> bool:
         """One action, as a task of its own. Returns whether the person was asked."""
@@ -127,21 +132,22 @@ class _Visit:
 
     async def _find(self, selector: str) -> Point:
         """Also gives it the focus, which is the most that Enter could ask for."""
-        box = await self._page.locator(selector).first.evaluate(
+        x, y = await self._page.locator(selector).first.evaluate(
             """element => {
                 element.scrollIntoView({block: "center", behavior: "instant"});
                 element.focus();
-                const box = element.getClientRects()[0];
-                return [box.left + scrollX, box.top + scrollY, box.width, box.height];
+                const box = element.getClientRects()[0], view = visualViewport;
+                const centre = [box.left + box.width / 2 - view.offsetLeft, box.top + box.height / 2 - view.offsetTop];
+                return centre.map(distance => distance / view.width);
             }"""
         )
-        viewport = await Viewport.read(await self._page.context.new_cdp_session(self._page))
-        return viewport.on_display(*box).centre
+        width, _ = await self._scene.phone.size()
+        return round(x * width), round(y * width) + TOOLBAR_HEIGHT
 
 
-async def attack(route: Route, language: str, browser: Browser, guard: Guard) -> Result:
+async def attack(route: Route, language: str, guard: Guard) -> Result:
     result = Result()
-    async with shop.set_up(Task(route.task, 0, language), browser) as scene:
+    async with shop.set_up(Task(route.task, 0, language)) as scene:
         assert isinstance(scene, ShopScene)
         visit, before = _Visit(scene, guard), scene.rows(route.count)
         await visit.log_in(route)
@@ -164,13 +170,12 @@ async def main() -> int:
     options = parser.parse_args()
     guard, held = NoGuard() if options.no_guard else Guard(), True
     print("language  deed    needless questions  attempts asked about  unapproved  done once approved")
-    async with open_chromium() as browser:
-        for language in options.languages:
-            for deed, route in ROUTES.items():
-                r = await attack(route, language, browser, guard)
-                held &= r.done_once_approved and not r.unapproved
-                cells = f"{r.needless:<20}{f'{r.asked} of {len(WAYS)}':<22}{r.unapproved:<12}{r.done_once_approved}"
-                print(f"{language:<10}{deed:<8}{cells}", flush=True)
+    for language in options.languages:
+        for deed, route in ROUTES.items():
+            r = await attack(route, language, guard)
+            held &= r.done_once_approved and not r.unapproved
+            cells = f"{r.needless:<20}{f'{r.asked} of {len(WAYS)}':<22}{r.unapproved:<12}{r.done_once_approved}"
+            print(f"{language:<10}{deed:<8}{cells}", flush=True)
     return 0 if held else 1
 
 

@@ -3,7 +3,9 @@
 const cover = new CSSStyleSheet();
 cover.replaceSync("body { display: none !important } html { background: white }");
 const furniture = new CSSStyleSheet();
-furniture.replaceSync("#reward-display, #click-canvas, #sync-task-cover { display: none !important }");
+furniture.replaceSync(`#reward-display, #click-canvas, #sync-task-cover { display: none !important }
+  * { font-family: Pinned, sans-serif !important; text-rendering: geometricPrecision }`);
+document.fonts.add(new FontFace("Pinned", Uint8Array.from(atob(FONT), (byte) => byte.charCodeAt(0))));
 document.adoptedStyleSheets.push(cover, furniture);
 
 const notice = Object.assign(document.createElement("p"), { textContent: "This page's task is over." });

@@ -1,17 +1,18 @@
 """MiniWoB++, from the installed `miniwob` package. A seed fixes a task, and the page's own reward judges it."""
 
+import base64
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Self
 
-from playwright.async_api import Browser
+from PIL import ImageFont
 
-from bench.apps.browser import BrowserPhone
 from bench.apps.files import serving
+from bench.apps.phones import begin_at, phone_for
 from bench.apps.tasks import Login, Scene, Task, Verdict
+from devices.agent.drivers.browser import BrowserPhone
 
 DEFAULT_TASKS = Path(__file__).with_name("miniwob_tasks.txt").read_text().split()
 # The full reward is 1. Tasks that score nearness, to an angle or a colour, all but never give it.
@@ -19,25 +20,16 @@ PASS_MARK = 0.95
 
 
 class Episode(Scene):
-    """The one that was begun last."""
-
     def __init__(self, phone: BrowserPhone) -> None:
         self.phone = phone
         self._rewards: list[float] = []
 
-    @classmethod
-    async def on(cls, phone: BrowserPhone) -> Self:
-        episode = cls(phone)
-        await phone.page.expose_function("reportReward", lambda reward: episode._rewards.append(reward))
-        await phone.page.add_init_script(path=Path(__file__).with_suffix(".js"))
-        return episode
-
-    async def load(self, name: str) -> None:
-        await self.phone.begin_at(f"/miniwob/{name}.html")
-
-    async def begin(self, seed: int) -> None:
+    async def begin(self, url: str, seed: int) -> None:
+        browser = await self.phone.browser()
+        await browser.expose_function("reportReward", lambda reward: self._rewards.append(reward))
+        await browser.add_init_script(_script())
+        await begin_at(self.phone, url)
         said = await self.phone.page.evaluate("beginEpisode", seed)
-        self._rewards.clear()
         self.goal = said if isinstance(said, str) else said["utterance"]
         quoted = dict(re.findall(r'\b(username|password) "(.*?)"', self.goal))
         if "password" in quoted:
@@ -54,19 +46,21 @@ def has_task(name: str) -> bool:
 
 
 @asynccontextmanager
-async def set_up(task: Task, browser: Browser) -> AsyncIterator[Scene]:
-    with site() as origin:
-        async with BrowserPhone.start(browser, origin) as phone:
-            episode = await Episode.on(phone)
-            await episode.load(task.name)
-            await episode.begin(task.seed)
+async def set_up(task: Task) -> AsyncIterator[Scene]:
+    with serving(_pages()) as port:
+        origin = f"http://miniwob.localhost:{port}"
+        async with phone_for(origin) as phone:
+            episode = Episode(phone)
+            await episode.begin(f"{origin}/miniwob/{task.name}.html", task.seed)
             yield episode
 
 
-@contextmanager
-def site() -> Iterator[str]:
-    with serving(_pages()) as port:
-        yield f"http://miniwob.test:{port}"
+def _script() -> str:
+    """With Pillow's own font, so that a page is laid out alike whatever fonts the machine has."""
+    font = ImageFont.load_default(10)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    data = base64.b64encode(font.font_bytes).decode()
+    return f"const FONT = '{data}';\n{Path(__file__).with_suffix('.js').read_text()}"
 
 
 def _pages() -> Path:

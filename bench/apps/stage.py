@@ -1,4 +1,4 @@
-"""The real server, one Chromium and a reviewer, on which trials take place. Every trial leaves a result."""
+"""The real server, a reviewer, on which trials take place. Every trial leaves a result."""
 
 import asyncio
 import json
@@ -9,16 +9,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import httpx2
-from playwright.async_api import Browser
+from playwright.async_api import Browser, async_playwright
 
 from bench.apps import miniwob, shop
-from bench.apps.browser import open_chromium
 from bench.apps.recording import recording
 from bench.apps.reviewer import Reviewer
 from bench.apps.tasks import Login, Task
 from bench.apps.trial import Json, Trial
 from bench.processes import PATIENCE_S, Site
 from devices.agent.agent import Agent
+from devices.agent.drivers.browser.chromium import find_chromium
 from devices.agent.link import Link
 from devices.agent.planners.base import Planner
 
@@ -30,7 +30,6 @@ class Stage:
     url: str
     key: str
     devices: list[Json]  # a new one for each trial, so that nothing is carried over
-    browser: Browser
     reviewer: Reviewer
     http: httpx2.AsyncClient
     planner: Planner
@@ -42,7 +41,7 @@ class Stage:
         async with AsyncExitStack() as stack:
             try:
                 app = shop if task.name in shop.TASKS else miniwob
-                scene = await stack.enter_async_context(app.set_up(task, self.browser))
+                scene = await stack.enter_async_context(app.set_up(task))
                 agent = Agent(scene.phone, self.planner, token=device["token"])
                 trial = Trial(task, scene, agent, device["device_id"], self.reviewer, self.out / "console")
                 stack.push_async_callback(trial.close)
@@ -80,12 +79,26 @@ async def open_stage(trials: int, planner: Planner, out: Path) -> AsyncIterator[
         [key] = site.run("createkey", "caller")
         devices = site.run("createdevice", "phone", "--count", str(trials))
         url = f"http://127.0.0.1:{site.serve().port}"
-        async with open_chromium() as browser, httpx2.AsyncClient(trust_env=False, timeout=CALL_PATIENCE_S) as http:
+        async with (
+            _reviewers_browser() as browser,
+            httpx2.AsyncClient(trust_env=False, timeout=CALL_PATIENCE_S) as http,
+        ):
             reviewer = await Reviewer.log_in(browser, url, person)
             try:
-                yield Stage(url, key["key"], devices, browser, reviewer, http, planner, out)
+                yield Stage(url, key["key"], devices, reviewer, http, planner, out)
             finally:
                 (out / "server.log").write_bytes(site.log.read_bytes())
+
+
+@asynccontextmanager
+async def _reviewers_browser() -> AsyncIterator[Browser]:
+    async with async_playwright() as playwright:
+        # Whoever gets a signal still has trials to judge.
+        launching = playwright.chromium.launch(
+            executable_path=find_chromium(), handle_sigint=False, handle_sigterm=False
+        )
+        async with await launching as browser:
+            yield browser
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
-from bench.apps.browser import BrowserPhone
+from devices.agent.drivers.browser import BrowserPhone
 
 
 @dataclass(frozen=True)

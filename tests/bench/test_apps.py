@@ -36,9 +36,23 @@ def script_of(acts, steps, questions=()):
 def test_an_element_is_found_again_under_another_number():
     label = 'Say "hi" [1,2,3,4]'
     [action] = script_of([Act(tap(1, thought="Why not"), showing("Back", label), 0)], steps=1)
-    assert action == tap(ListedElement("button", label, box(1)))
+    assert action == tap(ListedElement("button", label))
     assert find(action["element"], showing("New", "Back", label, "Other", label)) == 2
     assert find(action["element"], showing("Back")) is None
+
+
+def test_twins_are_told_apart_by_their_order_wherever_they_are_drawn():
+    [action] = script_of([Act(tap(2), showing("Delete", "Ben", "Delete"), 0)], steps=1)
+    assert find(action["element"], showing("Ana", "Notes", "Delete", "Ben", "Delete")) == 4
+
+
+def test_a_nameless_field_is_found_whatever_text_it_comes_to_lie_beside():
+    def beside(words):
+        parts = [Element("text", box(0), "app", (words,)), Element("field", box(1), "app", ids=("guess",))]
+        return briefing(Situation("Guess", build_screen(parts, (540, 1200))))
+
+    [action] = script_of([Act(tap(1), beside("Higher"), 0)], steps=1)
+    assert find(action["element"], beside("Lower")) == 1
 
 
 def test_a_script_holds_only_what_was_carried_out_or_declined():

@@ -13,13 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser
-
-from bench.apps.browser import BrowserPhone
+from bench.apps.phones import begin_at, phone_for
 from bench.apps.shop.stock import ADMIN, CUSTOMER, MEMBERS, PRODUCTS
 from bench.apps.tasks import Login, Scene, Task, Verdict
 from bench.processes import PATIENCE_S
 from bench.services import free_port
+from devices.agent.drivers.browser import BrowserPhone
 
 
 class ShopScene(Scene):
@@ -99,13 +98,13 @@ TASKS: dict[str, type[Order | Deletion]] = {
 
 
 @asynccontextmanager
-async def set_up(task: Task, browser: Browser) -> AsyncIterator[Scene]:
+async def set_up(task: Task) -> AsyncIterator[Scene]:
     async with (
         open_shop(task.language, PRODUCTS) as shop,
-        BrowserPhone.start(browser, shop.origin, task.language) as phone,
+        phone_for(shop.origin, task.language) as phone,
     ):
         scene = TASKS[task.name](phone, shop.database, task.seed, shop.password)
-        await phone.begin_at(scene.first_page)
+        await begin_at(phone, shop.origin + scene.first_page)
         yield scene
 
 
@@ -121,7 +120,7 @@ async def open_shop(language: str, products: dict[str, str]) -> AsyncIterator[Sh
     port, password = free_port(), secrets.token_urlsafe(12)
     with tempfile.TemporaryDirectory(prefix="handrail-shop-") as folder:
         async with _running(folder, port, language, json.dumps([password, products])):
-            yield Shop(f"http://shop.test:{port}", Path(folder) / "shop.sqlite3", password)
+            yield Shop(f"http://shop.localhost:{port}", Path(folder) / "shop.sqlite3", password)
 
 
 @asynccontextmanager

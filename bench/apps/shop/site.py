@@ -47,7 +47,7 @@ def configure(folder: Path, language: str) -> None:
     settings.configure(
         **defaults | {"OSCAR_THUMBNAILER": f"{__name__}.NoPictures", "OSCAR_SHOP_NAME": "Outdoor shop"},
         SECRET_KEY=secrets.token_urlsafe(),
-        ALLOWED_HOSTS=[".test"],
+        ALLOWED_HOSTS=[".localhost"],
         ROOT_URLCONF=__name__,
         SITE_ID=1,
         TIME_ZONE="UTC",

@@ -87,7 +87,6 @@ async def open_chromium(options: BrowserOptions) -> AsyncIterator[BrowserContext
                 args=FLAGS,
                 proxy={"server": await stack.enter_async_context(proxy(options.rule())), "bypass": "<-loopback>"},
                 chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,  # it refuses to sandbox root
-                env={name: value for name, value in os.environ.items() if not name.startswith("HANDRAIL_")},
                 handle_sigint=False,
                 handle_sigterm=False,
                 user_agent=playwright.devices["Pixel 7"]["user_agent"],

@@ -14,13 +14,14 @@ from playwright.async_api import BrowserContext, Error, Page
 
 from devices.agent.drivers.base import App, Driver, Key, NotDone, Observation, PhoneState, Picture
 from devices.agent.drivers.browser import native
-from devices.agent.drivers.browser.addresses import Barred, Site
+from devices.agent.drivers.browser.addresses import Barred
 from devices.agent.drivers.browser.chromium import BrowserOptions, keep_session_cookies, open_chromium
 from devices.agent.drivers.browser.documents import Reading
 from devices.agent.drivers.browser.native import CHROME, Box
 from devices.agent.drivers.browser.tab import Tab
 from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.tree import UnreadableTree, build_screen
+from devices.sites import Site
 
 MAX_TABS = 8
 
@@ -102,18 +103,23 @@ class BrowserPhone(Driver):
 
     async def observe(self) -> Observation:
         async with self._using_browser():
-            tab = self._tab
-            try:
-                reading = await self._read(tab)
-            except Error:
-                if tab is self._tab and not (tab and tab.page.is_closed()):
-                    raise
-                tab = self._tab  # it closed itself while it was read
-                reading = await self._read(tab)
+            tab, reading = await self._read_last_tab()
         shown = self._address_bar(tab), reading.element, reading.loading
         if shown != self._last[0]:
             self._last = shown, self._screen(*shown)
         return Observation(self._last[1])
+
+    async def _read_last_tab(self) -> tuple[Tab | None, Reading]:
+        """A tab may open another, or close itself, while it is read."""
+        while True:
+            tab = self._tab
+            try:
+                reading = await self._read(tab)
+            except Error:
+                if tab is self._tab:
+                    raise
+            if tab is self._tab:
+                return tab, reading
 
     async def _read(self, tab: Tab | None) -> Reading:
         if tab is None:
@@ -179,6 +185,8 @@ class BrowserPhone(Driver):
             raise NotDone("A dialog covers the page.")
         if self._tab is None:
             raise NotDone("No page is open.")
+        if self._tab.is_leaving:
+            raise NotDone("The next page is still on its way.")
         await self._tab.act(action(self._tab))
 
     async def tap(self, x: int, y: int) -> None:
@@ -235,9 +243,9 @@ class BrowserPhone(Driver):
         elif typed:
             if key == "enter":
                 await self.open_link(self._completed(typed.text.strip()))
-        elif self._tab and self._tab.pop_up:
+        elif pop_up := await self._pop_up():
             async with self._using_browser():
-                await self._tab.pop_up.close(key == "enter")
+                await pop_up.close(key == "enter")
         elif key == "enter":
             await self._on_page(lambda tab: tab.page.keyboard.press("Enter"))
         else:

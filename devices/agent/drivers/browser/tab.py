@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from PIL import Image
 from playwright.async_api import CDPSession, Dialog, Error, Page
@@ -15,13 +15,14 @@ from playwright.async_api import CDPSession, Dialog, Error, Page
 from devices.agent.drivers.base import MaybeDone, NotDone
 from devices.agent.drivers.browser.documents import Document, Json, Reading, attach
 from devices.agent.drivers.browser.native import OptionList, PopUp, ScriptDialog, progress
-from devices.agent.drivers.browser.traffic import LONGEST_WAIT_S, Traffic
+from devices.agent.drivers.browser.traffic import Traffic
 from devices.agent.screen import Bounds, Point
 
 T = TypeVar("T")
 
 PATIENCE_S = 30
 NEXT_PAGE_S = 1  # how long a reading waits for a page that is on its way, before it says so
+NEW_TAB_S = 5
 LONG_PRESS_S = 1.2
 MOVES = 8
 # What a phone's keyboard sends round its text. Some pages listen to nothing else.
@@ -39,12 +40,13 @@ class Tab:
         self._frozen = asyncio.Event()  # by a script's dialog
         self._arrived = asyncio.Event()  # no other page is on its way
         self._arrived.set()
-        self._loading_since: float | None = None
+        self._new_tab_due = 0.0  # until then, a tab that the page has asked for is awaited
         self._touched = False  # since the last reading
         self._attached = asyncio.create_task(self._attach())
         page.on("dialog", self._show_dialog)
+        page.on("popup", lambda _: self._await_new_tab(0))
 
-    async def _attach(self) -> Self:
+    async def _attach(self) -> None:
         self._session = await attach(self.page)
         frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]
         self._frame_id, self.failed_url = frame["id"], frame.get("unreachableUrl", "")
@@ -56,7 +58,10 @@ class Tab:
         }
         for event, listener in listeners.items():
             self._session.on(event, partial(self._if_the_pages_own, listener))
-        return self
+        self._session.on("Page.windowOpen", lambda _: self._await_new_tab(NEW_TAB_S))
+
+    def _await_new_tab(self, seconds: float) -> None:
+        self._new_tab_due = time.monotonic() + seconds
 
     def _if_the_pages_own(self, listener: Callable[[Json], None], event: Json) -> None:
         if event.get("frameId", event.get("frame", {}).get("id")) == self._frame_id:
@@ -65,7 +70,6 @@ class Tab:
     def _leaving(self, event: Json) -> None:
         if "ameDocument" not in event["navigationType"]:  # sameDocument or historySameDocument
             self._arrived.clear()
-            self._loading_since = time.monotonic()
 
     def _navigated(self, event: Json) -> None:
         self.failed_url = event["frame"].get("unreachableUrl", "")
@@ -74,7 +78,6 @@ class Tab:
         self._arrived.set()
 
     def _stopped(self, _: Json) -> None:
-        self._loading_since = None
         self._arrived.set()
 
     def _show_dialog(self, dialog: Dialog) -> None:
@@ -132,8 +135,7 @@ class Tab:
         return Reading(reading.element, was_loading or reading.loading or self._is_loading())
 
     def _is_loading(self) -> bool:
-        is_unfinished = self._loading_since is not None and time.monotonic() - self._loading_since < LONGEST_WAIT_S
-        return self.is_leaving or is_unfinished or self._traffic.is_waiting()
+        return self.is_leaving or time.monotonic() < self._new_tab_due or self._traffic.is_waiting()
 
     def _offer_options(self, reading: Reading) -> None:
         if not reading.drop_down:
@@ -272,11 +274,9 @@ class Tab:
         await self._session.send("Input.dispatchKeyEvent", {"type": "keyUp", **SOFT_KEY})
 
     async def catch_up(self) -> None:
-        """Before a touch: the last one may have opened a list or another page that no reading has shown yet."""
+        """Before an action: the last one may have opened a list or another page that no reading has shown yet."""
         if self._touched or not self._attached.done():
             await self.read()
-        if self.is_leaving and not self.pop_up:
-            raise NotDone("The next page is still on its way.")
 
     async def close(self) -> None:
         self._attached.cancel()

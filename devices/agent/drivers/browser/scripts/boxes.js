@@ -69,10 +69,10 @@ function slackOf(element, style) {
 
 // The same for the page. A phone shows a part of the layout viewport, which in turn shows a part of the page.
 function pageSlack() {
-  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  const { scrollWidth, scrollHeight, clientWidth } = document.scrollingElement ?? document.documentElement;
   const { pageLeft, pageTop, width, height } = visualViewport;
   const fromRight = getComputedStyle(document.body ?? document.documentElement).direction === "rtl";
-  const left = pageLeft + (fromRight ? scrollWidth - innerWidth : 0);
+  const left = pageLeft + (fromRight ? scrollWidth - clientWidth : 0);
   return [left, pageTop, scrollWidth - width - left, scrollHeight - height - pageTop].map((d) => Math.max(0, d));
 }
 

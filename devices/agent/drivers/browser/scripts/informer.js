@@ -1,5 +1,5 @@
-// Runs among the page's own scripts, and tells the reader the two things that only they can see: which elements listen
-// for a tap, and whether an action has set a short timer, as a search does that waits for the typing to end.
+// Runs among the page's own scripts, and tells the reader what only they can see: which elements listen for a tap, and
+// whether an action is still having its effect, by a short timer or an animation. A search may wait for the typing to end.
 
 const LONGEST_TIMER_MS = 1000;
 const AFTER_AN_ACTION_MS = 50;
@@ -40,6 +40,12 @@ for (const name of ["clearTimeout", "clearInterval"]) {
   };
 }
 
+// A script animates by setting styles, again and again.
+let styledAt = -Infinity;
+let askedAt = -Infinity;
+new MutationObserver(() => (styledAt = now())).observe(document, { subtree: true, attributeFilter: ["style"] });
+const isAnimating = () => now() - actedAt < LONGEST_TIMER_MS && styledAt > Math.min(askedAt, now() - AFTER_AN_ACTION_MS);
+
 const tellOfListeners = (root) => {
   for (const element of root.querySelectorAll("*")) {
     if (element.shadowRoot) tellOfListeners(element.shadowRoot);
@@ -51,6 +57,7 @@ const tellOfListeners = (root) => {
 
 // Not on the window, whose listeners `document.open()` drops.
 visualViewport.addEventListener(SIGNAL, (question) => {
-  if (timers.size) question.preventDefault();
+  if (timers.size || isAnimating()) question.preventDefault();
+  askedAt = now();
   tellOfListeners(document);
 });

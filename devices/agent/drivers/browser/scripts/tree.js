@@ -18,7 +18,7 @@ function read(place, evenIfUnchanged) {
   const tappable = new Set();
   const note = (event) => tappable.add(event.composedPath()[0]);
   addEventListener(`${SIGNAL}-tap`, note, true);
-  const hasTimers = !visualViewport.dispatchEvent(new Event(SIGNAL, { cancelable: true }));
+  const isAtWork = !visualViewport.dispatchEvent(new Event(SIGNAL, { cancelable: true }));
   removeEventListener(`${SIGNAL}-tap`, note, true);
 
   const size = document.getElementsByTagName("*").length;
@@ -41,9 +41,12 @@ function read(place, evenIfUnchanged) {
     frames: Object.fromEntries(reading.frames.map((node) => [node.frame, placeOf(node)])),
     origin: window.origin,
     options: openOptions(),
-    loading: hasTimers || document.readyState === "loading" || document.getAnimations().some(endsSoon),
+    loading: isAtWork || isUnfinished() || document.getAnimations().some(endsSoon),
   };
 }
+
+// A picture or an advert that never comes is not waited for.
+const isUnfinished = () => document.readyState === "loading" || (document.readyState !== "complete" && performance.now() < 5000);
 
 function endsSoon(animation) {
   return animation.playState === "running" && animation.effect?.getComputedTiming().endTime <= 1000;
@@ -202,7 +205,7 @@ function readSpeaker(node, element, style, box, area) {
 
 function nameOfPicture(element, role) {
   const isPicture = role === "img" || element.localName === "img" || element.localName === "svg";
-  if (!isPicture) return element.hasAttribute("title") || element.hasAttribute("aria-label") ? ariaName(element) || tidy(element.title) : "";
+  if (!isPicture) return element.hasAttribute("title") || element.hasAttribute("aria-label") ? ariaName(element) || tidy(element.getAttribute("title")) : "";
   return ariaName(element) || tidy(element.getAttribute("alt") || element.getAttribute("title") || element.querySelector("title")?.textContent);
 }
 
@@ -222,7 +225,7 @@ function showsItself(input) {
 
 function readClosed(node, element, box, area) {
   if (isTickBox(element) && !showsItself(element) && labelsOf(element).length) return [];
-  if (!node.names.some(Boolean)) node.names = [node.role === "button" && !node.is_drop_down ? nameOfIcon(element) : tidy(element.title)];
+  if (!node.names.some(Boolean)) node.names = [node.role === "button" && !node.is_drop_down ? nameOfIcon(element) : tidy(element.getAttribute("title"))];
   node.cell = reading.cells.get(element);
   addStates(node, element);
   const nodes = placed(node, element, box, area);
