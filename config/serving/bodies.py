@@ -14,7 +14,7 @@ from tasks.links import MCP_PATH
 
 MAX_CALL_BYTES = 1024 * 1024
 MAX_FORM_BYTES = 512 * 1024  # the longest prompt, percent-encoded, twice over
-UPLOAD_PATHS = ("/batches/", "/schedules/", "/admin/tasks/batch/add/")
+UPLOAD_PATHS = ("/batches/", "/schedules/", "/routines/", "/admin/tasks/batch/add/")
 PIECE_BYTES = 100_000  # Twisted keeps a longer body in a temporary file
 
 # Closing on a client that is still sending resets the connection, and it may never read the answer.

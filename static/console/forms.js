@@ -37,7 +37,7 @@ export function showProblem(place, textContent) {
 // A form that got no proper reply says so, and keeps what was typed.
 const CAUSES = {
   403: "The server did not accept this form. Reload the page, and log in again if it asks.",
-  413: "That is too large. A file of rows may be 20 MB at most, and any other form 512 KB.",
+  413: "That is too large. A file of rows may be 20 MB at most, a routine’s file 2 MB, and any other form 512 KB.",
 };
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   document.addEventListener(failure, ({ detail }) => {
