@@ -166,12 +166,15 @@ def _fields(screen: Screen) -> list[Element]:
 
 def _counterpart(field: Element, before: Screen, after: Screen) -> Element | None:
     """The same field on a later screen. Its hint may have come or gone, and the keyboard may have moved it."""
+    if found := after.find(field, before):
+        return found
     were, are = _fields(before), _fields(after)
     is_same_form = len(were) == len(are)
+    has_a_twin = sum(each.label == field.label for each in were) > 1
     place = [each.index for each in were].index(field.index)
     for other in are[place : place + 1] if is_same_form else are:
         is_alike = (other.package, other.id, other.password) == (field.package, field.id, field.password)
-        has_its_name = other.label == field.label and (is_same_form or bool(field.label))
+        has_its_name = other.label == field.label and (is_same_form or (bool(field.label) and not has_a_twin))
         only_gained_or_lost_one = is_same_form and not (other.names and field.names)
         if is_alike and (has_its_name or only_gained_or_lost_one or other.bounds.holds(field.bounds.centre)):
             return other

@@ -136,3 +136,13 @@ async def test_keys_are_pressed_for_a_field_that_ignores_text_and_are_guarded_al
     phone.send_keys = send_keys
     chain = await typed(phone, Type(text="ls", keys=True), Type(text="4242 4242 4242 4242", keys=True))
     assert (phone.actions, chain.outcomes[0].control_type) == ([("keys", "ls")], "need_login_details")
+
+
+@pytest.mark.parametrize("below", [[], [node(5, "Saved")]])
+async def test_of_two_fields_of_one_name_the_second_is_not_taken_for_the_first_when_the_form_grows(below):
+    async def set_text(text):
+        phone.show(field(0, "Guest", "Ana"), field(1, "Guest", text, focused=True), field(2, "Note"), *below)
+
+    phone = StillPhone(field(0, "Guest", "Ana"), field(1, "Guest", focused=True))
+    phone.set_text = set_text
+    assert (await typed(phone, Type(element=1, text="Ben"))).steps[0].summary == "Typed “Ben” into “Guest”"
