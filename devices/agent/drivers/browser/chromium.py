@@ -29,16 +29,17 @@ PROGRAMS = [
     r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
     r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
 ]
+DRAWN_AT = 0.5  # of the display's resolution: a planner's picture has no more, and drawing is most of its cost
 FLAGS = [
     # These two would go round the proxy.
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # as a full Chrome spells it
     "--site-per-process",
+    f"--force-device-scale-factor={DENSITY * DRAWN_AT}",
     "--disable-gpu",
     "--disable-smooth-scrolling",
 ]
-DRAWN_AT = 0.5  # of the display's resolution: a planner's picture has no more, and drawing is most of its cost
 SESSION_COOKIES = "session-cookies.json"
 
 

@@ -208,15 +208,9 @@ class Tab:
 
     async def swipe(self, start: Point, end: Point) -> None:
         """Scroll by exactly its length. Where nothing scrolls that way, the page gets the finger itself."""
-        scrolled = await self._document.call("scroll", start, [start[0] - end[0], start[1] - end[1]])
-        if scrolled and not scrolled.get("pan"):
+        if await self._document.call("scroll", start, [start[0] - end[0], start[1] - end[1]]):
             return
         (x, y), (to_x, to_y) = await self._in_page(start, end)
-        if scrolled:  # only a wheel moves the view over a page that is wider than its layout
-            wheel = {"type": "mouseWheel", "x": x, "y": y, "deltaX": scrolled["pan"][0], "deltaY": scrolled["pan"][1]}
-            await self._session.send("Input.dispatchMouseEvent", wheel)
-            await self._document.call("nextPaint")
-            return
         path = [(x + (to_x - x) * move / MOVES, y + (to_y - y) * move / MOVES) for move in range(MOVES + 1)]
         began = time.time() - 1  # by its timestamps the finger rests before it lifts, so nothing is flung
         await asyncio.gather(

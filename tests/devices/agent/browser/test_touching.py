@@ -56,6 +56,16 @@ async def test_all_of_a_wide_page_can_be_reached(show, direction):
     assert "Reached" in await in_view(phone)
 
 
+async def test_a_menu_that_opens_on_hovering_opens_on_a_tap_even_just_after_a_scroll(show):
+    phone = await show(
+        """<style>p { display: none } div:hover > p { display: block }</style>
+        <main style="width: 600px; text-align: end"><div><button>Actions</button><p>Update</p></div></main>"""
+    )
+    await phone.swipe(1000, 900, 100, 900)
+    await tap(phone, "Actions")
+    assert "Update" in await in_view(phone)
+
+
 async def test_a_swipe_moves_a_slider(show):
     phone = await show("<input type=range aria-label=Volume value=0 style='width: 300px'>")
     track = (await in_view(phone))["Volume"].bounds

@@ -85,32 +85,43 @@ function nextPaint() {
   });
 }
 
-// Scroll the innermost box under the point that has more that way. Null if the page should get the finger instead.
+// Scroll the innermost box under the point that has more that way. False if the page should get the finger instead.
 function scroll(from, by, pastTheFrame = false) {
   const [left, top] = by.map((distance) => distance / origin.zoom);
   const axis = Math.abs(left) > Math.abs(top) ? 0 : 1;
   const side = axis + ([left, top][axis] > 0 ? 2 : 0);
   let element = elementAt(fromDisplay(from));
   if (frameKeys.has(element) && !pastTheFrame) return { frame: frameKeys.get(element), otherwise: true };
-  if (axis === 0 && element?.matches("input[type=range], [role=slider]")) return null;
+  if (axis === 0 && element?.matches("input[type=range], [role=slider]")) return false;
   let isAtItsEnd = false;
   for (const owner = pageOverflowOwner(); element && element !== owner && element !== document.documentElement; ) {
     const style = getComputedStyle(element);
     const slack = slackOf(element, style);
     if (slack[side] >= 1) {
       element.scrollBy({ left, top, behavior: "instant" });
-      return { done: true };
+      return true;
     }
-    if (!new RegExp(`auto|manipulation|pan-${"xy"[axis]}`).test(style.touchAction)) return null;
+    if (!new RegExp(`auto|manipulation|pan-${"xy"[axis]}`).test(style.touchAction)) return false;
     isAtItsEnd ||= slack[(side + 2) % 4] >= 1;
     element = style.position === "fixed" ? null : parentOf(element);
   }
   const slack = usablePageSlack();
-  if (slack[side] < 1) return window === window.top && (isAtItsEnd || slack[(side + 2) % 4] >= 1) ? { done: true } : null;
-  const wanted = [left, top].map((distance, n) => Math.max(-slack[n], Math.min(distance, slack[n + 2])));
-  const { pageLeft, pageTop, scale } = visualViewport;
-  scrollBy({ left: wanted[0], top: wanted[1], behavior: "instant" });
-  const rest = [wanted[0] - (visualViewport.pageLeft - pageLeft), wanted[1] - (visualViewport.pageTop - pageTop)];
-  const canPan = [innerWidth - visualViewport.width > 1, innerHeight - visualViewport.height > 1];
-  return rest.some((distance, n) => canPan[n] && Math.abs(distance) >= 1) ? { pan: rest.map((distance) => distance * scale) } : { done: true };
+  if (slack[side] < 1) return window === window.top && (isAtItsEnd || slack[(side + 2) % 4] >= 1);
+  scrollPage([left, top].map((distance, n) => Math.max(-slack[n], Math.min(distance, slack[n + 2]))));
+  return true;
+}
+
+// `scrollBy` moves only the layout viewport. Over a page that is wider than the display, the view moves within that too.
+function scrollPage([left, top]) {
+  const view = visualViewport;
+  const goal = [view.pageLeft + left, view.pageTop + top];
+  scrollBy({ left, top, behavior: "instant" });
+  const rest = [goal[0] - view.pageLeft, goal[1] - view.pageTop];
+  if (window !== window.top || rest.every((distance) => Math.abs(distance) < 1)) return;
+  const marker = document.createElement("div");
+  marker.style.cssText = `all: initial; position: fixed; width: ${view.width}px; height: ${view.height}px;
+    left: ${view.offsetLeft + rest[0]}px; top: ${view.offsetTop + rest[1]}px`;
+  document.documentElement.append(marker);
+  marker.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  marker.remove();
 }

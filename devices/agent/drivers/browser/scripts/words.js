@@ -48,7 +48,7 @@ function iconName(element) {
     if (!ICON_STYLE.test(name)) return name.replace(/[-_]+/g, " ");
   }
   const symbol = element.localName === "use" && element.href.baseVal.split("#")[1];
-  return element.getAttribute("data-icon") || symbol || "";
+  return (element.getAttribute("data-icon") || element.getAttribute("icon") || symbol || "").replace(/^.*:/, "").replace(/[-_]+/g, " ");
 }
 
 function drawnName(element) {
