@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from functools import cached_property
 from http import HTTPStatus
@@ -16,6 +17,7 @@ from devices.agent.drivers.portal import Goodbye, Line
 from devices.agent.fleet import ModelChoice, model_planner
 from devices.agent.guard import Guard
 from devices.agent.link import Server, Stopped
+from devices.agent.link.connection import retry_delay
 from devices.agent.planners.base import NoPlanner
 from devices.agent.portal.phone import PortalPhone
 from devices.agent.portal.phone_info import PhoneInfo
@@ -23,6 +25,10 @@ from devices.agent.portal.privacy import Networks, is_private
 from devices.agent.racing import unless
 
 log = logging.getLogger(__name__)
+
+# The app stops dialling after about 25 s of refusals, but starts counting afresh after a connection that lasted.
+# So while the server is down, a call is taken and kept waiting, with its token not yet checked.
+HELD_FOR_S, MOST_HELD = 60, 5000
 
 
 class PortalEndpoint:
@@ -33,6 +39,7 @@ class PortalEndpoint:
         self._planner = model_planner(model) if model else NoPlanner()
         self._phones: dict[str, tuple[PortalPhone, asyncio.Task[None]]] = {}  # by token
         self._is_stopping = False
+        self._held = 0
 
     @cached_property
     def guard(self) -> Guard:
@@ -40,7 +47,7 @@ class PortalEndpoint:
         return Guard()
 
     async def serve(self) -> None:
-        """Run until cancelled, and then let go of every phone. Their apps keep dialling."""
+        """Run until cancelled, and then let go of every phone. Their apps dial again."""
         try:
             await asyncio.Future()
         finally:
@@ -54,17 +61,40 @@ class PortalEndpoint:
         socket = WebSocket(scope, receive, send)
         await socket.receive()  # websocket.connect
         token = credentials.bearer(socket.headers.get("authorization")) or ""
-        if refusal := await self._refusal(token):
+        refusal = await self._refusal(token)
+        may_wait = refusal == HTTPStatus.SERVICE_UNAVAILABLE and not self._is_stopping and self._held < MOST_HELD
+        if refusal and not may_wait:
             return await socket.send_denial_response(PlainTextResponse(refusal.phrase, refusal.value))
         await socket.accept()
         line = Line(socket.send_text, is_private=is_private(scope["client"][0], socket.headers, self._trusted_proxies))
         try:
-            self._hand_over(line, token, PhoneInfo.from_headers(socket.headers))
-            await unless(line.ended.wait(), _listen(socket, line))
+            info = PhoneInfo.from_headers(socket.headers)
+            await unless(self._attend(line, token, info, is_checked=not refusal), _listen(socket, line))
         finally:
             line.end(Goodbye.GONE)
         with suppress(Exception):  # the app may have closed it first, and each web server has its own error for that
             await socket.close(*line.goodbye.value)
+
+    async def _attend(self, line: Line, token: str, info: PhoneInfo, *, is_checked: bool) -> None:
+        """Give the line to the phone's agent once its token is known to be good, and return when it ends."""
+        if refusal := None if is_checked else await self._once_the_server_answers(token):
+            line.end(Goodbye.TURNED_AWAY if refusal == HTTPStatus.UNAUTHORIZED else Goodbye.GONE)
+        else:
+            self._hand_over(line, token, info)
+        await line.ended.wait()
+
+    async def _once_the_server_answers(self, token: str) -> HTTPStatus | None:
+        log.warning("A phone is kept waiting: there is no connection to %s.", self._server_url)
+        until, failures = time.monotonic() + HELD_FOR_S, 0
+        self._held += 1
+        try:
+            while True:
+                await asyncio.sleep(retry_delay(failures := failures + 1))
+                refusal = await self._refusal(token)
+                if refusal != HTTPStatus.SERVICE_UNAVAILABLE or self._is_stopping or time.monotonic() > until:
+                    return refusal
+        finally:
+            self._held -= 1
 
     async def _refusal(self, token: str) -> HTTPStatus | None:
         """The app stops dialling after Unauthorized, so that is said only when the server itself says no."""
@@ -76,8 +106,7 @@ class PortalEndpoint:
             await (await server.connect()).close()  # with no hello, so nothing changes for the device
         except Stopped:
             return HTTPStatus.UNAUTHORIZED
-        except (OSError, WebSocketException) as error:
-            log.warning("A phone must dial again: no connection to %s (%s)", server.url, error)
+        except (OSError, WebSocketException):
             return HTTPStatus.SERVICE_UNAVAILABLE
         return HTTPStatus.SERVICE_UNAVAILABLE if self._is_stopping else None
 

@@ -20,7 +20,7 @@ from devices.agent.run import Outcome, Run
 
 log = logging.getLogger(__name__)
 
-KEPT_WHILE_AWAY_S = 3600  # the app gives up redialling after half an hour
+KEPT_WHILE_AWAY_S = 3600  # the app goes on dialling for as long as it has no network
 
 # How long a task waits for its phone is for the server's grace period to say.
 PATIENCE = Patience(unplugged_s=math.inf)

@@ -24,9 +24,9 @@ def patient_server(tmp_path_factory):
         yield server.start()
 
 
-def start_portal(server, server_url=None):
+def start_portal(server):
     url = f"http://127.0.0.1:{(port := free_port())}"
-    process = server.spawn("portal", "--server", server_url or server.url, "--port", str(port))
+    process = server.spawn("portal", "--server", server.url, "--port", str(port))
 
     def answers():
         with contextlib.suppress(httpx2.TransportError):
@@ -167,12 +167,17 @@ def test_a_stranger_who_claims_tls_gets_no_secrets(team, address):
     assert not team.server.evaluate(f"result = Device.objects.get(pk={app.id!r}).takes_logins")
 
 
-def test_the_app_keeps_dialling_while_the_server_is_down(patient_server):
-    process, address = start_portal(patient_server, f"http://127.0.0.1:{free_port()}")
-    with PortalApp().dialling(address, "hrd_any") as app:
-        eventually(lambda: len(app.closes) > 1)
-    assert app.closes[0].endswith("503 Service Unavailable")
-    process.terminate()
+def test_a_phone_that_dials_while_the_server_is_down_is_kept_until_its_token_can_be_checked(tmp_path):
+    with Server(tmp_path) as server, server.start().team() as team:
+        good, stranger = PortalApp(), PortalApp()
+        good.id, good.token = team.add_device()
+        server.stop()
+        _, address = start_portal(server)
+        with good.dialling(address, good.token), stranger.dialling(address, "hrd_unknown"):
+            eventually(lambda: good.socket and stranger.socket)
+            server.start()
+            eventually(lambda: is_online(team, good) and stranger.has_given_up)
+        assert (good.closes, stranger.calls) == ([], [])
 
 
 def test_stopping_gives_the_screen_back_and_leaves_the_app_dialling(team):
