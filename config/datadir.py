@@ -7,9 +7,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
+
+from devices.data_folder import data_folder
 
 SECRET_KEY = "secret-key"
 PHONES_KEY = "phones-key"
@@ -17,7 +18,7 @@ OWN_PHONES = "own-phones.json"  # the id and token of each phone that `handrail 
 
 
 def data_dir() -> Path:
-    folder = Path(os.environ.get("HANDRAIL_DATA_DIR") or platformdirs.user_data_dir("handrail")).expanduser()
+    folder = data_folder()
     with _explaining_failure():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder.resolve()

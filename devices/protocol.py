@@ -22,6 +22,7 @@ from pydantic import (
 CONNECT_PATH = "/v1/devices/connect"
 RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
 PORTAL_PATH = "/v1/portal"  # what the Portal app dials. It speaks a protocol of its own.
+PORTAL_RELEASES = "https://github.com/droidrun/mobilerun-portal/releases"
 
 CLOSE_REVOKED = 4401
 CLOSE_REPLACED = 4409
@@ -43,6 +44,11 @@ MAX_SUMS = 20
 MAX_JSON_DEPTH = 64
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def portal_address(server_url: str) -> str:
+    """What the Portal app dials to reach the server at this http or https address."""
+    return "ws" + server_url.removeprefix("http") + PORTAL_PATH
 
 
 def storable_text(text: str) -> str:

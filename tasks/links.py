@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from devices.protocol import PORTAL_PATH
+from devices.protocol import portal_address
 from tasks.lifecycle import Moment
 
 MCP_PATH = "/v1/mcp"
@@ -15,7 +15,7 @@ def mcp_url() -> str:
 
 
 def portal_url() -> str:
-    return "ws" + settings.BASE_URL.removeprefix("http") + PORTAL_PATH
+    return portal_address(settings.BASE_URL)
 
 
 def task_url(task_id: UUID) -> str:

@@ -20,7 +20,9 @@ from devices.agent.commands.browser import chosen_browser
 from devices.agent.fleet import Fleet, ModelChoice, Phone, SetupError, phone_on_cable
 from devices.agent.link import Stopped
 from devices.agent.portal import PortalEndpoint
+from devices.agent.portal.tether import Tether
 from devices.models import Device, Pool
+from devices.protocol import portal_address
 from tasks import lifecycle
 
 logger = logging.getLogger(__name__)
@@ -59,6 +61,7 @@ class LocalPhones:
     async def serve(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.portal.serve())
+            group.create_task(Tether({portal_address(self.server_url), portal_address(settings.BASE_URL)}).serve())
             for fleet in self.fleets:
                 group.create_task(_serve(fleet))
             if self.simulated:

@@ -52,6 +52,7 @@ class FakeAndroid:
         self.refuses_touches = False
         self.hex_flags = False
         self.helper_ports = []  # of each start
+        self.carried = {}  # see FakeAdbd
         self._helper = None
 
     @property

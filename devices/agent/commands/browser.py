@@ -1,15 +1,13 @@
 """The browser phone's options, which `handrail phone` and `handrail up` share."""
 
 import argparse
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
-
 from devices.agent.fleet import SetupError, needing_extra
 from devices.credentials import digest
+from devices.data_folder import data_folder
 
 if TYPE_CHECKING:
     from devices.agent.drivers.browser import BrowserOptions
@@ -37,10 +35,9 @@ def chosen_browser(options: argparse.Namespace, owner: str, own_urls: list[str])
     """Without --profile, each `owner` has a profile of its own, so that no two phones share their logins."""
     with needing_extra("browser", "The browser phone"):
         from devices.agent.drivers.browser import BrowserOptions
-    data = Path(os.environ.get("HANDRAIL_DATA_DIR") or platformdirs.user_data_dir("handrail")).expanduser()
     try:
         return BrowserOptions(
-            profile=options.profile or data / "browsers" / digest(owner)[:16],
+            profile=options.profile or data_folder() / "browsers" / digest(owner)[:16],
             allowed_sites=tuple(options.allow_site or ()),
             own_urls=tuple(own_urls),
             locale=options.locale or BrowserOptions.locale,

@@ -20,7 +20,7 @@ from devices.agent.commands.shared import (
     run_until_signal,
 )
 from devices.agent.commands.tokens_file import read_phones
-from devices.agent.fleet import Fleet, Phone, SetupError
+from devices.agent.fleet import Fleet, Phone, SetupError, needing_extra
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ def main(argv: list[str]) -> int:
     options = parser.parse_args(argv)
     if options.report and options.action != "doctor":
         parser.error("--report goes with doctor")
+    _check_setup_options(parser, options)
     check_browser_options(parser, options)
     model = chosen_model(parser, options)
     try:
@@ -40,6 +41,11 @@ def main(argv: list[str]) -> int:
             parser.error("--server is required")
         if not options.tokens and not phones[0].token:
             raise SetupError(NEEDS_A_TOKEN)
+        if options.action == "setup":
+            with needing_extra("agent", "A real phone"):
+                from devices.agent.commands import setup
+            token = phones[0].token
+            return run_until_signal(setup.run(options.server, token, options.serial, options.apk, options.by_cable))
         fleet = Fleet(options.server, phones, model)
         if not _someone_is_at_the_terminal():
             return run_until_signal(_serve(fleet))
@@ -58,7 +64,12 @@ def _parser() -> argparse.ArgumentParser:
         "usual variable, such as ANTHROPIC_API_KEY, or with --model-url from HANDRAIL_MODEL_KEY.",
         allow_abbrev=False,  # or `--token SECRET` would be taken for a file's name, and printed
     )
-    parser.add_argument("action", nargs="?", choices=["doctor"], help="check the set-up, and run nothing")
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=["setup", "doctor"],
+        help="setup: connect the phone on the cable by the Portal app; doctor: check it, and run nothing",
+    )
     parser.add_argument("--server", metavar="URL", help="the Handrail server")
     add_model_options(parser)
     parser.add_argument("--tokens", metavar="FILE", type=Path, help="serve a phone for each line of FILE")
@@ -68,7 +79,17 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument("--simulated", action="store_true", help="a simulated phone")
     which.add_argument("--browser", action="store_true", help="a phone made of this computer's Chrome or Chromium")
     add_browser_options(parser)
+    group = parser.add_argument_group("with setup")
+    group.add_argument("--apk", metavar="FILE", type=Path, help="the Portal app, unless the phone has it")
+    group.add_argument("--by-cable", action="store_true", help="reach this computer's server through the cable")
     return parser
+
+
+def _check_setup_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    is_setup = options.action == "setup"
+    for option in ("simulated", "browser", "tokens", "model") if is_setup else ("apk", "by_cable"):
+        if getattr(options, option):
+            parser.error(f"--{option.replace('_', '-')} {'does not go' if is_setup else 'goes'} with setup")
 
 
 def _phones(options: argparse.Namespace) -> list[Phone]:

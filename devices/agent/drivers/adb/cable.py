@@ -10,6 +10,7 @@ import shutil
 import subprocess
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from typing import Any
 
 import adbutils
@@ -21,6 +22,8 @@ from devices.agent.drivers.base import DriverError, MaybeDone, NotDone, Unreacha
 from devices.agent.installing import how_to_install
 
 SILENCE_LIMIT_S = 15.0
+INSTALL_LIMIT_S = 180  # the phone may wait for a person to accept
+APK_ON_THE_PHONE = "/data/local/tmp/handrail-install.apk"
 
 _FAULTS = (adbutils.AdbError, OSError, EOFError, HTTPException, subprocess.SubprocessError)
 
@@ -32,10 +35,11 @@ _ADVICE = {
 
 _NO_ADB = f"adb, Android's tool for a phone on a cable, is missing. {how_to_install('adb')}"
 
-REFUSES_TOUCHES = (
-    "The phone refuses touches from a computer. In Developer options, turn on “USB debugging (Security settings)” on "
-    "a Xiaomi, or “Disable permission monitoring” on an Oppo, Realme or OnePlus. Then restart the phone."
+VENDORS_SWITCHES = (
+    "In Developer options, turn on “USB debugging (Security settings)” on a Xiaomi, or “Disable permission monitoring” "
+    "on an Oppo, Realme or OnePlus. Then restart the phone."
 )
+REFUSES_TOUCHES = f"The phone refuses touches from a computer. {VENDORS_SWITCHES}"
 
 
 class Hung(MaybeDone):
@@ -113,6 +117,30 @@ class Cable:
         if "INJECT_EVENTS" in output and command[0] == "input":
             raise NotDone(REFUSES_TOUCHES)
         return output
+
+    def install(self, apk: Path) -> str:
+        """Install or update an app. Returns what Android's installer says."""
+        try:
+            self._device.sync.push(apk, APK_ON_THE_PHONE)
+            patient = adbutils.AdbDevice(_client(), self.serial)
+            said: str = patient.shell(["pm", "install", "-r", APK_ON_THE_PHONE], timeout=INSTALL_LIMIT_S)
+        except (*_FAULTS, AssertionError) as error:  # adbutils asserts on a cut push
+            raise self._not_done(f"The installation did not end ({error}). Look at the phone's screen.") from None
+        self.read_shell("rm", "-f", APK_ON_THE_PHONE)
+        return said
+
+    def carry(self, port: int) -> None:
+        """Lead this port of the phone's own address to the same port here, until the cable is pulled."""
+        try:
+            self._device.reverse(f"tcp:{port}", f"tcp:{port}")
+        except _FAULTS as error:
+            raise self._not_done(f"The cable cannot carry port {port} ({error}). Give the server another.") from None
+
+    def carries(self, port: int) -> bool:
+        try:
+            return any(rule.remote == f"tcp:{port}" for rule in self._device.reverse_list())
+        except _FAULTS as error:
+            raise self._not_done(f"The phone did not answer: {error}") from None
 
     def read(self, method: str, *params: Any) -> Any:
         """A call that changes nothing. Raises `Hung`, or `NotDone` after a second try."""
