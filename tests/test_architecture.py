@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[1]
 MANUAL = "devices.agent.planners.manual"  # the actions are described once, for a model and for an MCP caller
 # By the server and the agent.
 SHARED = [
-    f"devices.{name}" for name in ("consent", "credentials", "open_files", "protocol", "routines", "shapes", "sites")
+    f"devices.{name}"
+    for name in ("consent", "credentials", "data_folder", "open_files", "protocol", "routines", "shapes", "sites")
 ]
 OURS = ("bench", "config", "devices", "tasks", "tests")
 
