@@ -87,7 +87,8 @@ class History:
             self.clients[name].force_login(user, "django.contrib.auth.backends.ModelBackend")
 
     def grow_to(self, size: int) -> None:
-        from tasks.models import Event, Handoff, Task
+        from devices.models import Device
+        from tasks.models import Event, Handoff, Job, Task
         from tasks.notifications.models import Delivery, Topic
 
         numbers, self.size = range(self.size, size), size
@@ -99,14 +100,23 @@ class History:
         def task(number: int) -> dict[str, Any]:
             return {
                 "id": UUID(int=number),
+                "job_id": UUID(int=number),
                 "device_id": device(number),
                 "created_at": self.began + timedelta(seconds=number),
                 "terminal": "needs_user_control" if number in asking else "ok",
             }
 
-        limits = {"per_call_timeout_s": 1, "queue_wait_timeout_s": 1, "max_steps": 1, "expires_at": self.began}
-        sample = Task(session=self.session, chain_id=self.session.pk, prompt="Buy beans", status="completed", **limits)
-        sample.device_id, sample.created_at = self.devices[0], self.began
+        def job(number: int) -> dict[str, Any]:
+            same = {name: task(number)[name] for name in ("id", "device_id", "created_at")}
+            return same | {"newest_task_id": same["id"], "pool_id": pool_of[device(number)]}
+
+        pool_of = dict(Device.objects.values_list("pk", "pool"))
+        limits = {"per_call_timeout_s": 1, "queue_wait_timeout_s": 1, "max_steps": 1}
+        insert(
+            Job(session=self.session, prompt="Buy beans", outcome="done", ended_at=self.began, **limits),
+            map(job, numbers),
+        )
+        sample = Task(session=self.session, status="completed", expires_at=self.began)
         insert(sample, map(task, numbers))
         event = Event(session=self.session, at=self.began, kind="completed", actor_kind="phone")
         insert(event, ({"task_id": UUID(int=number), "device_id": device(number)} for number in numbers))

@@ -12,7 +12,7 @@ from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.models import Device
 from tasks import lifecycle, routines
 from tasks.batches.demo import PROMPT, seed_demo
-from tasks.lifecycle import SYSTEM, Answer, Job, in_thread
+from tasks.lifecycle import SYSTEM, Answer, JobSpec, in_thread
 from tasks.models import Handoff, Routine, RoutineVersion, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
@@ -59,16 +59,16 @@ def _is_idle(phone: Device) -> bool:
 def _order_coffee(phone: Device) -> None:
     if not Handoff.objects.filter(OPEN, device=phone).exists():
         try:
-            lifecycle.start_task(SYSTEM, Job(COFFEE_PROMPT, fresh_start=True), device_id=phone.pk, displace=False)
+            lifecycle.start_task(SYSTEM, JobSpec(COFFEE_PROMPT, fresh_start=True), device_id=phone.pk, displace=False)
         except lifecycle.Refusal:
             return  # someone has just started a task of their own
 
 
 def _start_example(phone: Device) -> Task:
     # A run that was killed halfway may have left its question, which would keep the batch off this phone.
-    for left in Handoff.objects.filter(OPEN, device=phone, task__prompt=EXAMPLE, task__user=None):
+    for left in Handoff.objects.filter(OPEN, device=phone, task__job__prompt=EXAMPLE, task__job__user=None):
         lifecycle.cancel_task(SYSTEM, left.pk)
-    return lifecycle.start_task(SYSTEM, Job(EXAMPLE, fresh_start=True), device_id=phone.pk, displace=False)
+    return lifecycle.start_task(SYSTEM, JobSpec(EXAMPLE, fresh_start=True), device_id=phone.pk, displace=False)
 
 
 def _has_ended(task: Task) -> bool:

@@ -177,7 +177,7 @@ class Stepped(Report):
     thought: Text | None = None
     tokens: Count | None = None
     screenshot: Screenshot | None = None
-    deed: Deed | None = None  # this step carried out what was approved
+    deed: Deed | None = None  # this step carried out what was approved, or is of kind `save` and needed no approval
     confirmed: bool = True  # false: it was sent to the phone, which did not say whether it happened
     model_calls: Count | None = None
     record: Record = None  # what a routine can be learnt from
@@ -235,6 +235,7 @@ class Succeeded(Finished):
     summary: Text = ""
     data: Json = None
     declined: bool = False  # it stopped because of a person's no
+    skipped: bool = False  # a routine found nothing to do for these inputs. The summary says why
     record: Record = None  # of the final screen
 
 
@@ -243,6 +244,7 @@ class Failed(Finished):
     message: Text = ""
     data: Json = None  # what it had found
     lost_track: bool = False  # it may have acted without reporting a step
+    own_fault: bool = False  # the job's inputs or program are at fault, and another phone would fail alike
 
 
 class AskedField(Message):

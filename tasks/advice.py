@@ -2,11 +2,19 @@
 
 from typing import Literal
 
-from tasks.models import HandoffState, JobOutcome, Status, Task, Terminal
+from tasks.models import HandoffState, Job, JobOutcome, Status, Task, Terminal
 from tasks.models.deed import MONEY
 
 WaitingFor = Literal["pickup", "device_busy", "device_paused", "device_offline"]
 
+_AFTER_FINISHING: dict[str | None, str] = {
+    JobOutcome.DONE: "Read result; the task is done.",
+    JobOutcome.SKIPPED: "The routine found nothing to do for these inputs. result.summary says why.",
+    JobOutcome.DECLINED: "A person declined a step, so the job was not completed. Tell your user, and try no "
+    "other way.",
+    JobOutcome.NOT_CARRIED_OUT: "The step that was approved was not carried out, whatever result.summary says. Tell "
+    "your user, and check the phone before you start a new task.",
+}
 _AFTER_FAILURE: dict[str, str] = {
     Terminal.TIMEOUT: "Allow a longer per_call_timeout_s, or narrow the prompt.",
     Terminal.QUEUE_WAIT_EXCEEDED: "Check that the phone is online and free, then start a new task.",
@@ -48,25 +56,25 @@ def next_action(task: Task) -> str:
             "Never decide this yourself: show your user handoff.url and call phone_task_monitor with follow_handoffs, "
             "or ask them error.prompt and pass on their answer with phone_task_message."
         )
-    return " ".join(filter(None, [_after_the_end(task), _deeds_to_tell(task)]))
+    return " ".join(filter(None, [_after_the_end(task), _deeds_to_tell(task.job)]))
 
 
 def _after_the_end(task: Task) -> str:
-    if task.outcome == JobOutcome.DECLINED or task.noes:
-        return "A person declined a step, so the job was not completed. Tell your user, and try no other way."
-    if task.terminal == Terminal.OK:
-        return "Read result; the task is done."
+    job = task.job
+    if job.outcome in _AFTER_FINISHING:
+        return _AFTER_FINISHING[job.outcome]
     closed = "The question closed with no answer. " if task.asked else ""
-    if task.may_have_acted:
+    if job.may_have_acted:
         return closed + _MAY_HAVE_ACTED
-    return closed + _AFTER_FAILURE[Terminal.STOPPED_BY_USER if closed else str(task.terminal)]
+    nothing = "No sensitive step was carried out. " if job.committed_nothing and job.acted else ""
+    return closed + nothing + _AFTER_FAILURE[Terminal.STOPPED_BY_USER if closed else str(task.terminal)]
 
 
-def _deeds_to_tell(task: Task) -> str:
+def _deeds_to_tell(job: Job) -> str:
     """Without the screen's words, which must not pass for our instructions."""
-    if not all(deed["certain"] for deed in task.deeds):
-        money = any(deed["kind"] in MONEY and not deed["certain"] for deed in task.deeds)
+    if not all(deed["certain"] for deed in job.deeds):
+        money = any(deed["kind"] in MONEY and not deed["certain"] for deed in job.deeds)
         return f"{'A payment' if money else 'A sensitive step'} may have gone through: see deeds, and check the phone."
-    if task.deeds and task.outcome != JobOutcome.DONE:
+    if job.deeds and job.outcome != JobOutcome.DONE:
         return "The steps in deeds were carried out, and must not be repeated."
     return ""

@@ -14,13 +14,16 @@ import psycopg
 from bench.chaos.records import Row
 
 TASKS = """
-    SELECT id, task.device_id, parent_id, chain_id, batch_id, idempotency_key, task.prompt, status, terminal,
-        stop_reason, outcome, deeds, acted, message, last_seq, created_at, finished_at,
-        chain_model_calls, chain_replayed_steps, close_reason, ended_at AS closed_at,
-        (SELECT name FROM tasks_batch WHERE id = task.batch_id) AS batch,
+    SELECT task.id, task.device_id, parent_id, job_id AS chain_id, batch_id, job.prompt, status, terminal, stop_reason,
+        outcome, deeds, acted, message, last_seq, task.created_at, finished_at, close_reason,
+        CASE WHEN parent_id IS NULL THEN idempotency_key END AS idempotency_key, question.ended_at AS closed_at,
+        model_calls AS chain_model_calls, job.replayed_steps AS chain_replayed_steps,
+        (SELECT name FROM tasks_batch WHERE id = job.batch_id) AS batch,
         (SELECT count(*) FROM tasks_step WHERE task_id = task.id) AS steps,
         (SELECT count(*) FROM tasks_step WHERE task_id = task.id AND replayed) AS replayed_steps
-    FROM tasks_task AS task LEFT JOIN tasks_handoff ON task_id = task.id ORDER BY created_at
+    FROM tasks_task AS task JOIN tasks_job AS job ON job.id = job_id
+        LEFT JOIN tasks_handoff AS question ON task_id = task.id
+    ORDER BY task.created_at
 """
 EVENTS = "SELECT task_id, kind, detail, {} AS committed_at FROM tasks_event WHERE task_id IS NOT NULL ORDER BY id"
 ANSWERS = """

@@ -18,7 +18,7 @@ from bench.speed.clients import Caller, Phone
 
 DEVICES = 50
 TURNS = 200
-HISTORY_TABLES = ("session", "task", "step", "event", "handoff", "continuation")
+HISTORY_TABLES = ("session", "job", "task", "step", "event", "handoff", "continuation")
 
 _LOG_IN = f"""
 import json

@@ -72,7 +72,9 @@ class Figures(Collector):
         yield counts("live_tasks", "Tasks that have not ended.", Task.objects.filter(LIVE), "status", unfinished)
 
         recent = Task.objects.filter(created_at__gt=now - RECENT)
-        yield counts("recent_tasks", "How the tasks of the last hour ended.", recent, "terminal", Terminal.values)
+        yield counts(
+            "recent_tasks", "How the tasks of the last hour ended.", recent, "terminal", Terminal.values, "job__pool"
+        )
 
         waiting = Handoff.objects.filter(OPEN)
         yield counts("open_handoffs", "Questions that wait for a person.", waiting, "control_type", ControlType.values)

@@ -84,6 +84,7 @@ class Done(_Ending):
     summary: str
     data: JsonValue = None
     declined: bool = False  # a person's no still stands
+    skipped: bool = field(default=False, kw_only=True)  # a routine found nothing to do. The summary says why
     record: JsonValue = field(default=None, repr=False, compare=False)
 
 
@@ -93,6 +94,7 @@ class Failure(_Ending):
     terminal: Literal["agent_error", "iteration_limit"] = "agent_error"
     data: JsonValue = None
     lost_track: bool = False  # it may have acted without reporting a step
+    own_fault: bool = False  # the job's inputs or program are at fault, and not the phone
 
 
 @dataclass(frozen=True)

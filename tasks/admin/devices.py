@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from devices.models import Device
+from devices.models import Device, Pool
 from tasks import lifecycle
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin, actor_of
@@ -62,11 +62,17 @@ class DeviceForm(forms.ModelForm):  # type: ignore[type-arg]
         if self.has_changed() and not self.errors:
             check_name_is_free(self.cleaned_data["name"], self.cleaned_data["pool"].name, self.instance)
 
+    def clean_pool(self) -> Pool:
+        pool: Pool = self.cleaned_data["pool"]
+        if "pool" in self.changed_data and (why := lifecycle.why_it_cannot_move(self.instance.pk)):
+            raise forms.ValidationError(why)
+        return pool
+
 
 @admin.register(Device)
 class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
-    staff_may = {"view", "add", "change", "operate"}
     form = DeviceForm
+    staff_may = {"view", "add", "change", "operate"}
     list_display = ["name", "status", "current_task", "last_seen", "pool", "phone"]
     list_filter = [StatusFilter, PoolFilter]
     list_select_related = ["pool"]
@@ -75,7 +81,7 @@ class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
     actions = ["pause", "resume", "rotate_token", "retire"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Device]:
-        live = Prefetch("tasks", Task.objects.filter(LIVE), to_attr="live_tasks")
+        live = Prefetch("tasks", Task.objects.filter(LIVE).select_related("job"), to_attr="live_tasks")
         is_asking = Exists(Handoff.objects.filter(OPEN, device=OuterRef("pk")))
         devices: QuerySet[Device] = super().get_queryset(request).annotate(is_asking=is_asking)
         return devices.prefetch_related(live)

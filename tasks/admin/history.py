@@ -1,17 +1,20 @@
 """Tasks and events. Their rows are read-only; actions call the lifecycle."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html, format_html_join
 
 from devices.ids import parse_id
+from devices.models import Device
 from tasks import lifecycle, links
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter
 from tasks.admin.long_lists import LongListAdmin
+from tasks.console import wording
 from tasks.models import ActorKind, Event, Handoff, JobOutcome, Status, Task, Terminal
 from tasks.models.deed import describe
 from tasks.models.handoff import OPEN
@@ -23,15 +26,18 @@ STATES = {
     # As subqueries, these start from a small partial index instead of walking all history.
     "live": Q(pk__in=Task.objects.filter(LIVE).values("pk")),
     "waiting": WAITING,
-    "ok": Q(outcome=JobOutcome.DONE),
-    "declined": Q(outcome=JobOutcome.DECLINED),
+    "ok": Q(terminal=Terminal.OK, job__outcome=JobOutcome.DONE),
+    "declined": Q(terminal=Terminal.OK, job__outcome=JobOutcome.DECLINED),
 }
 
 
+_TONES: dict[str, cells.Tone] = {"good": "good", "warn": "warn", "bad": "bad"}
+
+
 def _unfinished(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    """Those whose job is live or waits for a person, in whichever task of its chain."""
-    live, waiting = (Task.objects.filter(state).values("chain_id") for state in (LIVE, WAITING))
-    return tasks.filter(Q(chain_id__in=live) | Q(chain_id__in=waiting))
+    """Those whose job is live or waits for a person, in whichever of its tasks."""
+    live, waiting = (Task.objects.filter(state).values("job") for state in (LIVE, WAITING))
+    return tasks.filter(Q(job__in=live) | Q(job__in=waiting))
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -48,7 +54,7 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(Task)
 class TaskAdmin(LongListAdmin):
-    pool_path = "device__pool"
+    pool_path = "job__pool"
     list_display = ["goal", "state", "device", "step_count", "created"]
     list_filter = [StateFilter, PoolFilter]
     list_select_related = ()
@@ -62,7 +68,7 @@ class TaskAdmin(LongListAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
-        return super().get_queryset(request).defer("data").prefetch_related("device", "handoff")
+        return super().get_queryset(request).defer("data").prefetch_related("job", "device", "handoff")
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         if not search_term:
@@ -72,6 +78,9 @@ class TaskAdmin(LongListAdmin):
 
     def goal(self, task: Task) -> str:
         return str(task)
+
+    def prompt(self, task: Task) -> str:
+        return task.job.prompt
 
     def created(self, task: Task) -> str | None:
         return cells.when(task.created_at)
@@ -84,16 +93,14 @@ class TaskAdmin(LongListAdmin):
             return cells.badge("Waiting for a person", "warn")
         if task.asked:
             return cells.badge(f"Handoff {task.asked.state}", "quiet")
-        if task.outcome == JobOutcome.DECLINED:
-            return cells.badge("Declined", "warn")
-        return cells.badge(task.get_terminal_display(), "good" if task.terminal == Terminal.OK else "bad")
+        label, tone = wording.job_state(task)
+        return cells.badge(label, _TONES.get(tone, "quiet"))
 
     def question(self, task: Task) -> str:
         return task.asked.prompt if task.asked else "-"
 
     def sensitive_steps(self, task: Task) -> str:
-        job = lifecycle.newest_in_chains([task]).get(task.chain_id, task)
-        return format_html_join("", "<div>{}</div>", ([describe(deed)] for deed in job.deeds)) or "-"
+        return format_html_join("", "<div>{}</div>", ([describe(deed)] for deed in task.job.deeds)) or "-"
 
     def see_also(self, task: Task) -> str:
         timeline = cells.link(links.task_url(task.pk), "Timeline in the console")
@@ -141,7 +148,17 @@ class EventAdmin(LongListAdmin):
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
-        return super().get_queryset(request).prefetch_related("device", Prefetch("task", Task.objects.only("prompt")))
+        return (
+            super()
+            .get_queryset(request)
+            .prefetch_related("device", Prefetch("task", Task.objects.only("job")), "task__job")
+        )
+
+    def within(self, rows: QuerySet[Any], pool_ids: Collection[int]) -> QuerySet[Any]:
+        """A task's events stay with the pool in which they happened."""
+        theirs = Task.objects.filter(pk=OuterRef("task"), job__pool__in=pool_ids)
+        phones = Device.objects.filter(pk=OuterRef("device"), pool__in=pool_ids)
+        return rows.filter(Exists(theirs) | Q(Exists(phones), task=None))
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         # No index leads to a kind, so it is offered only within one device's or task's events.

@@ -4,85 +4,94 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
+from django.db.models import Q
+
 from devices.models import Pool
 from tasks import links
 from tasks.batches.export import BOM, csv_lines, in_utc
 from tasks.console import wording
-from tasks.models import ActorKind, Event, EventKind, Task
+from tasks.models import CloseReason, Event, EventKind, Handoff, Job, StopReason, Task
 from tasks.models.deed import describe
+from tasks.models.handoff import OPEN
+from tasks.models.task import LIVE
 
 COLUMNS = [
     "started_at", "ended_at", "device", "asked_by", "prompt", "outcome", "result", "approved_by", "sensitive_steps",
     "interventions", "url",
 ]  # fmt: skip
-TASKS_A_CHUNK = 200
+JOBS_A_CHUNK = 200
 
 _INTERVENTIONS: dict[str, str] = {
     EventKind.PAUSE_REQUESTED: "paused it",
     EventKind.RESUMED: "resumed it",
     EventKind.GUIDANCE_SENT: "steered it",
     EventKind.TAKEN_OVER: "took over the phone",
-    EventKind.HANDOFF_CLOSED: "closed its question",
+}
+# By the reason for which a task was stopped, or its question closed.
+_ENDINGS: dict[str, str] = {
+    StopReason.CANCELLED: "cancelled it",
+    StopReason.DISPLACED: "displaced it with another job",
+    StopReason.SESSION_ENDED: "ended its session",
+    CloseReason.DISMISSED: "dismissed its question",
 }
 
 
 def csv_chunks(pool: Pool) -> Iterator[str]:
-    """Oldest first. It walks every task by id, since any narrower query would sort the pool's anew for each chunk."""
+    """Oldest first."""
     yield BOM + csv_lines([COLUMNS])
-    phones, after = dict(pool.devices.values_list("pk", "name")), UUID(int=0)
-    tasks = Task.objects.order_by("pk").values_list("pk", "parent", "device", "session")
-    while chunk := list(tasks.filter(pk__gt=after)[:TASKS_A_CHUNK]):
-        sessions = {pk: session for pk, parent, device, session in chunk if parent is None and device in phones}
-        yield csv_lines(_line(chain, events, phones) for chain, events in _jobs(sessions))
-        after = chunk[-1][0]
+    jobs, later = pool.jobs.select_related("device").order_by("created_at", "pk"), Q()
+    while chunk := list(jobs.filter(later)[:JOBS_A_CHUNK]):
+        standing, interventions = _standing(chunk), _interventions(chunk)
+        yield csv_lines(_line(job, standing.get(job.pk, ""), interventions[job.pk]) for job in chunk)
+        last = chunk[-1]
+        later = Q(created_at__gte=last.created_at) & ~Q(created_at=last.created_at, pk__lte=last.pk)
 
 
-def _jobs(sessions: dict[UUID, UUID]) -> Iterator[tuple[list[Task], list[Event]]]:
-    stored = Task.objects.filter(session__in=sessions.values(), chain_id__in=sessions)
-    whole = stored.select_related("handoff__continuation").defer("data", "handoff__memo", "handoff__guarded")
-    tasks = {task.pk: task for task in whole.order_by("created_at", "pk")}
-    chains: dict[UUID, list[Task]] = {pk: [] for pk in sessions}
-    for task in tasks.values():
-        chains[task.chain_id].append(task)
-    events = defaultdict(list)
-    for event in Event.objects.filter(task__in=tasks).exclude(kind=EventKind.STARTED).order_by("pk"):
-        assert event.task_id
-        events[tasks[event.task_id].chain_id].append(event)
-    return ((chain, events[pk]) for pk, chain in chains.items() if chain)  # retention may have just deleted one
-
-
-def _line(chain: list[Task], events: list[Event], phones: dict[UUID, str]) -> list[str]:
-    first, last, by_id = chain[0], chain[-1], {task.pk: task for task in chain}
-    answers = [task.handoff.continuation for task in chain if task.continuation_id]
-    outcome, ended_at, result = last.outcome or last.terminal or last.status, last.finished_at, last.message
-    if handoff := last.asked:
-        outcome, ended_at, result = handoff.close_reason or "waiting", handoff.ended_at, handoff.prompt
+def _line(job: Job, standing: str, interventions: list[str]) -> list[str]:
+    steps = [describe(deed) for deed in job.deeds]
+    if job.outcome and (unused := job.unused_approval):
+        steps.append(f"Approved, but not carried out: {unused['what']}")
     return [
-        in_utc(first.created_at),
-        in_utc(ended_at),
-        phones[first.device_id],
-        next((_who(event) for event in events if event.kind == EventKind.CREATED), ""),
-        first.prompt,
-        outcome,
-        result,
-        ", ".join(dict.fromkeys(answer.actor_name for answer in answers if answer.approved)),
-        "\n".join(map(describe, last.deeds)),
-        "\n".join(filter(None, (_intervention(event, by_id[event.task_id]) for event in events if event.task_id))),
-        links.task_url(first.pk),
+        in_utc(job.created_at),
+        in_utc(job.ended_at),
+        job.device.name,
+        job.asked_by,
+        job.prompt,
+        job.outcome or standing,
+        job.summary,
+        ", ".join(job.approved_by),
+        "\n".join(steps),
+        "\n".join(interventions),
+        links.task_url(job.pk),
     ]
 
 
-def _intervention(event: Event, task: Task) -> str | None:
-    if event.kind == EventKind.ANSWERED and task.continuation_id:
-        did = f"{wording.verdict(task.handoff.continuation)}: {wording.question(task.handoff).headline}"
-    elif event.kind == EventKind.COMPLETED and task.stop_reason:
-        did = f"stopped it ({task.stop_reason})"
-    elif event.kind in _INTERVENTIONS:
-        did = ": ".join(filter(None, [_INTERVENTIONS[event.kind], event.detail.get("text")]))
-    else:
-        return None
-    return f"{in_utc(event.at)} {event.actor_name} {did}"
+def _standing(jobs: list[Job]) -> dict[UUID, str]:
+    """For those that have no outcome yet: their task's status, or that they wait at a question."""
+    newest = [job.newest_task_id for job in jobs if job.outcome is None]
+    waiting = Handoff.objects.filter(OPEN, pk__in=newest).values_list("task__job", flat=True)
+    return dict(Task.objects.filter(LIVE, pk__in=newest).values_list("job", "status")) | dict.fromkeys(
+        waiting, "waiting"
+    )
 
 
-def _who(event: Event) -> str:
-    return f"the batch {event.actor_name}" if event.actor_kind == ActorKind.BATCH else event.actor_name
+def _interventions(jobs: list[Job]) -> defaultdict[UUID, list[str]]:
+    job_of = dict(Task.objects.filter(job__in=jobs).values_list("pk", "job"))
+    events = Event.objects.filter(task__in=job_of).exclude(kind__in=[EventKind.CREATED, EventKind.STARTED])
+    answered = Handoff.objects.filter(pk__in=job_of, continuation__isnull=False).select_related("continuation")
+    questions = answered.defer("memo", "guarded").in_bulk()
+    found = defaultdict(list)
+    for event in events.order_by("pk"):
+        assert event.task_id
+        if did := _what_was_done(event, questions.get(event.task_id)):
+            found[job_of[event.task_id]].append(f"{in_utc(event.at)} {event.actor_name} {did}")
+    return found
+
+
+def _what_was_done(event: Event, question: Handoff | None) -> str | None:
+    if event.kind == EventKind.ANSWERED and question:
+        answer = question.continuation
+        words = f" They wrote: {answer.text}" if answer.text else ""
+        return f"{wording.verdict(answer)}: {question.headline}{words}"
+    did = _INTERVENTIONS.get(event.kind) or _ENDINGS.get(event.detail.get("reason"))
+    return did and ": ".join(filter(None, [did, event.detail.get("text")]))

@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Iterator
 
-from tasks.batches import outcomes, record
+from tasks.batches import record
 from tasks.batches.plans import approved_message, why_approval_is_void
 from tasks.batches.quoting import quoted
 from tasks.batches.template import fill
 from tasks.lifecycle import Actor
-from tasks.models import ActorKind, Batch, BatchState, Row, Task
+from tasks.models import ActorKind, Batch, BatchState, ControlType, Handoff, HandoffState, Row, Task
 
 # Android puts these around names and phone numbers, to keep their direction.
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
@@ -22,25 +22,23 @@ def approver(batch: Batch) -> Actor:
     return Actor(ActorKind.BATCH, f"{batch.author} (in advance)", batch.author_id)
 
 
-def why_not(batch: Batch, row: Row, chain: list[Task], pool_id: int) -> str | None:
-    """Why the batch's approval does not cover the confirmation that the chain's last task asks for."""
-    return next(_circumstances(batch, row, chain, pool_id), None) or next(_differences(batch, row, chain[-1]), None)
+def why_not(batch: Batch, row: Row, task: Task) -> str | None:
+    """Why the batch's approval does not cover the confirmation that the task asks for."""
+    return next(_circumstances(batch, row, task), None) or next(_differences(batch, row, task), None)
 
 
-def _circumstances(batch: Batch, row: Row, chain: list[Task], pool_id: int) -> Iterator[str]:
+def _circumstances(batch: Batch, row: Row, task: Task) -> Iterator[str]:
     if reason := why_approval_is_void(batch):
         yield reason
     if batch.state != BatchState.RUNNING:  # whoever pauses a batch wants nothing more sent
         yield "the batch is paused"
-    if batch.pool_id != pool_id:
-        yield "the phone has left the batch's pool"
-    if row.approval_spent or is_spent_by(batch, chain):
+    if row.approval_spent or is_spent_by(batch, task):
         yield "such a step of this row has been answered before"
     if record.acted_before(row):
         yield "an earlier attempt at this row may have acted"
-    if chain[-1].noes:
+    if task.job.noes:
         yield "a person has declined a step of this row"
-    if chain[-1].taken_over:
+    if task.taken_over:
         yield "a person has worked the phone, so its screen may have changed"
 
 
@@ -66,10 +64,16 @@ def _differences(batch: Batch, row: Row, task: Task) -> Iterator[str]:
         yield f"the typed text is {quoted(draft)}, not {quoted(message)}"
 
 
-def is_spent_by(batch: Batch, chain: list[Task]) -> bool:
+def is_spent_by(batch: Batch, task: Task) -> bool:
     """Whether anyone has answered for such a step already. If it went out, a second one would be a duplicate."""
-    kinds = ((answer.handoff.guarded or {}).get("kind") for answer in outcomes.confirmations(chain))
-    return any(kind in (batch.approve, None) for kind in kinds)
+    if not batch.approve or task.parent_id is None:
+        return False
+    answered = Handoff.objects.filter(
+        task__job=task.job_id, state=HandoffState.ANSWERED, control_type=ControlType.NEEDS_CONFIRMATION
+    )
+    return any(
+        (guarded or {}).get("kind") in (batch.approve, None) for guarded in answered.values_list("guarded", flat=True)
+    )
 
 
 def _as_name(text: str) -> str:

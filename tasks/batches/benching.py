@@ -14,7 +14,7 @@ ROWS_TO_BENCH = 3
 
 def record(batch: Batch, device_id: UUID, row_number: int, outcome: Outcome) -> None:
     """One bad row counts once, however often it is retried."""
-    if outcome.state in (RowState.DONE, RowState.DECLINED):
+    if outcome.state in (RowState.DONE, RowState.SKIPPED, RowState.DECLINED):
         batch.streaks.filter(device=device_id).delete()
     if not outcome.phone_failed:
         return

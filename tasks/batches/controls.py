@@ -65,5 +65,6 @@ def cancel(actor: Actor, batch_id: UUID) -> None:
     with changing(actor, batch_id) as batch:
         if batch.state in (BatchState.RUNNING, BatchState.PAUSED):
             batch.state, batch.note = BatchState.CANCELLED, f"The batch was cancelled by {actor.name}."
+            batch.cancelled_by = actor.name
             batch.save()
     finishing.wind_down(batch_id)

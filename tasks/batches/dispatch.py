@@ -12,7 +12,7 @@ from django.utils import timezone
 from devices.models import Device
 from tasks.batches import replaying
 from tasks.batches.template import fill, inputs_of
-from tasks.lifecycle import DEFAULT_TTL_S, Actor, Job, changing_device, unattended
+from tasks.lifecycle import DEFAULT_TTL_S, Actor, JobSpec, changing_device, unattended
 from tasks.models import ActorKind, Attempt, Batch, BatchState, Handoff, Row, RowState, Streak
 from tasks.models.batch import QUEUED, UNDER_WAY, UNSETTLED
 from tasks.models.handoff import HELD, OPEN
@@ -91,15 +91,15 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
         if row is None:
             return False
 
-        change.actor = Actor(ActorKind.BATCH, batch.name)
-        task = unattended.start_chain(change, _job_for(batch, row), DEFAULT_TTL_S + batch.wait_minutes * 60)
+        change.actor = starter(batch)
+        task = unattended.start_job(change, _job_for(batch, row), DEFAULT_TTL_S + batch.wait_minutes * 60)
         row.latest = Attempt.objects.create(
             row=row,
             batch=batch,
             device_id=device_id,
             number=row.latest.number + 1 if row.latest else 1,
             session_id=task.session_id,
-            chain_id=task.pk,
+            job_id=task.pk,
             task_id=task.pk,
             created_at=change.now,
         )
@@ -110,8 +110,13 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
         return True
 
 
-def _job_for(batch: Batch, row: Row) -> Job:
-    return Job(
+def starter(batch: Batch) -> Actor:
+    """Whoever started the batch, as its jobs' history names them."""
+    return Actor(ActorKind.BATCH, f"{batch.author or 'Handrail'} (batch {batch.name})")
+
+
+def _job_for(batch: Batch, row: Row) -> JobSpec:
+    return JobSpec(
         fill(batch.prompt, batch, row),
         row.timeout_s or batch.timeout_s,
         fresh_start=True,

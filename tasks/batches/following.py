@@ -20,14 +20,14 @@ LOOK_AGAIN = timedelta(seconds=2)
 
 def attempts_to_follow() -> QuerySet[Attempt]:
     """Those that need a follow-up. One whose task is live, or waits for a reviewer, costs no job."""
-    running = Task.objects.filter(LIVE, device=OuterRef("device"), chain_id=OuterRef("chain_id"))
+    running = Task.objects.filter(LIVE, device=OuterRef("device"), job=OuterRef("job_id"))
     return Attempt.objects.filter(
         UNSETTLED, Q(batch__state=BatchState.CANCELLED) | (~Exists(running) & ~waits_for_a_reviewer())
     )
 
 
-def follow(chain_id: UUID) -> None:
-    unsettled = Attempt.objects.filter(UNSETTLED, chain_id=chain_id)
+def follow(job_id: UUID) -> None:
+    unsettled = Attempt.objects.filter(UNSETTLED, job_id=job_id)
     if (device_id := unsettled.values_list("device", flat=True).first()) is None:
         return
     with changing_device(MONITOR_LOOP, device_id) as change:
@@ -37,15 +37,14 @@ def follow(chain_id: UUID) -> None:
         locked = Batch.objects.select_for_update(no_key=True).annotate(has_listeners=reporting.has_listeners())
         batch = locked.get(pk=attempt.batch_id)
         change.actor = Actor(ActorKind.BATCH, batch.name)
-        row, chain = attempt.row, unattended.open_chain(change, attempt.session_id, attempt.chain_id)
-        if chain:
-            _take_note(batch, row, attempt, chain)
+        row, last = attempt.row, unattended.open_job(change, job_id)
+        if last:
             if batch.state == BatchState.CANCELLED:
-                unattended.cancel(change, chain[-1], batch.note)
-            elif chain[-1].is_asking and not chain[-1].handoff.is_held:
-                _approve_or_wait(change, batch, row, attempt, chain)
-        over = not chain or not (chain[-1].live or chain[-1].is_asking or chain[-1].continuation_id)
-        outcome = _settle(change, batch, row, attempt, chain) if over else None
+                unattended.cancel(change, last, batch.note, by=Actor(ActorKind.BATCH, batch.cancelled_by or batch.name))
+            elif last.is_asking and not last.handoff.is_held:
+                _approve_or_wait(change, batch, row, attempt, last)
+            _take_note(batch, row, attempt, last)
+        outcome = _settle(change, batch, row, attempt, last) if last is None or last.job.outcome else None
         attempt.save()
         row.save()
         if row.finished_at and batch.has_listeners:
@@ -55,20 +54,22 @@ def follow(chain_id: UUID) -> None:
         spending.pause_at_cap(batch)
 
 
-def _take_note(batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> None:
-    attempt.task_id, attempt.started_at = chain[-1].pk, chain[0].started_at
-    spending.count(batch, attempt, chain[-1])
+def _take_note(batch: Batch, row: Row, attempt: Attempt, last: Task) -> None:
+    job = last.job
+    first = Task.objects.only("started_at").get(pk=job.pk) if last.parent_id and not attempt.started_at else last
+    attempt.task_id, attempt.started_at = last.pk, attempt.started_at or first.started_at
+    spending.count(batch, attempt, job)
     row.started_at = row.started_at or attempt.started_at
-    attempt.let_through |= outcomes.may_have_acted_unseen(chain)
-    row.never_repeat |= outcomes.was_let_through(chain)
-    row.approval_spent |= approval.is_spent_by(batch, chain)
-    row.approved_by = list(dict.fromkeys([*(row.approved_by or []), *outcomes.approvers(chain)]))
+    attempt.let_through |= job.let_through
+    row.never_repeat |= job.let_through or bool(job.deeds or job.approved_by)
+    row.approval_spent |= approval.is_spent_by(batch, last)
+    row.approved_by = list(dict.fromkeys([*(row.approved_by or []), *job.approved_by]))
 
 
-def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> None:
-    task, device = chain[-1], change.device
+def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, task: Task) -> None:
+    device = change.device
     in_question = approval.is_in_question(batch, task)
-    why_not = approval.why_not(batch, row, chain, device.pool_id) if in_question else None
+    why_not = approval.why_not(batch, row, task) if in_question else None
     attempt.why_asked = f"The approval in advance does not cover this: {why_not}." if why_not else ""
     covered = in_question and not why_not
     if covered and unattended.approve(change, task, approval.approver(batch)):
@@ -84,16 +85,16 @@ def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, c
         attempt.wait_until = min(give_up_at, change.now + LOOK_AGAIN) if covered else give_up_at
 
 
-def _settle(change: Change, batch: Batch, row: Row, attempt: Attempt, chain: list[Task]) -> Outcome:
-    outcome = outcomes.judge(chain)
+def _settle(change: Change, batch: Batch, row: Row, attempt: Attempt, last: Task | None) -> Outcome:
+    outcome = outcomes.judge(last)
     attempt.ended_at, attempt.message, row.error = change.now, outcome.error, outcome.error
     attempt.state = outcome.state
-    if chain:
-        last = chain[-1]
+    row.acted |= last is None or last.job.may_have_acted
+    if last:
         attempt.terminal, attempt.data = last.terminal, last.data
         if last.terminal == Terminal.OK:
             attempt.message = last.message
-        unattended.close_chain(change, last)
+        unattended.close_session(change, last)
     else:
         row.started_at = row.started_at or attempt.created_at  # nobody knows, so it may have
 

@@ -39,7 +39,7 @@ def follow_up(device_ids: Collection[str]) -> None:
         phones = random.sample([UUID(pk) for pk in device_ids], len(device_ids))
         for first in range(0, len(phones), PHONES_AT_ONCE):
             few = phones[first : first + PHONES_AT_ONCE]
-            each(some(following.attempts_to_follow().filter(device__in=few), "chain_id"), following.follow)
+            each(some(following.attempts_to_follow().filter(device__in=few), "job_id"), following.follow)
             dispatch.dispatch(few)
 
 

@@ -43,8 +43,6 @@ def accept(actor: Actor, batch: Batch, name: str) -> None:
         raise BadInput("The offer has lapsed: someone has answered it, or no row is left to start.")
     first = offer.examples[0]
     draft = routines.draft_from(actor, first.task_id, batch.prompt, inputs=dict(first.inputs))
-    if draft.pool_id != batch.pool_id:
-        raise BadInput(f"The phone that did row {first.number} has left the pool, so that row can teach nothing here.")
     draft.read_pictures()
     with controls.changing(actor, batch.pk) as locked:
         if _is_open_to_one(locked):

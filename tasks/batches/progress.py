@@ -34,7 +34,7 @@ def progress_of(batch: Batch) -> Progress:
     counts = finishing.counts(batch)
     left = counts.get(RowState.QUEUED, 0) + counts.get(RowState.ACTIVE, 0)
     running = batch.state == BatchState.RUNNING
-    asking = Handoff.objects.filter(OPEN, task__batch_id=batch.pk).count()
+    asking = Handoff.objects.filter(OPEN, task__job__batch_id=batch.pk).count()
     benched = list(batch.streaks.filter(benched=True).values_list("device__name", flat=True)) if left else []
     hold_ups = _hold_ups(batch, asking, RowState.QUEUED in counts) if running else []
     seconds_left = _seconds_left(batch, left) if running and not hold_ups else None
@@ -53,7 +53,7 @@ def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
     now = timezone.now()
     if not Installation.is_ticking():
         return ["No worker or no beat is running, so nothing starts. Start `handrail worker` and `handrail beat`."]
-    live = list(Task.objects.filter(LIVE, batch_id=batch.pk).values_list("status", "created_at"))
+    live = list(Task.objects.filter(LIVE, job__batch_id=batch.pk).values_list("status", "created_at"))
     if any(status == Status.RUNNING or (status == Status.PENDING and now - at < SLOW_START) for status, at in live):
         return []
     paused = sum(status == Status.PAUSED for status, _ in live)

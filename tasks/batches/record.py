@@ -15,6 +15,7 @@ ATTEMPTS = Prefetch("attempts", Attempt.objects.order_by("number").defer("messag
 
 _VERBS = {
     "send": "Sent", "post": "Posted", "pay": "Paid", "transfer": "Transferred", "order": "Ordered", "delete": "Deleted",
+    "save": "Saved",
 }  # fmt: skip
 
 
@@ -28,7 +29,9 @@ def final_state(attempt: Attempt, state: RowState) -> RowState:
     if state == RowState.DONE:
         return state
     in_doubt = attempt.deeds.filter(confirmed=False).exists()
-    hides_a_deed = in_doubt or acted_before(attempt.row) or (state == RowState.CANCELLED and attempt.account)
+    hides_a_deed = (
+        in_doubt or acted_before(attempt.row) or (state in (RowState.CANCELLED, RowState.SKIPPED) and attempt.account)
+    )
     return RowState.NEEDS_ATTENTION if hides_a_deed else state
 
 
@@ -47,14 +50,14 @@ def account(row: Row) -> str:
 
 
 def needs_explaining(row: Row) -> bool:
-    """Whether a phone started it, and it has ended as something other than done."""
-    return bool(row.started_at and row.finished_at) and row.state != RowState.DONE
+    """Whether a phone started it, and it has ended as something other than done or skipped."""
+    return bool(row.started_at and row.finished_at) and row.state not in (RowState.DONE, RowState.SKIPPED)
 
 
 def why_not_done(row: Row) -> str:
     if not needs_explaining(row):
         return row.error
-    started = "A phone had started it." if row.state == RowState.CANCELLED else ""
+    started = "A phone had started it." if row.state == RowState.CANCELLED and row.acted else ""
     return f"{row.error} {account(row) or started}".strip()
 
 
@@ -91,7 +94,9 @@ def tally_in_words(batch: Batch, rows: QuerySet[Row] | None = None) -> str:
 def doubt_active_rows(now: datetime) -> None:
     """For a restored backup, which does not know what became of the rows that were on a phone."""
     Attempt.objects.filter(UNSETTLED).update(let_through=True)
-    Row.objects.filter(state=RowState.ACTIVE).update(started_at=Coalesce("started_at", now), never_repeat=True)
+    Row.objects.filter(state=RowState.ACTIVE).update(
+        started_at=Coalesce("started_at", now), never_repeat=True, acted=True
+    )
 
 
 def _acting() -> QuerySet[Attempt]:

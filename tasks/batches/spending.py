@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tasks.batches import finishing
-from tasks.models import Attempt, Batch, BatchState, RowState, Task
+from tasks.models import Attempt, Batch, BatchState, Job, RowState
 from tasks.models.batch import Cost
 
 
-def count(batch: Batch, attempt: Attempt, last: Task) -> None:
-    """Bring both up to date with the attempt's chain. The attempt is left for the caller to save."""
-    used: Mapping[str, Any] = last.usage
+def count(batch: Batch, attempt: Attempt, job: Job) -> None:
+    """Bring both up to date with the attempt's job. The attempt is left for the caller to save."""
+    used: Mapping[str, Any] = job.usage
     if more := {name: change for name in Cost.COUNTS if (change := used[name] - getattr(attempt, name))}:
         for name, change in more.items():
             setattr(attempt, name, used[name])

@@ -46,7 +46,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     task, way_back = handoff.task, _way_back(request)
     if way_back and not handoff.is_open:
         return redirect(way_back)
-    steering = Event.objects.filter(task__in=task.chain(), kind=EventKind.GUIDANCE_SENT, at__lte=handoff.opened_at)
+    steering = Event.objects.filter(task__job=task.job_id, kind=EventKind.GUIDANCE_SENT, at__lte=handoff.opened_at)
     context = {
         "handoff": handoff,
         "question": wording.question(handoff),
@@ -55,7 +55,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
         "form": AnswerForm(actor, handoff),
         "why_asked": unattended.why_asked(task),
         "steering": reversed(steering.order_by("-pk")[:STEERING_SHOWN]),
-        "in_the_way": Task.objects.filter(LIVE, device=task.device_id).only("prompt").first(),
+        "in_the_way": Task.objects.filter(LIVE, device=task.device_id).select_related("job").first(),
         "way_back": way_back,
         "filters": filters,
         "previous": filters.before(handoff).first(),

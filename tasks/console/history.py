@@ -1,10 +1,11 @@
 """Searching and filtering past and present jobs."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -16,28 +17,18 @@ from tasks.console import recent, wording
 from tasks.console.access import for_reviewers
 from tasks.console.filters import PoolFilter
 from tasks.lifecycle import Actor
-from tasks.models import CloseReason, Handoff, HandoffState, JobOutcome, Task, Terminal
-from tasks.models.handoff import OPEN
+from tasks.models import Handoff, Job, JobOutcome, Task
+from tasks.models.handoff import HELD, OPEN
 from tasks.models.task import LIVE
 
 PAGE_SIZE = 30
 
-_CANCELLED = Q(handoff__close_reason=CloseReason.CANCELLED)
-# By the name in the address: the label that a job's badge has, and what gives it that.
-_STATES: dict[str, tuple[str, Q]] = {
-    "live": (wording.UNDER_WAY.label, LIVE),
-    **{terminal.value: (terminal.label, Q(terminal=terminal)) for terminal in Terminal},
-    Terminal.OK: (Terminal.OK.label, Q(outcome=JobOutcome.DONE)),
-    Terminal.NEEDS_USER_CONTROL: (
-        wording.ASKING.label,
-        Q(pk__in=Handoff.objects.filter(OPEN, held_for=None).values("pk")),
-    ),
-    Terminal.STOPPED_BY_USER: (Terminal.STOPPED_BY_USER.label, Q(terminal=Terminal.STOPPED_BY_USER) | _CANCELLED),
-    "declined": ("Declined", Q(outcome=JobOutcome.DECLINED)),
-    "unanswered": ("Not answered", Q(handoff__state=HandoffState.CLOSED) & ~_CANCELLED),
+# By their names in the address: the label of the badge, and the few jobs that have it.
+_UNFINISHED: dict[str, tuple[str, QuerySet[Any]]] = {
+    "live": (wording.UNDER_WAY.label, Task.objects.filter(LIVE).values("job")),
+    "needs_user_control": (wording.ASKING.label, Handoff.objects.filter(OPEN, held_for=None).values("task__job")),
+    "held": (wording.HELD.label, Handoff.objects.filter(HELD).values("task__job")),
 }
-_FEW = ("live", Terminal.NEEDS_USER_CONTROL)
-
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -49,7 +40,8 @@ class HistoryFilter(PoolFilter):
         widget=forms.SearchInput({"placeholder": "Search goals, results, phones or an id"}),
     )
     state = forms.ChoiceField(
-        choices=[("", "All states"), *((name, label) for name, (label, _) in _STATES.items())], required=False
+        choices=[("", "All states"), *((name, label) for name, (label, _) in _UNFINISHED.items()), *JobOutcome.choices],
+        required=False,
     )
     phone = forms.ModelChoiceField(Device.objects.none(), required=False, widget=forms.HiddenInput)
     until = forms.DateTimeField(required=False, validators=[MinValueValidator(_EPOCH), MaxValueValidator(timezone.now)])
@@ -61,25 +53,24 @@ class HistoryFilter(PoolFilter):
     def find(self) -> recent.Found:
         if not self.is_valid():
             return recent.Found([], None)
-        given, among, wanted = self.cleaned_data, Task.objects.all(), self.actor.reach()
+        given, among, wanted = self.cleaned_data, Job.objects.all(), self.actor.reach("pool")
         if given["until"]:
             among = among.filter(created_at__lte=given["until"])
-        on_phone = Q(device=given["phone"]) if given["phone"] else Q()
-        if given["pool"]:
-            wanted &= Q(device__pool=given["pool"])
+        place = Q(**{name: chosen for name, chosen in (("device", given["phone"]), ("pool", given["pool"])) if chosen})
         if task_id := parse_id(given["q"]):
-            named = Task.objects.filter(pk=task_id).first()
-            among &= named.chain() if named else Task.objects.none()
+            among = among.filter(pk__in=Task.objects.filter(pk=task_id).values("job"))
         else:
             for word in given["q"].split():
-                wanted &= Q(prompt__icontains=word) | Q(message__icontains=word) | Q(device__name__icontains=word)
-        _, in_state = _STATES.get(given["state"], ("", Q()))
-        if given["state"] in _FEW:
-            # The database must begin with these few. Shown a pool or phone, SQLite would begin with all of its tasks.
-            among = among.filter(pk__in=Task.objects.filter(in_state).values("pk"))
-            wanted = Q(Exists(Task.objects.filter(wanted, on_phone, pk=OuterRef("pk"))))
+                wanted &= Q(prompt__icontains=word) | Q(summary__icontains=word) | Q(device__name__icontains=word)
+        if given["state"] in _UNFINISHED:
+            # The database must begin with these few. Shown a pool or phone, SQLite would begin with all of its jobs.
+            among = among.filter(pk__in=_UNFINISHED[given["state"]][1])
+            wanted = Q(Exists(Job.objects.filter(wanted, place, pk=OuterRef("pk"))))
+        elif given["state"] and not given["phone"]:
+            among, wanted = among.filter(outcome=given["state"]), wanted & place
         else:
-            among, wanted = among.filter(on_phone), wanted & in_state
+            among = among.filter(place)
+            wanted &= Q(outcome=given["state"]) if given["state"] else Q()
         return recent.newest_jobs(among, wanted, PAGE_SIZE)
 
 
@@ -88,10 +79,11 @@ class HistoryFilter(PoolFilter):
 def history(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = HistoryFilter(request, actor)
     found = filters.find()
-    jobs = Task.objects.filter(pk__in=found.ids).select_related("device", "handoff").order_by("-created_at")
+    newest = Task.objects.filter(pk__in=Job.objects.filter(pk__in=found.ids).values("newest_task_id"))
+    newest = newest.select_related("job__device", "handoff").defer("data", "guidance", "handoff__memo")
     context = {
         "filters": filters,
-        "jobs": jobs.defer("data", "guidance", "handoff__memo"),
+        "jobs": [(task.job, wording.job_state(task)) for task in newest.order_by("-job__created_at")],
         "can_start": actor.operates_any,
         "older": found.go_on_from and found.go_on_from.isoformat(),
     }

@@ -36,13 +36,14 @@ def page(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     others = open_handoffs(actor).filter(device=task.device_id).exclude(pk=task.pk)
     context = {
         "task": task,
+        "job": task.job,
         "device": task.device,
-        "batch": task.batch_id and Batch.objects.filter(actor.reach("pool"), pk=task.batch_id).first(),
+        "batch": task.job.batch_id and Batch.objects.filter(actor.reach("pool"), pk=task.job.batch_id).first(),
         "timeline": Timeline(task, whole="whole" in request.GET),
         "can_take_over": task.is_asking or task.status == Status.PAUSED,
         "waiting_for": wording.waiting_for(task),
         "next_move": wording.next_move(task),
-        "can_start": actor.operates(task.device.pool_id),
+        "can_start": actor.operates(task.job.pool_id),
         "other_questions": others.count(),
         "next_question": answerable(others).first(),
         "form": GuidanceForm(),

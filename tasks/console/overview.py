@@ -44,11 +44,11 @@ class Tile(NamedTuple):
 def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = PhoneFilter(request, actor)
     phones = Device.objects.filter(actor.reach("pool"), retired_at=None)
-    in_pool = Q()
+    in_pool = of_pool = Q()
     if not filters.is_valid():
-        phones, in_pool = phones.none(), Q(pk__in=[])
+        phones, in_pool, of_pool = phones.none(), Q(pk__in=[]), Q(pk__in=[])
     elif pool := filters.cleaned_data["pool"]:
-        phones, in_pool = phones.filter(pool=pool), Q(device__pool=pool)
+        phones, in_pool, of_pool = phones.filter(pool=pool), Q(device__pool=pool), Q(pool=pool)
     named = phones.filter(name__icontains=filters.cleaned_data.get("q", "")).order_by("name", "pk")
     page = Paginator(named.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
@@ -60,20 +60,20 @@ def overview(request: HttpRequest, actor: Actor) -> HttpResponse:
         "under_way": Task.objects.filter(LIVE, actor.reach(), in_pool).count(),
         "waiting": open_handoffs(actor).filter(in_pool).count(),
         "can_add": actor.operates_any,
-        "charts": charts_of(actor.reach() & in_pool),
+        "charts": charts_of(actor.reach("pool") & of_pool),
     }
     return render(request, "console/overview.html", context)
 
 
 def _tiles(actor: Actor, device_ids: list[UUID]) -> list[Tile]:
-    theirs = Task.objects.filter(device=OuterRef("pk")).order_by("-created_at").values("pk")
+    theirs = Task.objects.filter(device=OuterRef("pk"), job__pool=OuterRef("pool")).order_by("-created_at").values("pk")
     with_screens = theirs.filter(Q(step_count__gt=0) | Q(terminal=Terminal.NEEDS_USER_CONTROL))
     phones = (
         Device.objects.filter(pk__in=device_ids)
         .annotate(newest=Subquery(theirs[:1]), pictured=Subquery(with_screens[:1]))
         .order_by("name", "pk")
     )
-    tasks = Task.objects.defer("data").in_bulk([phone.newest for phone in phones if phone.newest])
+    tasks = Task.objects.select_related("job").defer("data").in_bulk([phone.newest for phone in phones if phone.newest])
     questions = Handoff.objects.filter(OPEN, device__in=device_ids).only("device", "state", "held_for")
     newest_question = {question.device_id: question for question in questions.order_by("opened_at")}
     screens = _last_screens([phone.pictured for phone in phones if phone.pictured])

@@ -55,7 +55,7 @@ class QueueFilter(PoolFilter):
         if not self.is_valid():
             return Handoff.objects.none()
         pool, kind, batch = (self.cleaned_data[name] for name in ("pool", "kind", "batch"))
-        wanted = {"device__pool": pool, "control_type": kind, "task__batch_id": batch and batch.pk}
+        wanted = {"device__pool": pool, "control_type": kind, "task__job__batch_id": batch and batch.pk}
         return open_handoffs(self.actor).filter(**{name: value for name, value in wanted.items() if value})
 
     def before(self, handoff: Handoff) -> QuerySet[Handoff]:
@@ -79,7 +79,9 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
     page = Paginator(filters.handoffs().values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
     # The ids come first, so the database never sorts thousands of wide, joined rows.
     handoffs = (
-        open_handoffs(actor).filter(pk__in=list(page)).select_related("task", "device__pool", "claimed_by", "joined_by")
+        open_handoffs(actor)
+        .filter(pk__in=list(page))
+        .select_related("task__job", "device__pool", "claimed_by", "joined_by")
     )
     context = {
         "filters": filters,

@@ -1,6 +1,6 @@
 """The newest jobs that match a condition, at a cost that does not grow with history.
 
-A rare word or a quiet pool would otherwise send the database through every task that it holds.
+A rare word or a quiet pool would otherwise send the database through every job that it holds.
 """
 
 from datetime import datetime
@@ -9,9 +9,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from tasks.models import Task
+from tasks.models import Job
 
-# How many tasks to look through. Most pages are full after the first.
+# How many jobs to look through. Most pages are full after the first.
 WINDOWS = (2_000, 8_000, 50_000)
 
 
@@ -20,16 +20,13 @@ class Found(NamedTuple):
     go_on_from: datetime | None  # None: there is nothing older
 
 
-def newest_jobs(among: QuerySet[Task], wanted: Q, most: int) -> Found:
-    """Each as its newest task, which speaks for the whole chain.
-
-    An index must give `among` in order of age; `wanted` may be anything.
-    """
+def newest_jobs(among: QuerySet[Job], wanted: Q, most: int) -> Found:
+    """An index must give `among` in order of age; `wanted` may be anything."""
     among = among.order_by("-created_at")
     for window in WINDOWS:
         floor = next(iter(among.values_list("created_at", flat=True)[window : window + 1]), None)
         within = among.filter(created_at__gt=floor) if floor else among
-        rows = list(within.filter(wanted, successor=None).values_list("pk", "created_at")[: most + 1])
+        rows = list(within.filter(wanted).values_list("pk", "created_at")[: most + 1])
         if len(rows) > most:
             return Found([pk for pk, _ in rows[:most]], rows[most][1])
         if floor is None:

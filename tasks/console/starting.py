@@ -13,8 +13,8 @@ from devices.ids import parse_id
 from devices.models import Device
 from tasks import lifecycle
 from tasks.console.access import for_operators
-from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, Job, Refusal
-from tasks.models import Handoff, RoutineVersion, Task
+from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, JobSpec, Refusal
+from tasks.models import Handoff, Job, RoutineVersion, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
@@ -45,23 +45,23 @@ class StartForm(forms.Form):
         self.fields["prompt"].widget.attrs["autofocus"] = not self.is_bound  # or it would hide a warning below
         offer_phones(self.fields["device"], Device.objects.filter(actor.reach("pool")), self["device"].value())
 
-    def job(self, earlier: Task | None) -> Job:
+    def spec(self, earlier: Job | None) -> JobSpec:
         """With the same goal as an earlier job, it keeps that one's routine and the shape of its result."""
         given = self.cleaned_data
-        job = Job(given["prompt"].replace("\r\n", "\n"), given["seconds"], fresh_start=given["fresh_start"])
-        if earlier is None or earlier.prompt.strip() != job.prompt:
-            return job
+        spec = JobSpec(given["prompt"].replace("\r\n", "\n"), given["seconds"], fresh_start=given["fresh_start"])
+        if earlier is None or earlier.prompt.strip() != spec.prompt:
+            return spec
         if version := _routine_of(earlier):
-            job = replace(job, routine_version_id=version.pk, inputs=earlier.inputs)
-        return replace(job, output_schema=earlier.output_schema)
+            spec = replace(spec, routine_version_id=version.pk, inputs=earlier.inputs)
+        return replace(spec, output_schema=earlier.output_schema)
 
     def open_question(self) -> Handoff | None:
         """The newest on the chosen phone. A new job would leave the screen that it is about."""
         return Handoff.objects.filter(OPEN, device=self.cleaned_data["device"]).order_by("opened_at", "pk").last()
 
 
-def _routine_of(task: Task) -> RoutineVersion | None:
-    version = task.routine_version
+def _routine_of(job: Job) -> RoutineVersion | None:
+    version = job.routine_version
     return version if version and not version.routine.retired_at else None
 
 
@@ -101,7 +101,7 @@ def _label(phone: Device, working: bool, asking: bool) -> str:
 def start(request: HttpRequest, actor: Actor) -> HttpResponse:
     initial: dict[str, Any] = {name: request.GET[name] for name in ("prompt", "device") if name in request.GET}
     again = request.GET.get("again")
-    earlier = lifecycle.read_newest(actor, again) if again else None
+    earlier = lifecycle.read_task(actor, again).job if again else None
     if earlier:
         initial = {"prompt": earlier.prompt, "device": earlier.device_id, "seconds": round(earlier.per_call_timeout_s)}
     form = StartForm(actor, request.POST or None, initial)
@@ -113,7 +113,7 @@ def start(request: HttpRequest, actor: Actor) -> HttpResponse:
         return render(request, "console/start.html", context | {"unanswered": question})
     try:
         task = lifecycle.start_task(
-            actor, form.job(earlier), device_id=given["device"], displace=given["displace"] or False
+            actor, form.spec(earlier), device_id=given["device"], displace=given["displace"] or False
         )
     except Refusal as refusal:
         is_busy = refusal.code == Code.DEVICE_BUSY

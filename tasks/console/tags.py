@@ -20,9 +20,8 @@ MOST_JSON_CHARS = 50_000
 register = template.Library()
 register.filter(describe)
 register.filter(wording.controller)
-register.filter(wording.latest_word)
 register.filter(wording.question)
-register.filter(wording.task_state)
+register.filter(wording.job_state)
 register.filter(wording.verdict)
 register.filter(wording.why_closed)
 

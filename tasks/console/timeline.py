@@ -6,7 +6,7 @@ from uuid import UUID
 
 from tasks import links
 from tasks.console import wording
-from tasks.models import Event, EventKind, Step, Task
+from tasks.models import CloseReason, Event, EventKind, Job, Step, Task
 
 SHOWN = 100
 
@@ -43,6 +43,7 @@ class Timeline:
         chain = task.chain().select_related("handoff__continuation").defer("data", "handoff__memo")
         if up_to_its_question:
             chain = chain.filter(created_at__lte=task.created_at)
+        self._job = task.job
         self.tasks = {link.pk: link for link in chain}
 
         most = None if whole else SHOWN + 1
@@ -71,9 +72,9 @@ class Timeline:
             text=event.detail.get("text") or event.detail.get("summary") or "",
         )
         if event.kind == EventKind.CREATED:
-            return replace(entry, text=task.prompt)
+            return replace(entry, text=self._job.prompt)
         if event.kind == EventKind.HANDOFF_CLOSED:
-            cause = wording.closure(event.detail["reason"], who)
+            cause = CloseReason(event.detail["reason"]).sentence(who)
             return replace(entry, title="Closed with no answer", text=cause, aside=entry.text)
         # The tasks were read first, so an event can be newer than its task. The next refresh fills it in.
         if event.kind == EventKind.ANSWERED and task.continuation_id:
@@ -81,7 +82,7 @@ class Timeline:
             given = f"Gave {', '.join(answer.field_names)} (never shown)" if answer.field_names else ""
             return replace(entry, title=f"{who} {wording.verdict(answer)}", text=answer.text or "", aside=given)
         if event.kind == EventKind.COMPLETED and not task.live:
-            return _ending(entry, task, who)
+            return _ending(entry, task, self._job, who)
         return entry
 
 
@@ -98,15 +99,15 @@ def _step(step: Step) -> Entry:
     )
 
 
-def _ending(entry: Entry, task: Task, who: str) -> Entry:
+def _ending(entry: Entry, task: Task, job: Job, who: str) -> Entry:
     if task.asked is None:
-        state = wording.task_state(task)
+        state = wording.ending(job.outcome) if job.outcome else wording.UNDER_WAY
         title = f"Stopped by {who}" if task.stop_reason else state.label
         return replace(entry, title=title, text=task.message, tone=state.tone)
     return replace(
         entry,
         title=f"Asked for a person: {task.asked.get_control_type_display()}",
-        text=wording.question(task.asked).headline,
+        text=task.asked.headline,
         tone="warn",
         screenshot=links.screenshot_path(task.pk, "handoff") if task.asked.has_screenshot else "",
         handoff_id=task.pk,

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from devices.models import Device
 from tasks import advice
-from tasks.models import CloseReason, Continuation, EventKind, Handoff, HandoffState, JobOutcome, Status, Task, Terminal
+from tasks.models import Continuation, EventKind, Handoff, JobOutcome, Status, Task, Terminal
 
 
 class Question(NamedTuple):
@@ -23,17 +23,24 @@ class State(NamedTuple):
 UNDER_WAY = State("Under way", "info")
 ASKING = State("Needs a person", "warn")
 
-_CLOSINGS = {CloseReason.CANCELLED: "{} cancelled the job", CloseReason.DISMISSED: "{} dismissed it"}
+HELD = State("Waiting its turn", "info")
+
+_TONES: dict[str, str] = {
+    JobOutcome.DONE: "good",
+    **dict.fromkeys([JobOutcome.SKIPPED, JobOutcome.CANCELLED, JobOutcome.DISPLACED], ""),
+    **dict.fromkeys([JobOutcome.DECLINED, JobOutcome.DISMISSED, JobOutcome.UNANSWERED], "warn"),
+}
+_START_AGAIN = "Start it again if it is still wanted."
 _NEXT_MOVES: dict[str, str] = {
-    Terminal.OK: "Nothing more is needed.",
-    Terminal.NEEDS_USER_CONTROL: "Answer the question, and the job goes on.",
-    Terminal.TIMEOUT: "Start it again with a longer time limit, or a narrower goal.",
-    Terminal.QUEUE_WAIT_EXCEEDED: "See that the phone is online and free, then start it again.",
-    Terminal.STOPPED_BY_USER: "Start it again if it is still wanted.",
-    Terminal.AGENT_ERROR: "Put right what the agent reports, then start it again.",
-    Terminal.DEVICE_OFFLINE: "Reconnect the phone, then start it again.",
-    Terminal.SESSION_EXPIRED: "Start it again; it gets a new session.",
-    Terminal.ITERATION_LIMIT: "Split it into smaller jobs.",
+    JobOutcome.DONE: "Nothing more is needed.",
+    JobOutcome.SKIPPED: "The routine found nothing to do for these inputs.",
+    JobOutcome.NOT_CARRIED_OUT: "The step that was approved was not carried out, whatever the result says.",
+    JobOutcome.TIMEOUT: "Start it again with a longer time limit, or a narrower goal.",
+    JobOutcome.QUEUE_WAIT_EXCEEDED: "See that the phone is online and free, then start it again.",
+    JobOutcome.AGENT_ERROR: "Put right what the agent reports, then start it again.",
+    JobOutcome.DEVICE_OFFLINE: "Reconnect the phone, then start it again.",
+    JobOutcome.SESSION_EXPIRED: "Start it again; it gets a new session.",
+    JobOutcome.ITERATION_LIMIT: "Split it into smaller jobs.",
 }
 _HELD = "A stored login will answer this, once the jobs before it have logged in. You need not do anything."
 _WAITING_FOR: dict[advice.WaitingFor, str] = {
@@ -44,39 +51,32 @@ _WAITING_FOR: dict[advice.WaitingFor, str] = {
 }
 
 
-def task_state(task: Task) -> State:
-    if task.status == Status.PAUSED:
+def job_state(newest: Task) -> State:
+    """Of the job whose newest task this is."""
+    if newest.job.outcome:
+        return ending(newest.job.outcome)
+    if newest.status == Status.PAUSED:
         return State("Paused", "warn")
-    if task.awaits_action:
+    if newest.awaits_action:
         return State("Waiting for a step", "info")
-    if task.terminal is None:
-        return State("Pausing" if task.pause_requested else task.get_status_display(), "info")
-    if task.asked is not None:
-        if task.asked.is_open:
-            return asking(task.asked)
-        return State("Answered") if task.asked.state == HandoffState.ANSWERED else closing(task.asked.close_reason)
-    return ending(Terminal(task.terminal), task.outcome)
+    if newest.live:
+        return State("Pausing" if newest.pause_requested else newest.get_status_display(), "info")
+    return asking(newest.handoff) if newest.is_asking else UNDER_WAY  # it was answered a moment ago
 
 
 def asking(question: Handoff) -> State:
-    return State("Waiting its turn", "info") if question.is_held else ASKING
+    return HELD if question.is_held else ASKING
 
 
-def closing(reason: str | None) -> State:
-    return ending(Terminal.STOPPED_BY_USER) if reason == CloseReason.CANCELLED else State("Not answered", "warn")
-
-
-def ending(terminal: Terminal, outcome: str | None = None) -> State:
-    if outcome == JobOutcome.DECLINED:
-        return State("Declined", "warn")
-    return State(terminal.label, {Terminal.OK: "good", Terminal.STOPPED_BY_USER: ""}.get(terminal, "bad"))
+def ending(outcome: str) -> State:
+    return State(JobOutcome(outcome).label, _TONES.get(outcome, "bad"))
 
 
 def phone_state(device: Device, newest: Task | None, open_question: Handoff | None) -> State:
     if not device.online:
         return State("Offline", "bad")
     if newest and newest.live:
-        return task_state(newest)
+        return job_state(newest)
     if open_question:
         return asking(open_question)
     if device.paused:
@@ -89,22 +89,26 @@ def waiting_for(task: Task) -> str:
     return _WAITING_FOR[reason] if reason else ""
 
 
-def next_move(task: Task) -> str:
-    if task.terminal is None:
+def next_move(newest: Task) -> str:
+    job = newest.job
+    if newest.is_asking:
+        return _HELD if newest.handoff.is_held else "Answer the question, and the job goes on."
+    if job.outcome is None:
         return ""
-    if task.is_asking:
-        return _HELD if task.handoff.is_held else _NEXT_MOVES[Terminal.NEEDS_USER_CONTROL]
-    if task.outcome == JobOutcome.DECLINED or task.noes:
-        move = f"{task.declined_by or 'A person'} declined a step, so the job was not completed."
-    elif task.terminal != Terminal.OK and task.deeds:
+    is_done = job.outcome == JobOutcome.DONE
+    if job.outcome == JobOutcome.DECLINED:
+        move = f"{job.declined_by or 'A person'} declined a step, so the job was not completed."
+    elif job.deeds and newest.terminal != Terminal.OK:
         move = "Starting it again as it is could repeat what is listed here."
     else:
-        move = _NEXT_MOVES[Terminal.STOPPED_BY_USER if task.asked else task.terminal]
-    if not all(deed["certain"] for deed in task.deeds):
+        move = _NEXT_MOVES.get(job.outcome, _START_AGAIN)
+    if not all(deed["certain"] for deed in job.deeds):
         unsure = "Check the phone, since nobody knows whether each step listed here happened."
-        return unsure if task.outcome == JobOutcome.DONE else f"{move} {unsure}"
-    if task.terminal != Terminal.OK and task.may_have_acted:
+        return unsure if is_done else f"{move} {unsure}"
+    if job.may_have_acted and newest.terminal != Terminal.OK:
         return f"Check the phone first: it may have acted. {move}"
+    if job.committed_nothing and job.acted and not is_done:
+        return f"{move} Nothing was paid, and no other sensitive step was carried out."
     return move
 
 
@@ -114,17 +118,7 @@ def controller(device: Device) -> User | None:
 
 
 def question(handoff: Handoff) -> Question:
-    headline, _, details = handoff.prompt.strip().partition("\n")
-    return Question(headline or "The phone needs a person", details.strip())
-
-
-def latest_word(task: Task) -> str:
-    """A job's result, or what it asks."""
-    return question(task.asked).headline if task.asked else task.message
-
-
-def closure(reason: str, who: str) -> str:
-    return _CLOSINGS.get(CloseReason(reason), CloseReason(reason).label).format(who) + "."
+    return Question(handoff.headline, handoff.prompt.strip().partition("\n")[2].strip())
 
 
 def closed_by(handoff: Handoff) -> str:
@@ -133,7 +127,7 @@ def closed_by(handoff: Handoff) -> str:
 
 
 def why_closed(handoff: Handoff) -> str:
-    return closure(handoff.close_reason, closed_by(handoff)) if handoff.close_reason else ""
+    return handoff.task.job.summary if handoff.close_reason else ""
 
 
 def verdict(answer: Continuation) -> str:

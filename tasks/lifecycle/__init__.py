@@ -11,7 +11,14 @@ from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.chores import delete_some, each, kept_since, some
 from tasks.lifecycle.connections import Connection, ConnectionOver, Update
-from tasks.lifecycle.devices import edit_device, pause_device, resume_device, retire_device, rotate_token
+from tasks.lifecycle.devices import (
+    edit_device,
+    pause_device,
+    resume_device,
+    retire_device,
+    rotate_token,
+    why_it_cannot_move,
+)
 from tasks.lifecycle.driving import act_on_turn, waiting_turn
 from tasks.lifecycle.handoffs import answer_handoff, close_handoff, send_message
 from tasks.lifecycle.leases import THIS_PROCESS
@@ -20,7 +27,7 @@ from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, ret
 from tasks.lifecycle.logins.values import LoginValues
 from tasks.lifecycle.permission import awaits_showing, mark_shown
 from tasks.lifecycle.pools import find_pool, start_in_pool
-from tasks.lifecycle.reading import newest_in_chains, read_newest, read_task, settle_all, settled
+from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
 from tasks.lifecycle.refusals import (
     BadInput,
     Code,
@@ -45,7 +52,7 @@ from tasks.lifecycle.screenshots import Moment
 from tasks.lifecycle.sessions import DEFAULT_TTL_S, end_session, start_session
 from tasks.lifecycle.sql.compiled import A_HASH, Compiled
 from tasks.lifecycle.sql.threads import in_thread
-from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, Job, start_task
+from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, JobSpec, start_task
 from tasks.lifecycle.steering import MAX_TEXT_CHARS, cancel_task, guide_task, pause_task, resume_task
 from tasks.lifecycle.waking import wakeups, watching
 from tasks.lifecycle.waking.waiting import wait_for_result, wait_for_task
@@ -71,7 +78,7 @@ __all__ = [
     "Compiled",
     "Connection",
     "ConnectionOver",
-    "Job",
+    "JobSpec",
     "LoginValues",
     "Moment",
     "Refusal",
@@ -102,7 +109,6 @@ __all__ = [
     "kept_since",
     "leases",
     "mark_shown",
-    "newest_in_chains",
     "no_such_device",
     "no_such_session",
     "no_such_task",
@@ -143,4 +149,5 @@ __all__ = [
     "watch_device",
     "watch_pools",
     "watching",
+    "why_it_cannot_move",
 ]

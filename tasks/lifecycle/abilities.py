@@ -30,5 +30,5 @@ def why_unable(device: Device, driven: bool, routine_version_id: int | None) -> 
 def note(change: Change, hello: protocol.Hello) -> None:
     device, task = change.device, change.task
     device.can_be_driven, device.can_replay = hello.can_be_driven, hello.can_replay
-    if task and (why := why_unable(device, task.driven, task.routine_version_id)):
+    if task and (why := why_unable(device, task.job.driven, task.job.routine_version_id)):
         endings.complete(change, Terminal.AGENT_ERROR, why, by=SYSTEM)

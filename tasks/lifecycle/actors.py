@@ -4,7 +4,7 @@ from typing import Self
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from devices.models import Device, Role
+from devices.models import Role
 from tasks.lifecycle.refusals import Code, Refusal
 from tasks.models import ActorKind
 
@@ -44,8 +44,8 @@ class Actor:
         if not self.operates(pool_id):
             raise operator_required()
 
-    def reaches(self, device: Device) -> bool:
-        return self.pool_ids is None or device.pool_id in self.pool_ids
+    def reaches(self, pool_id: int) -> bool:
+        return self.pool_ids is None or pool_id in self.pool_ids
 
     def reaches_all_of(self, other: "Actor") -> bool:
         return self.pool_ids is None or (other.pool_ids is not None and self.pool_ids >= other.pool_ids)

@@ -38,16 +38,16 @@ def assignment_for(
         {
             "task_id": str(task.pk),
             "status": str(task.status),
-            "prompt": task.prompt,
-            "max_steps": task.max_steps,
+            "prompt": task.job.prompt,
+            "max_steps": task.job.max_steps,
             "last_seq": task.last_seq,
             "runner": task.runner,
-            "fresh_start": task.fresh_start,
+            "fresh_start": task.job.fresh_start and task.parent_id is None,
             "pause": task.pause_requested,
             "guidance": task.guidance,
             "continues": _continues(task, just_answered),
             "earlier": task.earlier or [],
-            "drive": task.driven,
+            "drive": task.job.driven,
             "action": None if task.action is None else {"turn": task.turn_number, "action": task.action},
             **(_to_begin_with(device, task, has_notes) if task.status == Status.PENDING else {}),
         }
@@ -59,9 +59,9 @@ def _to_begin_with(device: Device, task: Task, has_notes: bool) -> dict[str, obj
     """These can be large, so only the offer has them."""
     notes = PoolNote.objects.filter(pool=device.pool_id).values("app", "text")[:MAX_NOTES] if has_notes else ()
     return {
-        "routine": task.routine_version.definition if task.routine_version else None,
-        "inputs": task.inputs or {},
-        "output_schema": task.output_schema,
+        "routine": task.job.routine_version.definition if task.job.routine_version else None,
+        "inputs": task.job.inputs or {},
+        "output_schema": task.job.output_schema,
         "notes": list(notes),
         "sealed_names": device.sealed_names,
     }
@@ -79,5 +79,5 @@ def _continues(task: Task, just_answered: Continuation | None) -> dict[str, obje
         "control_type": record.handoff.control_type,
         "prompt": record.handoff.prompt,
         "memo": record.handoff.memo,
-        "answer": {**secrets, "kind": record.kind or "text", "text": secrets["text"] or record.text},
+        "answer": {**secrets, "kind": record.kind, "text": secrets["text"] or record.text},
     }

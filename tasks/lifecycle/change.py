@@ -15,7 +15,7 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.sql import writing
 from tasks.lifecycle.waking import wakeups
 from tasks.lifecycle.waking.wakeups import Hint, Weight
-from tasks.models import Event, EventKind, Session, Task
+from tasks.models import Event, EventKind, Job, Session, Task
 
 logger = logging.getLogger("handrail.events")
 
@@ -41,6 +41,11 @@ class Change:
     def track(self, row: Row) -> Row:
         self._tracked.append((row, _values(row)))
         return row
+
+    def track_task(self, task: Task) -> Task:
+        """With its job, of which one change holds one copy."""
+        task.device, task.job = self.device, self.tracked(Job, task.job_id) or self.track(task.job)
+        return self.track(task)
 
     def overwrite(self, row: Model, *names: str) -> None:
         """Save these fields of a row that was not read."""

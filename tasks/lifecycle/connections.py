@@ -26,7 +26,7 @@ from tasks.models import Continuation, EventKind, Handoff, Lease, PoolNote, Task
 from tasks.models.task import LIVE
 
 _with_notes = Task.objects.annotate(has_notes=Exists(PoolNote.objects.filter(pool=OuterRef("device__pool"))))
-_live_task: Compiled[Task] = Compiled(_with_notes.filter(LIVE, device=AN_ID).select_related("device"))
+_live_task: Compiled[Task] = Compiled(_with_notes.filter(LIVE, device=AN_ID).select_related("job", "device"))
 _device_with_token = Compiled(locked_devices.filter(token_hash=A_HASH, retired_at=None))
 
 

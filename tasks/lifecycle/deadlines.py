@@ -37,14 +37,18 @@ def is_lost(device: Device, now: datetime) -> bool:
 def _deadlines(task: Task, device: Device, now: datetime) -> Iterator[Deadline]:
     yield task.expires_at, Terminal.SESSION_EXPIRED, "Its session expired."
     if task.status == Status.PENDING and (due := _pickup_due(task, now)):
-        yield due, Terminal.QUEUE_WAIT_EXCEEDED, f"The phone did not start it within {task.queue_wait_timeout_s:g} s."
+        yield (
+            due,
+            Terminal.QUEUE_WAIT_EXCEEDED,
+            f"The phone did not start it within {task.job.queue_wait_timeout_s:g} s.",
+        )
     if task.turn_since is not None:
         yield task.turn_since + TURN_LIMIT, Terminal.TIMEOUT, "Its caller gave no action for ten minutes."
     if task.running_since is not None:
         yield (
-            task.running_since + timedelta(seconds=task.per_call_timeout_s - task.ran_for_s),
+            task.running_since + timedelta(seconds=task.job.per_call_timeout_s - task.ran_for_s),
             Terminal.TIMEOUT,
-            f"It ran for longer than {task.per_call_timeout_s:g} s.",
+            f"It ran for longer than {task.job.per_call_timeout_s:g} s.",
         )
         if device.offline_since is not None:
             yield (
@@ -56,7 +60,7 @@ def _deadlines(task: Task, device: Device, now: datetime) -> Iterator[Deadline]:
 
 def _pickup_due(task: Task, now: datetime) -> datetime | None:
     """An answer cannot be given again, so a continuation's clock runs only while its phone could start it."""
-    wait = timedelta(seconds=task.queue_wait_timeout_s)
+    wait = timedelta(seconds=task.job.queue_wait_timeout_s)
     if task.parent_id is None:
         return task.created_at + wait
     return _while_serving(task.offered_at, wait, now) if task.offered_at else None

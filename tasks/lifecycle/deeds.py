@@ -1,10 +1,8 @@
 """The job's record: the sensitive steps that it carried out, the yes that it holds, and each no that stands."""
 
 from devices import consent, protocol
-from devices.consent import UNKNOWN
-from tasks.lifecycle import usage
-from tasks.lifecycle.row_deeds import copy_to_row
-from tasks.models import ControlType, Deed, Handoff, SensitiveStep, StandingNo, Task
+from tasks.models import Attempt, ControlType, Deed, Handoff, Job, RowDeed, SensitiveStep, StandingNo, Task
+from tasks.models.deed import SAVE, describe
 
 WHAT_CHARS = 300
 
@@ -20,67 +18,71 @@ def as_step(reported: protocol.Deed) -> SensitiveStep:
 
 
 def unnamed_step(question: str) -> SensitiveStep:
-    return as_step(protocol.Deed(kind=UNKNOWN, what=question.partition("\n")[0]))
+    return as_step(protocol.Deed(kind=consent.UNKNOWN, what=question.partition("\n")[0]))
 
 
-def inherit(successor: Task, task: Task) -> None:
-    successor.deeds, successor.noes, successor.acted = task.deeds, task.noes, task.acted
-    # A yes outlasts a question about something else, such as unlocking the phone, but not the next stop.
-    successor.approval = None if task.handoff.stopped else task.approval
-    usage.inherit(successor, task)
+def note_question(job: Job, handoff: Handoff) -> None:
+    """A yes outlasts a question about something else, such as unlocking the phone, but not the next stop."""
+    if handoff.stopped:
+        job.approval = None
 
 
-def note_answer(successor: Task, handoff: Handoff, kind: protocol.AnswerKind, who: str) -> None:
+def note_answer(job: Job, handoff: Handoff, kind: protocol.AnswerKind, who: str) -> None:
     if handoff.control_type == ControlType.MESSAGE_USER:
         return  # a no to a mere question is an answer like any other
     about = consent.subject_of(handoff.control_type, handoff.step_kind)
     if kind == "decline":
-        others = [no for no in successor.noes if no["kind"] != about]
-        successor.noes = [*others, StandingNo(kind=about, by=who)]
-    elif consent.is_a_yes(handoff.control_type, kind):
-        successor.noes = [no for no in successor.noes if not consent.overturns(about, no["kind"])]
+        others = [no for no in job.noes if no["kind"] != about]
+        job.noes = [*others, StandingNo(kind=about, by=who)]
+        return
+    if consent.is_a_yes(handoff.control_type, kind):
+        job.noes = [no for no in job.noes if not consent.overturns(about, no["kind"])]
     if kind == "approve" and handoff.stopped:
-        successor.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
-    elif kind == "by_hand" and handoff.confirms:
-        note_by_hand(successor, handoff, who)
+        job.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
+    elif handoff.confirms:
+        job.let_through = True  # "I tapped it myself" is no verdict, and a yes to the planner names no step
+        if kind == "by_hand":
+            note_by_hand(job, handoff, who)
 
 
-def note_by_hand(task: Task, handoff: Handoff | None, who: str) -> None:
+def note_by_hand(job: Job, handoff: Handoff | None, who: str) -> None:
     """A person has worked the phone. If it was waiting to take a step, they may have taken it."""
-    task.acted = True
+    job.acted = True
     if handoff and handoff.confirms:
         step = handoff.stopped or unnamed_step(handoff.prompt)
-        _record(task, _deed(step, f"{handoff.pk}/by-hand", by_hand=who))
+        _record(job, _deed(step, f"{handoff.pk}/by-hand", by_hand=who))
 
 
 def note_step(task: Task, report: protocol.Stepped) -> None:
-    task.acted = True
-    usage.count(task, report)
-    approval: Deed | None = task.approval
-    if report.deed:
-        step = as_step(report.deed)
-        deed = (
-            _deed(step, approval["id"], approval["approved_by"]) if approval else _deed(step, f"{task.pk}/{report.seq}")
-        )
+    job = task.job
+    job.acted = True
+    approval: Deed | None = job.approval
+    if report.deed and (approval is None or report.deed.kind == SAVE != approval["kind"]):
+        deed = _deed(as_step(report.deed), f"{task.pk}/{report.seq}")
+    elif approval and report.deed:
+        deed, job.approval = _deed(as_step(report.deed), approval["id"], approval["approved_by"]), None
     elif approval and not task.device.reports_deeds:
-        deed = approval  # such a phone does not say which step it was, so the first one counts
+        deed, job.approval = approval, None  # such a phone does not say which step it was, so the first one counts
     else:
         return
-    task.approval = None
-    _record(task, {**deed, "certain": report.confirmed})
+    _record(job, {**deed, "certain": report.confirmed})
 
 
 def lose_track(task: Task) -> None:
     """The task is ending without its phone's account of it, so an action may be under way."""
-    task.acted = True
-    if task.approval and task.running_since is not None:
-        _record(task, task.approval)
+    job = task.job
+    job.acted = job.lost_track = True
+    if job.approval and task.running_since is not None:
+        _record(job, job.approval)
 
 
 def _deed(step: SensitiveStep, deed_id: str, approved_by: str | None = None, by_hand: str | None = None) -> Deed:
     return {**step, "id": deed_id, "certain": False, "approved_by": approved_by, "by_hand": by_hand}
 
 
-def _record(task: Task, deed: Deed) -> None:
-    task.deeds = [*(other for other in task.deeds if other["id"] != deed["id"]), deed]
-    copy_to_row(task, deed)
+def _record(job: Job, deed: Deed) -> None:
+    job.deeds = [*(other for other in job.deeds if other["id"] != deed["id"]), deed]
+    # A batch's row outlives its jobs. It gets its copy at once: the step in flight at a cancel is reported late.
+    if attempt := Attempt.of(job):
+        told = {"kind": deed["kind"], "description": describe(deed), "confirmed": deed["certain"]}
+        RowDeed.objects.update_or_create(attempt=attempt, batch_id=attempt.batch_id, key=deed["id"], defaults=told)

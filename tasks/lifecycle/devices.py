@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import UUID
 
 from devices import credentials
 from devices.models import Device, Pool
@@ -10,8 +11,10 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.connections import mark_offline
 from tasks.lifecycle.locking import Id, changing_device
-from tasks.lifecycle.refusals import no_such_device
-from tasks.models import EventKind
+from tasks.lifecycle.refusals import Code, Refusal, no_such_device
+from tasks.models import EventKind, Handoff, Task
+from tasks.models.handoff import OPEN
+from tasks.models.task import LIVE
 
 
 @contextmanager
@@ -45,9 +48,30 @@ def edit_device(actor: Actor, device_id: Id, name: str, pool: Pool | None = None
         actor.require_operator(pool.pk)
         device = change.device
         if (device.name, device.pool_id) != (name, pool.pk):
+            if device.pool_id != pool.pk:
+                _leave_pool(change)
             device.name, device.pool_id = name, pool.pk
             change.record(EventKind.DEVICE_EDITED, name=name, pool=pool.name)
         return device
+
+
+def why_it_cannot_move(device_id: UUID) -> str | None:
+    """A job belongs to one pool from start to end, so a phone moves only between jobs."""
+    if Task.objects.filter(LIVE, device=device_id).exists() or Handoff.objects.filter(OPEN, device=device_id).exists():
+        return "The phone has a job under way or a question open. Let that end, or cancel it, and then move the phone."
+    return None
+
+
+def _leave_pool(change: Change) -> None:
+    if why := why_it_cannot_move(change.device.pk):
+        raise Refusal(Code.DEVICE_BUSY, why)
+    _end_sessions(change)  # or the next job in one would be told how the old pool's ended
+
+
+def _end_sessions(change: Change) -> None:
+    for session in change.device.sessions.filter(ended_at__isnull=True):
+        deadlines.settle_session(change, change.track(session))
+        endings.end(change, session)
 
 
 def rotate_token(actor: Actor, device_id: Id) -> str:
@@ -66,9 +90,7 @@ def retire_device(actor: Actor, device_id: Id) -> Device:
     """Take the phone out of service for good, ending its sessions. Its history stays."""
     with _operating(actor, device_id) as change:
         if change.device.retired_at is None:
-            for session in change.device.sessions.filter(ended_at__isnull=True):
-                deadlines.settle_session(change, change.track(session))
-                endings.end(change, session)
+            _end_sessions(change)
             change.device.retired_at = change.now
             change.record(EventKind.RETIRED)
             mark_offline(change)

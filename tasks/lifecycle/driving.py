@@ -13,7 +13,7 @@ from tasks.models import Status, Task, Turn
 
 
 def open_turn(change: Change, task: Task, report: protocol.TurnOpened) -> None:
-    if not task.driven or task.status != Status.RUNNING or report.number <= task.turn_number:
+    if not task.job.driven or task.status != Status.RUNNING or report.number <= task.turn_number:
         return
     endings.close_turn(task)
     endings.stop_clock(change, task)
@@ -39,9 +39,9 @@ def waiting_turn(task: Task) -> Turn | None:
 def act_on_turn(actor: Actor, task_id: Id, number: int, action: dict[str, Any], session_id: Id | None = None) -> Task:
     """A turn takes one action, once. The same action again changes nothing."""
     with changing_task(actor, task_id, session_id) as (change, task):
-        if not task.driven:
+        if not task.job.driven:
             raise BadInput("This task plans its own steps. Start one with drive: true.")
-        if actor.user_id != task.user_id:
+        if actor.user_id != task.job.user_id:
             raise Refusal(Code.NOT_THE_DRIVER, "Only the user who started a task may act in it.")
         actor.require_operator(change.device.pool_id)
         identity = [str(task.pk), number, action]

@@ -1,4 +1,4 @@
-"""How tasks, handoffs and sessions end, within a change."""
+"""How tasks, jobs, handoffs and sessions end, within a change."""
 
 from tasks.lifecycle import deeds
 from tasks.lifecycle.actors import Actor
@@ -9,6 +9,8 @@ from tasks.models import (
     EventKind,
     Handoff,
     HandoffState,
+    Job,
+    JobOutcome,
     Session,
     Status,
     StopReason,
@@ -18,17 +20,29 @@ from tasks.models import (
 )
 from tasks.models.handoff import OPEN
 
+_OUTCOME_OF_CLOSING = {
+    CloseReason.CANCELLED: JobOutcome.CANCELLED,
+    CloseReason.SESSION_ENDED: JobOutcome.CANCELLED,
+    CloseReason.DISMISSED: JobOutcome.DISMISSED,
+    CloseReason.UNANSWERED: JobOutcome.UNANSWERED,
+    CloseReason.SESSION_EXPIRED: JobOutcome.UNANSWERED,
+}
+
 
 def complete(
     change: Change,
     terminal: Terminal,
     message: str,
     *,
+    outcome: JobOutcome | None = None,
     reason: StopReason | None = None,
     by: Actor | None = None,
     accounted_for: bool = False,
 ) -> None:
-    """End the device's live task. `accounted_for`: its phone has reported all that it did."""
+    """End the device's live task, and unless it asks a question its job.
+
+    `outcome` is needed where the terminal does not name it. `accounted_for`: its phone has reported all that it did.
+    """
     task = change.task
     assert task is not None
     if task.status == Status.PENDING:
@@ -43,10 +57,19 @@ def complete(
     change.task = None
     change.needs_follow_up = True
     change.record(EventKind.COMPLETED, task, by=by, terminal=terminal, reason=reason)
+    if terminal != Terminal.NEEDS_USER_CONTROL:
+        _end_job(change, task.job, outcome or JobOutcome(terminal), message)
+
+
+def _end_job(change: Change, job: Job, outcome: JobOutcome, summary: str) -> None:
+    """The one place where a job gets its outcome. Whatever followed it, a no that stands decides."""
+    job.outcome = JobOutcome.DECLINED if job.noes else outcome
+    job.summary, job.ended_at = summary, change.now
 
 
 def stop(change: Change, reason: StopReason, message: str) -> None:
-    complete(change, Terminal.STOPPED_BY_USER, message, reason=reason)
+    outcome = JobOutcome.DISPLACED if reason == StopReason.DISPLACED else JobOutcome.CANCELLED
+    complete(change, Terminal.STOPPED_BY_USER, message, outcome=outcome, reason=reason)
 
 
 def stop_clock(change: Change, task: Task) -> None:
@@ -73,12 +96,15 @@ def close(
     handoff.state, handoff.close_reason, handoff.ended_at = HandoffState.CLOSED, reason, change.now
     change.needs_follow_up = True
     change.record(EventKind.HANDOFF_CLOSED, handoff.task, by=by, reason=reason, text=text)
+    _end_job(change, handoff.task.job, _OUTCOME_OF_CLOSING[reason], reason.sentence((by or change.actor).name))
 
 
 def close_handoffs(change: Change, session: Session, reason: CloseReason, *, by: Actor | None = None) -> None:
     still_open = Handoff.objects.filter(OPEN, device=change.device, task__session=session)
-    for stored in still_open.select_related("task"):
-        handoff = change.tracked(Handoff, stored.pk) or change.track(stored)
+    for stored in still_open.select_related("task__job"):
+        if (handoff := change.tracked(Handoff, stored.pk)) is None:
+            handoff = change.track(stored)
+            change.track_task(handoff.task)
         if handoff.is_open:  # this very change may have closed it
             close(change, handoff, reason, by=by)
 

@@ -9,7 +9,7 @@ from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.logins import keeping
 from tasks.lifecycle.reading import read_task
 from tasks.lifecycle.refusals import BadInput, Code, Refusal
-from tasks.lifecycle.starting import Job, add_task
+from tasks.lifecycle.starting import add_task
 from tasks.models import CloseReason, Continuation, EventKind, Handoff, HandoffState, Task
 
 
@@ -62,9 +62,8 @@ def answer_within(change: Change, task: Task, answer: Answer) -> None:
     login_id = keeping.remember(change, handoff, answer).pk if answer.remember else answer.login_id
 
     change.record(EventKind.ANSWERED, task, approved=decided.approved)
-    successor = add_task(change, Job.continuing(task), task.session_id, task.expires_at, parent=task)
-    deeds.inherit(successor, task)
-    deeds.note_answer(successor, handoff, decided.kind, change.actor.name)
+    successor = add_task(change, task.job, task.expires_at, parent=task)
+    deeds.note_answer(task.job, handoff, decided.kind, change.actor.name)
     successor.guidance, successor.last_guidance_id = task.guidance, task.last_guidance_id
     handoff.state, handoff.ended_at, handoff.continued_by_id = HandoffState.ANSWERED, change.now, successor.pk
 

@@ -39,11 +39,11 @@ locked_devices = Device.objects.select_for_update(of=["self"], no_key=True).filt
 _with_live_task: QuerySet[Device] = locked_devices.annotate(
     live_task=FilteredRelation("tasks", condition=Q(tasks__deadline__isnull=False)),
     version_at_first=Subquery(Device.objects.filter(pk=OuterRef("pk")).values("version")),
-).select_related("live_task")  # type: ignore[misc]
+).select_related("live_task__job")  # type: ignore[misc]
 _lock_device = Compiled(_with_live_task.filter(pk=AN_ID))
 _lock_device_of_session = Compiled(_with_live_task.filter(sessions=AN_ID))
 _lock_device_of_task = Compiled(_with_live_task.filter(tasks=AN_ID))
-_task_and_handoff = Compiled(Task.objects.filter(pk=AN_ID).select_related("handoff"))
+_task_and_handoff = Compiled(Task.objects.filter(pk=AN_ID).select_related("job", "handoff"))
 
 
 def _lock(query: Compiled[Device], pk: UUID) -> tuple[Device | None, Task | None]:
@@ -59,13 +59,12 @@ def _lock(query: Compiled[Device], pk: UUID) -> tuple[Device | None, Task | None
 def _changing(actor: Actor, missing: Callable[[], Refusal], lock: Compiled[Device], pk: UUID) -> Iterator[Change]:
     with transaction.atomic():
         device, task = _lock(lock, pk)
-        if device is None or not actor.reaches(device):
+        if device is None:
             raise missing()
         change = Change(actor, device, timezone.now())
         change.track(device)
         if task:
-            task.device = device
-            change.task = change.track(task)
+            change.task = change.track_task(task)
         deadlines.settle(change)
         yield change
         deadlines.schedule(change)
@@ -75,6 +74,8 @@ def _changing(actor: Actor, missing: Callable[[], Refusal], lock: Compiled[Devic
 @contextmanager
 def changing_device(actor: Actor, device_id: Id) -> Iterator[Change]:
     with _changing(actor, no_such_device, _lock_device, lookup_id(device_id)) as change:
+        if not actor.reaches(change.device.pool_id):
+            raise no_such_device()
         yield change
 
 
@@ -83,7 +84,7 @@ def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Ses
     pk = lookup_id(session_id)
     with _changing(actor, no_such_session, _lock_device_of_session, pk) as change:
         session = Session.objects.filter(pk=pk).first()
-        if session is None:
+        if session is None or not actor.reaches(change.device.pool_id):
             raise no_such_session()
         deadlines.settle_session(change, change.track(session))
         yield change, session
@@ -93,25 +94,25 @@ def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Ses
 def changing_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Iterator[tuple[Change, Task]]:
     pk = lookup_id(task_id)
     with _changing(actor, no_such_task, _lock_device_of_task, pk) as change:
-        task = change.tracked(Task, pk) or _completed_task(change, pk)
-        if session_id is not None and lookup_id(session_id) != task.session_id:
-            raise no_such_task()
+        task = task_within(change, pk)
+        check_reach(actor, task, session_id)
         yield change, task
 
 
-def newest_of_chain(change: Change, task: Task) -> Task:
-    """Ready to be changed, like the task itself."""
-    while (pk := task.continuation_id) is not None:
-        task = change.tracked(Task, pk) or _completed_task(change, pk)
-    return task
+def check_reach(actor: Actor, task: Task, session_id: Id | None) -> None:
+    """A task belongs to the pool in which it happened, wherever its phone is now."""
+    if not actor.reaches(task.job.pool_id) or (session_id is not None and lookup_id(session_id) != task.session_id):
+        raise no_such_task()
 
 
-def _completed_task(change: Change, pk: UUID) -> Task:
+def task_within(change: Change, pk: UUID) -> Task:
+    """One of the locked device's tasks, ready to be changed."""
+    if tracked := change.tracked(Task, pk):
+        return tracked
     task = _task_and_handoff.first(pk)
     if task is None:
         raise no_such_task()
-    task.device = change.device
-    change.track(task)
+    change.track_task(task)
     if task.asked:
         change.track(task.asked)
         if task.asked.is_open and task.expires_at <= change.now:

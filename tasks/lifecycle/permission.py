@@ -42,7 +42,7 @@ def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves
     if approves and handoff.stopped and setting != Pool.CallersApprove.EVERYTHING:
         if handoff.stopped["kind"] in MONEY:
             raise _needs_a_person(handoff, setting, "approve a step that may move money")
-        if handoff.task.driven and handoff.task.user_id == actor.user_id:
+        if handoff.task.job.driven and handoff.task.job.user_id == actor.user_id:
             raise _needs_a_person(handoff, setting, "approve a step of a task that you drive")
 
 

@@ -3,7 +3,7 @@
 from devices import protocol
 from devices.ids import lookup_id
 from devices.models import Device
-from tasks.lifecycle import deeds, driving, endings, results, screenshots, unattended, usage
+from tasks.lifecycle import deeds, driving, endings, results, screenshots, unattended
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.answering import answer_if_stored
@@ -63,11 +63,13 @@ def _start(change: Change, task: Task, report: protocol.Started) -> None:
 
 def _step(change: Change, task: Task, report: protocol.Stepped, stored: screenshots.Picture | None) -> None:
     deeds.note_step(task, report)
-    if task.step_count >= task.max_steps:
-        endings.complete(change, Terminal.ITERATION_LIMIT, f"It used all of its {task.max_steps} steps.")
+    _count_usage(task, report)
+    if task.step_count >= task.job.max_steps:
+        endings.complete(change, Terminal.ITERATION_LIMIT, f"It used all of its {task.job.max_steps} steps.")
         change.record(EventKind.LATE_STEP, task, summary=report.summary)
         return
     task.step_count += 1
+    task.job.steps += 1
     if report.logged_in:
         note_logged_in(change, task)
     change.weight = Weight.PROGRESS
@@ -90,6 +92,17 @@ def _step(change: Change, task: Task, report: protocol.Stepped, stored: screensh
     )
 
 
+def _count_usage(task: Task, report: protocol.Stepped | protocol.Finished) -> None:
+    job = task.job
+    task.tokens += report.tokens or 0
+    job.tokens += report.tokens or 0
+    job.model_calls += report.model_calls or 0
+    if isinstance(report, protocol.Stepped) and report.replayed:
+        job.replayed_steps += 1
+    if job.routine_version_id and report.fell_back_at and report.fell_back_at not in job.fell_back_at:
+        job.fell_back_at = [*job.fell_back_at, report.fell_back_at]
+
+
 def _pause(change: Change, task: Task) -> None:
     if task.pause_requested and task.status == Status.RUNNING:
         endings.stop_clock(change, task)
@@ -99,21 +112,21 @@ def _pause(change: Change, task: Task) -> None:
 
 
 def _finish(change: Change, task: Task, report: protocol.Finished, stored: screenshots.Picture | None) -> None:
-    usage.count(task, report)
+    _count_usage(task, report)
     accounted_for = task.device.reports_deeds
     match report:
         case protocol.Succeeded():
             task.data = report.data
-            declined = task.noes or report.declined
-            if not declined:
+            outcome = _outcome_of(task, report)
+            if outcome == JobOutcome.DONE:
                 results.insist_on_a_check(task, report)
-            task.outcome = JobOutcome.DECLINED if declined else JobOutcome.DONE
-            endings.complete(change, Terminal.OK, report.summary, accounted_for=accounted_for)
+            endings.complete(change, Terminal.OK, report.summary, outcome=outcome, accounted_for=accounted_for)
             if report.record is not None:
                 screenshots.count(task, protocol.json_bytes(report.record))
                 change.add(FinalScreen(task_id=task.pk, record=report.record))
         case protocol.Failed():
             task.data = report.data
+            task.job.own_fault = report.own_fault
             message, accounted_for = (
                 report.message or "The agent gave no reason.",
                 accounted_for and not report.lost_track,
@@ -128,7 +141,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
                     task=task,
                     device_id=task.device_id,
                     control_type=report.control_type,
-                    prompt=unattended.with_earlier_attempts(task, report.prompt),
+                    prompt=unattended.with_earlier_attempts(task.job, report.prompt),
                     fields=[{"name": asked.name, "label": asked.label or asked.name} for asked in report.fields or []],
                     memo=report.memo,
                     guarded=report.guarded and report.guarded.model_dump(),
@@ -137,7 +150,17 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
                     opened_at=change.now,
                 )
             )
+            deeds.note_question(task.job, handoff)
+            task.job.summary = handoff.headline
             answer_if_stored(change, handoff, report.login)
+
+
+def _outcome_of(task: Task, report: protocol.Succeeded) -> JobOutcome:
+    if task.job.noes or report.declined:
+        return JobOutcome.DECLINED
+    if task.job.unused_approval and task.device.reports_deeds:
+        return JobOutcome.NOT_CARRIED_OUT
+    return JobOutcome.SKIPPED if report.skipped else JobOutcome.DONE
 
 
 def _stopped_step(task: Task, report: protocol.Asked) -> SensitiveStep | None:
@@ -148,7 +171,7 @@ def _stopped_step(task: Task, report: protocol.Asked) -> SensitiveStep | None:
     if task.device.reports_deeds:
         return None  # the planner's own question
     # Where a guard is known to be at work, a step that is not named may be any step.
-    if task.device.kind == Device.Kind.RELAY or Handoff.objects.filter(task__in=task.chain()).exclude(stopped=None):
+    if task.device.kind == Device.Kind.RELAY or Handoff.objects.filter(task__job=task.job_id).exclude(stopped=None):
         return deeds.unnamed_step(report.prompt)
     return None
 
@@ -158,10 +181,10 @@ def _note_late_step(change: Change, report: protocol.Stepped) -> None:
     pk = lookup_id(report.task_id)
     task = change.tracked(Task, pk)
     if task is None and (task := Task.objects.filter(pk=pk, device=change.device).defer("data").first()):
-        task.device = change.device
-        change.track(task)
+        change.track_task(task)
     if task is None or task.started_at is None or report.seq <= task.last_seq:
         return
-    if (report.deed and task.approval) or not task.events.filter(kind=EventKind.LATE_STEP).exists():
+    if (report.deed and task.job.approval) or not task.events.filter(kind=EventKind.LATE_STEP).exists():
         deeds.note_step(task, report)
+        _count_usage(task, report)
         change.record(EventKind.LATE_STEP, task, summary=report.summary)

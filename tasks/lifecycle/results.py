@@ -39,5 +39,5 @@ def check_schema(schema: dict[str, Any] | None) -> None:
 
 
 def insist_on_a_check(task: Task, report: protocol.Succeeded) -> None:
-    if task.output_schema and not isinstance(report, Fitting):
-        raise Unchecked(task.output_schema, report)
+    if task.job.output_schema and not isinstance(report, Fitting):
+        raise Unchecked(task.job.output_schema, report)

@@ -55,7 +55,7 @@ def request_as_controller(actor: Actor, task_id: Id, given: Input | None = None)
             change.weight = Weight.REQUEST
         if given is None:
             return requests.add_request(change, "screenshot", {})
-        deeds.note_by_hand(task, task.asked, actor.name)
+        deeds.note_by_hand(task.job, task.asked, actor.name)
         return requests.add_request(change, "input", given.model_dump())
 
 
@@ -73,7 +73,7 @@ def _hold_control(change: Change, task: Task) -> bool:
         raise Refusal(Code.DEVICE_BUSY, f"{device.controller} is in control of the phone. Wait for them to finish.")
     newly_taken = not (held and device.controller_id and task.taken_over)
     if newly_taken:
-        task.taken_over = True
+        task.taken_over = task.job.let_through = True
         change.record(EventKind.TAKEN_OVER, task)
     device.controller_id, device.controlled_until = change.actor.user_id, change.now + CONTROL_TERM
     return newly_taken

@@ -44,13 +44,13 @@ def earlier_jobs(session: Session) -> list[dict[str, str]]:
     # A result can be a megabyte, and the device is locked: only its start is fetched, as text.
     as_text = Cast("data", TextField())
     newest = ended.order_by("-created_at").values_list(
-        "prompt", "terminal", "outcome", "message", Left(as_text, EARLIER_RESULT_CHARS), Length(as_text)
+        "job__prompt", "terminal", "job__outcome", "message", Left(as_text, EARLIER_RESULT_CHARS), Length(as_text)
     )
     jobs, room = [], EARLIER_RESULT_CHARS
     for prompt, terminal, outcome, message, data, data_chars in newest[:EARLIER_JOBS]:
         result = _shortened(f"{message} {data}", room, data_chars - len(data)) if data else _shortened(message, room)
         room = max(0, room - len(result))
-        ending = outcome if outcome == JobOutcome.DECLINED else terminal
+        ending = outcome if terminal == Terminal.OK and outcome != JobOutcome.DONE else terminal
         jobs.append({"prompt": _shortened(prompt, EARLIER_PROMPT_CHARS), "terminal": str(ending), "result": result})
     return jobs[::-1]
 

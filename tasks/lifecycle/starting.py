@@ -1,7 +1,7 @@
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -15,7 +15,7 @@ from tasks.lifecycle.locking import Id, changing_device, changing_session
 from tasks.lifecycle.reading import read_task
 from tasks.lifecycle.refusals import BadInput, Code, Refusal, no_such_session, routine_is_elsewhere, routine_is_retired
 from tasks.lifecycle.sessions import earlier_jobs, open_session
-from tasks.models import EventKind, Routine, Session, StopReason, Task, Terminal
+from tasks.models import EventKind, Job, Routine, Session, StopReason, Task, Terminal
 
 MAX_PROMPT_CHARS = 20_000
 MAX_RUN_S = 900
@@ -24,8 +24,8 @@ MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Job:
-    """What a task is to do, and within which limits."""
+class JobSpec:
+    """What a job is to do, and within which limits."""
 
     prompt: str
     per_call_timeout_s: float = 300
@@ -43,11 +43,6 @@ class Job:
         """A filter for the devices that can do it."""
         return dict.fromkeys(abilities.needed(self.driven, self.routine_version_id), True)
 
-    @classmethod
-    def continuing(cls, task: Task) -> Self:
-        same = cls(**{option.name: getattr(task, option.name) for option in fields(cls)})
-        return replace(same, fresh_start=False)
-
 
 # Which live task a start may stop: any, none, the one with this id, or (None) only the same user's own.
 Displace = bool | UUID | None
@@ -55,7 +50,7 @@ Displace = bool | UUID | None
 
 def start_task(
     actor: Actor,
-    job: Job,
+    spec: JobSpec,
     *,
     device_id: Id | None = None,
     session_id: Id | None = None,
@@ -69,14 +64,14 @@ def start_task(
             assert device_id is not None
             with changing_device(actor, device_id) as change:
                 session = open_session(change)
-                return start_within(change, job, session.pk, session.expires_at, displace, idempotency_key)
+                return start_within(change, spec, session, displace, idempotency_key)
         with changing_session(actor, session_id) as (change, session):
             if session.ended_at is not None:
                 raise no_such_session()
             if device_id is not None and lookup_id(device_id) != session.device_id:
                 raise BadInput("That session is on another device. Leave out device_id.")
             earlier = earlier_jobs(session)
-            task = start_within(change, job, session.pk, session.expires_at, displace, idempotency_key)
+            task = start_within(change, spec, session, displace, idempotency_key)
             task.earlier = earlier if task.live else None
             return task
 
@@ -85,22 +80,22 @@ def start_task(
             return False
         return session_id is None or Session.objects.filter(pk=lookup_id(session_id), device=first.device_id).exists()
 
-    return once(actor, job, idempotency_key, start, is_where_asked)
+    return once(actor, spec, idempotency_key, start, is_where_asked)
 
 
 def once(
-    actor: Actor, job: Job, key: str | None, start: Callable[[], Task], is_where_asked: Callable[[Task], bool]
+    actor: Actor, spec: JobSpec, key: str | None, start: Callable[[], Task], is_where_asked: Callable[[Task], bool]
 ) -> Task:
     """Start the job, unless this user has already with this idempotency key."""
     if (first := _first_with_key(actor, key)) is None:
-        results.check_schema(job.output_schema)
+        results.check_schema(spec.output_schema)
         try:
             return start()
         except (IntegrityError, Refusal):
             # A rival with the same key may have committed first. Our displacement was rolled back with the rest.
             if (first := _first_with_key(actor, key)) is None:
                 raise
-    if (first.prompt, first.inputs) != (job.prompt, job.inputs) or not is_where_asked(first):
+    if (first.job.prompt, first.job.inputs) != (spec.prompt, spec.inputs) or not is_where_asked(first):
         raise BadInput(
             f"That idempotency_key belongs to task {first.pk}, which has another prompt or phone. Nothing was "
             "started: give each job a key of its own."
@@ -111,36 +106,40 @@ def once(
 def _first_with_key(actor: Actor, key: str | None) -> Task | None:
     if key is None:
         return None
-    pk = Task.objects.filter(user=actor.user_id, idempotency_key=key).values_list("pk", flat=True).first()
+    pk = Job.objects.filter(user=actor.user_id, idempotency_key=key).values_list("pk", flat=True).first()
     return None if pk is None else read_task(actor, pk)
 
 
 def _may_displace(actor: Actor, live: Task, displace: Displace) -> bool:
     if displace is None:
-        return live.user_id == actor.user_id and live.batch_id is None
+        return live.job.user_id == actor.user_id and live.job.batch_id is None
     return displace is True or displace == live.pk
 
 
-def start_within(
-    change: Change, job: Job, session_id: UUID, expires_at: datetime, displace: Displace, key: str | None
-) -> Task:
+def start_within(change: Change, spec: JobSpec, session: Session, displace: Displace, key: str | None) -> Task:
     device = change.device
     change.actor.require_operator(device.pool_id)
-    if job.routine_version_id is not None:
-        _check_routine(Routine.objects.get(versions=job.routine_version_id), device)
-    if device.online and (why := abilities.why_unable(device, job.driven, job.routine_version_id)):
+    if spec.routine_version_id is not None:
+        _check_routine(Routine.objects.get(versions=spec.routine_version_id), device)
+    if device.online and (why := abilities.why_unable(device, spec.driven, spec.routine_version_id)):
         raise BadInput(why)
     if live := change.task:
         if not _may_displace(change.actor, live, displace):
-            whose = "a batch's" if live.batch_id else "yours" if live.user_id == change.actor.user_id else "not yours"
+            whose = (
+                "a batch's"
+                if live.job.batch_id
+                else "yours"
+                if live.job.user_id == change.actor.user_id
+                else "not yours"
+            )
             raise Refusal(
                 Code.DEVICE_BUSY,
                 f"Task {live.pk}, which is {whose}, is live on this phone. Wait for it to end. Pass displace: true "
                 "only if your user wants it stopped midway.",
             )
         endings.stop(change, StopReason.DISPLACED, "A newer task took its place on the phone.")
-    task = add_task(change, job, session_id, expires_at)
-    task.idempotency_key, task.displaced_id = key, live.pk if live else None
+    task = add_job(change, spec, session)
+    task.job.idempotency_key, task.job.displaced_id = key, live.pk if live else None
     if deadlines.is_lost(device, change.now):
         endings.complete(change, Terminal.DEVICE_OFFLINE, "The phone is offline.")
     return task
@@ -153,21 +152,33 @@ def _check_routine(routine: Routine, device: Device) -> None:
         raise routine_is_elsewhere(routine.name, routine.pool.name)
 
 
-def add_task(change: Change, job: Job, session_id: UUID, expires_at: datetime, parent: Task | None = None) -> Task:
-    """Make a pending task the live one of a device that has none."""
+def add_job(change: Change, spec: JobSpec, session: Session) -> Task:
+    """Begin a job on a device that has no live task. Returns its first task."""
+    job = Job(
+        pool_id=change.device.pool_id,
+        device=change.device,
+        session_id=session.pk,
+        user_id=change.actor.user_id,
+        asked_by=change.actor.name,
+        created_at=change.now,
+        **vars(spec),
+    )
+    return add_task(change, change.add(job), session.expires_at)
+
+
+def add_task(change: Change, job: Job, expires_at: datetime, parent: Task | None = None) -> Task:
+    """Make a pending task the job's newest, and the live one of a device that has none."""
     assert change.task is None
-    pk = new_id()
     task = Task(
-        pk=pk,
-        session_id=session_id,
+        pk=new_id() if parent else job.pk,
+        job=job,
+        session_id=job.session_id,
         device=change.device,
         parent_id=parent.pk if parent else None,
-        chain_id=parent.chain_id if parent else pk,
-        user_id=parent.user_id if parent else change.actor.user_id,
         created_at=change.now,
         expires_at=expires_at,
-        **asdict(job),
     )
+    job.newest_task_id, job.summary = task.pk, ""
     change.task = change.add(task)
     change.record(EventKind.CREATED, task)
     return task

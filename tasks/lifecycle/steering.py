@@ -5,7 +5,7 @@ from typing import Any
 from tasks.lifecycle import endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.locking import Id, changing_task, newest_of_chain
+from tasks.lifecycle.locking import Id, changing_task, task_within
 from tasks.lifecycle.refusals import Code, Refusal
 from tasks.models import CloseReason, EventKind, Status, StopReason, Task
 
@@ -49,9 +49,9 @@ def guide_task(actor: Actor, task_id: Id, text: str) -> Task:
 
 
 def cancel_task(actor: Actor, task_id: Id, session_id: Id | None = None, reason: str | None = None) -> Task:
-    """Stop the whole chain, whichever of its tasks is named. Returns its newest task."""
+    """Stop the whole job, whichever of its tasks is named. Returns its newest task."""
     with changing_task(actor, task_id, session_id) as (change, named):
-        task = newest_of_chain(change, named)
+        task = task_within(change, named.job.newest_task_id)
         if task.live:
             endings.stop(change, StopReason.CANCELLED, f"Cancelled: {reason}" if reason else "Cancelled.")
         elif task.is_asking:

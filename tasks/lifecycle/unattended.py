@@ -1,4 +1,4 @@
-"""What the monitor loop does to a chain of tasks, within a change, so that its own records share the transaction."""
+"""What the monitor loop does to a job, within a change, so that its own records share the transaction."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -8,13 +8,14 @@ from django.utils import timezone
 
 from devices.models import Device
 from tasks.lifecycle import deadlines, endings, handoffs
-from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.actors import SYSTEM, Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.locking import task_within
 from tasks.lifecycle.refusals import Refusal
 from tasks.lifecycle.sessions import open_session
-from tasks.lifecycle.starting import Job, add_task
-from tasks.models import Attempt, CloseReason, EventKind, Handoff, Session, StopReason, Task
+from tasks.lifecycle.starting import JobSpec, add_job
+from tasks.models import Attempt, CloseReason, EventKind, Handoff, Job, Session, StopReason, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
@@ -39,27 +40,18 @@ def free_devices() -> QuerySet[Device]:
     )
 
 
-def start_chain(change: Change, job: Job, ttl_s: float) -> Task:
-    """A first task in a session of its own, on a device that is free."""
-    session = open_session(change, ttl_s)
-    return add_task(change, job, session.pk, session.expires_at)
+def start_job(change: Change, spec: JobSpec, ttl_s: float) -> Task:
+    """In a session of its own, on a device that is free. Returns its first task."""
+    return add_job(change, spec, open_session(change, ttl_s))
 
 
-def open_chain(change: Change, session_id: UUID, chain_id: UUID) -> list[Task]:
-    """The chain, oldest first, with its deadlines settled and its last task ready to be changed.
-
-    It is empty if retention has deleted it.
-    """
-    stored = Task.objects.filter(session=session_id, chain_id=chain_id).select_related("handoff__continuation")
-    by_parent = {task.parent_id: task for task in stored}
-    chain: list[Task] = []
-    while task := by_parent.get(chain[-1].pk if chain else None):
-        chain.append(change.tracked(Task, task.pk) or task)
-    if chain:
-        if chain[-1].asked:
-            change.track(chain[-1].asked)
-        deadlines.settle_session(change, change.track(Session.objects.get(pk=session_id)))
-    return chain
+def open_job(change: Change, job_id: UUID) -> Task | None:
+    """The job's newest task, with its deadlines settled and ready to be changed. None if retention has deleted it."""
+    if (job := Job.objects.filter(pk=job_id).select_related("session").first()) is None:
+        return None
+    task = task_within(change, job.newest_task_id)
+    deadlines.settle_session(change, change.tracked(Session, job.session_id) or change.track(job.session))
+    return task
 
 
 def approve(change: Change, task: Task, by: Actor) -> bool:
@@ -73,27 +65,28 @@ def approve(change: Change, task: Task, by: Actor) -> bool:
 
 
 def give_up(change: Change, handoff: Handoff) -> None:
-    endings.close(change, handoff, CloseReason.UNANSWERED)
+    endings.close(change, handoff, CloseReason.UNANSWERED, by=SYSTEM)
 
 
-def cancel(change: Change, last: Task, message: str) -> None:
+def cancel(change: Change, last: Task, message: str, by: Actor) -> None:
+    change.actor = by
     if last.live:
         endings.stop(change, StopReason.CANCELLED, message)
     elif last.is_asking:
         endings.close(change, last.handoff, CloseReason.CANCELLED)
 
 
-def close_chain(change: Change, last: Task) -> None:
-    """End the session of a chain that is over, unless someone has started work of their own in it."""
+def close_session(change: Change, last: Task) -> None:
+    """End the session of a job that is over, unless someone has started work of their own in it."""
     session = change.tracked(Session, last.session_id)
-    if session and session.ended_at is None and not session.tasks.exclude(chain_id=last.chain_id).exists():
+    if session and session.ended_at is None and not session.jobs.exclude(pk=last.job_id).exists():
         session.ended_at = change.now
         change.record(EventKind.SESSION_ENDED, session)
 
 
-def with_earlier_attempts(task: Task, question: str) -> str:
+def with_earlier_attempts(job: Job, question: str) -> str:
     """The question of a row that is being retried, with what was done for that row before."""
-    if (attempt := Attempt.of(task)) is None:
+    if (attempt := Attempt.of(job)) is None:
         return question
     earlier = Attempt.objects.filter(row=attempt.row_id, number__lt=attempt.number).order_by("number")
     accounts = " ".join(filter(None, (each.account for each in earlier.prefetch_related("deeds"))))
@@ -102,5 +95,5 @@ def with_earlier_attempts(task: Task, question: str) -> str:
 
 def why_asked(task: Task) -> str:
     """Why the batch's approval in advance left the task's question to a person, if it has one."""
-    attempt = Attempt.of(task)
+    attempt = Attempt.of(task.job)
     return attempt.why_asked if attempt and attempt.task_id == task.pk else ""

@@ -33,7 +33,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def show(task: Task, steps_after: int | None = None, *, with_picture: bool = False) -> TaskView:
-    view = task_view(task, lifecycle.newest_in_chains([task])[task.chain_id] if task.continuation_id else None)
+    view = task_view(task)
     if steps_after is not None:
         view["steps"] = step_views(
             task.steps.defer("record").filter(number__gt=steps_after, number__lte=task.step_count)
@@ -107,7 +107,8 @@ async def phone_task_monitor(actor: Actor, arguments: Monitor, offers: Offers) -
 
     - monitor_timed_out is true: no error, the task goes on. Call this again; do not start it anew.
     - turn is set: a task that you drive waits for phone_task_act.
-    - terminal is ok: read result. Its outcome is done, or declined if a person said no.
+    - terminal is ok: read result. Its outcome is done, skipped (nothing to do), declined (a person said no) or
+      not_carried_out (an approved step was not taken).
     - terminal is needs_user_control: the phone needs a person for a login, confirmation or CAPTCHA. Never
       decide this yourself. Ask your user error.prompt, send their answer with phone_task_message, and monitor
       the continuation_task_id that it returns. Or show them handoff.url, which keeps passwords out of this
@@ -139,7 +140,7 @@ async def monitor(actor: Actor, arguments: Monitor, offers: Offers) -> Monitored
         if offers.is_due(task):
             await offers.make(task.handoff)
             continue
-        if wants_more or task.awaits_action or task.continuation_id or lifecycle.awaits_showing(actor, task):
+        if wants_more or task.awaits_action or lifecycle.awaits_showing(actor, task):
             view = await in_thread(_show_to, actor, task, arguments)
         else:
             view = task_view(task)
@@ -168,7 +169,8 @@ class TaskPage(TypedDict):
 def phone_task_list(actor: Actor, arguments: Listing) -> TaskPage:
     """List tasks, newest first. Use it to find a task whose id you have lost. Where data_omitted is true, the
     task's data is too large for a list: phone_task_status has it."""
-    tasks = Task.objects.filter(actor.reach(), _place(actor, arguments)).select_related("device", "handoff")
+    tasks = Task.objects.filter(actor.reach("job__pool"), _place(actor, arguments))
+    tasks = tasks.select_related("job", "device", "handoff")
     lifecycle.settle_all(actor, tasks)
     if arguments.status is not None:
         tasks = tasks.filter(Q() if arguments.status == "completed" else LIVE, status=arguments.status)
@@ -186,10 +188,10 @@ def _listed(page: list[Task]) -> list[TaskView]:
     with_data = Task.objects.filter(pk__in=[task.pk for task in page if not task.live], data__isnull=False)
     if_small = Case(When(chars__lte=MAX_LISTED_DATA_CHARS, then="data"))
     data = dict(with_data.alias(chars=Length("data")).values_list("pk", if_small))
-    newest, views = lifecycle.newest_in_chains(page), []
+    views = []
     for task in page:
         task.data = data.get(task.pk)
-        views.append(task_view(task, newest.get(task.chain_id)))
+        views.append(task_view(task))
         if task.pk in data and task.data is None:
             views[-1]["data_omitted"] = True
     return views

@@ -1,4 +1,4 @@
-"""The pictures behind `screenshot_url`, for a key or a logged-in user who can reach the device."""
+"""The pictures behind `screenshot_url`, for a key or a logged-in user who can reach the job."""
 
 import base64
 import io
@@ -32,7 +32,7 @@ def screenshot(request: HttpRequest, task_id: UUID, moment: screenshots.Moment) 
             status=401,
             headers={"WWW-Authenticate": challenge()},
         )
-    if not Task.objects.filter(actor.reach(), pk=task_id).exists():
+    if not Task.objects.filter(actor.reach("job__pool"), pk=task_id).exists():
         raise Http404
     picture = screenshots.read(task_id, moment)
     if picture and "thumbnail" in request.GET:

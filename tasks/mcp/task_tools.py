@@ -10,7 +10,7 @@ from devices.ids import lookup_id
 from devices.models import Pool
 from devices.protocol import MAX_FIELDS
 from tasks import lifecycle, routines
-from tasks.lifecycle import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, MAX_TEXT_CHARS, Actor, Answer, Job, in_thread
+from tasks.lifecycle import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, MAX_TEXT_CHARS, Actor, Answer, JobSpec, in_thread
 from tasks.mcp.arguments import WAIT_S, AnyDevice, Name, Number, OneTask, Prompt, Seconds, Text
 from tasks.mcp.device_tools import given_or_default
 from tasks.mcp.elicitation import Offers
@@ -35,11 +35,11 @@ class RunTask(AnyDevice):
     """Use any free phone of this pool, in place of device_id. It stops no task: with none free, device_busy."""
     output_schema: dict[str, Any] | None = None
     """A JSON Schema that result.data must fit. Otherwise the task ends as agent_error, with error.data."""
-    per_call_timeout_s: Annotated[float, Field(ge=1, le=MAX_RUN_S), Number] = Job.per_call_timeout_s
+    per_call_timeout_s: Annotated[float, Field(ge=1, le=MAX_RUN_S), Number] = JobSpec.per_call_timeout_s
     """Seconds of running time allowed. Time pending or paused is not counted."""
-    queue_wait_timeout_s: Annotated[float, Field(ge=1, le=MAX_QUEUE_WAIT_S), Number] = Job.queue_wait_timeout_s
+    queue_wait_timeout_s: Annotated[float, Field(ge=1, le=MAX_QUEUE_WAIT_S), Number] = JobSpec.queue_wait_timeout_s
     """Seconds to wait for the phone to start it."""
-    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] = Job.max_steps
+    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] = JobSpec.max_steps
     drive: bool = False
     """Plan each step yourself, through phone_task_act. A phone that has no model of its own needs this."""
     timeout_s: Seconds = WAIT_S
@@ -104,13 +104,13 @@ def _start(actor: Actor, arguments: RunTask) -> Started:
             displace=arguments.displace,
             idempotency_key=key,
         )
-    return {**show(task), "displaced_task_id": str(task.displaced_id) if task.displaced_id else None}
+    return {**show(task), "displaced_task_id": str(task.job.displaced_id) if task.job.displaced_id else None}
 
 
-def _job(actor: Actor, arguments: RunTask, its_pool: Q) -> Job:
+def _job(actor: Actor, arguments: RunTask, its_pool: Q) -> JobSpec:
     options = arguments.model_dump(include={"per_call_timeout_s", "queue_wait_timeout_s", "max_steps", "output_schema"})
     if arguments.prompt:
-        return Job(arguments.prompt, driven=arguments.drive, **options)
+        return JobSpec(arguments.prompt, driven=arguments.drive, **options)
     pool_id = Pool.objects.filter(actor.reach("pk"), its_pool).values_list("pk", flat=True).first()
     return routines.job_for(routines.find(actor, str(arguments.routine), pool_id), arguments.inputs or {}, **options)
 

@@ -73,6 +73,8 @@ class TaskView(TypedDict):
     expires_at: str
     status: str
     terminal: str | None
+    job_id: str
+    job_outcome: str | None
     waiting_for: advice.WaitingFor | None
     result: ResultView | None
     error: ErrorView | None
@@ -116,21 +118,22 @@ def device_view(device: Device, *, is_default: bool, active_task_id: UUID | None
     }
 
 
-def task_view(task: Task, newest: Task | None = None) -> TaskView:
-    """`newest` is the last of its chain, if that is another task: the job's record is read from there."""
-    job = newest or task
+def task_view(task: Task) -> TaskView:
+    job = task.job
     return {
         "task_id": str(task.pk),
         "session_id": str(task.session_id),
         "device_id": str(task.device_id),
-        "prompt": task.prompt,
+        "prompt": task.job.prompt,
         "created_at": timestamp(task.created_at),
         "expires_at": timestamp(task.expires_at),
         "status": task.status,
         "terminal": task.terminal,
+        "job_id": str(job.pk),
+        "job_outcome": job.outcome,
         "waiting_for": advice.waiting_for(task),
         "result": _result_view(task),
-        "error": _error_view(task, job),
+        "error": _error_view(task),
         "handoff": _handoff_view(task.asked) if task.asked else None,
         "turn": {"number": task.turn_number, "briefing": None} if task.awaits_action else None,
         "continuation_task_id": _optional_id(task.continuation_id),
@@ -158,18 +161,19 @@ def _handoff_view(handoff: Handoff) -> HandoffView:
 def _result_view(task: Task) -> ResultView | None:
     if task.terminal != Terminal.OK:
         return None
-    return {"outcome": task.outcome, "summary": task.message, "data": task.data}
+    return {"outcome": task.job.outcome, "summary": task.message, "data": task.data}
 
 
-def _error_view(task: Task, job: Task) -> ErrorView | None:
+def _error_view(task: Task) -> ErrorView | None:
     if task.terminal in (None, Terminal.OK):
         return None
+    may_be_acting = task.job.outcome is None and task.job.newest_task_id != task.pk
     return {
         "message": task.message,
         "control_type": task.asked.control_type if task.asked else None,
         "prompt": task.asked.prompt if task.asked else None,
         "reason": task.stop_reason,
-        "may_have_acted": job.may_have_acted,
+        "may_have_acted": task.job.may_have_acted or may_be_acting,
         "data": task.data,
     }
 

@@ -4,6 +4,7 @@ from tasks.models.deed import Deed, SensitiveStep, StandingNo
 from tasks.models.event import ActorKind, Event, EventKind
 from tasks.models.handoff import CloseReason, Continuation, ControlType, Handoff, HandoffState
 from tasks.models.installation import Installation, Lease
+from tasks.models.job import Job, JobOutcome, Usage
 from tasks.models.lesson import Lesson
 from tasks.models.login import LoginTry, StoredLogin
 from tasks.models.note import PoolNote
@@ -11,7 +12,7 @@ from tasks.models.request import PhoneRequest
 from tasks.models.routine import Routine, RoutinePicture, RoutineVersion
 from tasks.models.schedule import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
 from tasks.models.submission import Submission
-from tasks.models.task import FinalScreen, JobOutcome, Session, Status, Step, StopReason, Task, Terminal, Turn, Usage
+from tasks.models.task import FinalScreen, Session, Status, Step, StopReason, Task, Terminal, Turn
 
 __all__ = [
     "ActorKind",
@@ -28,6 +29,7 @@ __all__ = [
     "Handoff",
     "HandoffState",
     "Installation",
+    "Job",
     "JobOutcome",
     "Lease",
     "Lesson",

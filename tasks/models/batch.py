@@ -10,8 +10,9 @@ from devices.ids import new_id
 from devices.models import Device, Pool
 from devices.protocol import MAX_NAME_CHARS
 from tasks.models.fields import JsonText
+from tasks.models.job import Job
 from tasks.models.routine import RoutineVersion
-from tasks.models.task import Task, Terminal
+from tasks.models.task import Terminal
 
 
 def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -115,6 +116,7 @@ class RowState(models.TextChoices):
     QUEUED = "queued", "Queued"
     ACTIVE = "active", "Active"
     DONE = "done", "Done"
+    SKIPPED = "skipped", "Skipped"
     DECLINED = "declined", "Declined"
     UNANSWERED = "unanswered", "Unanswered"
     NEEDS_ATTENTION = "needs_attention", "Needs attention"
@@ -144,6 +146,7 @@ class Batch(Plan, Cost):
 
     state = models.CharField(max_length=16, choices=BatchState, default=BatchState.DRAFT, editable=False)
     note = models.TextField(editable=False, help_text="Who paused or cancelled it, or why it paused itself.")
+    cancelled_by = models.TextField(db_default="", editable=False)
     tokens_forgiven = models.BigIntegerField(default=0, editable=False, help_text="Used before the cap was renewed.")
     offer_declined = models.BooleanField(default=False, editable=False, help_text="To replay its first rows' steps.")
     created_at = models.DateTimeField(editable=False, db_index=True)
@@ -194,6 +197,7 @@ class Row(models.Model):
     timeout_s = models.IntegerField(null=True, help_text="The time allowed, once a timeout has doubled it.")
     approved_by = models.JSONField(null=True, help_text="Names, over all its attempts.")
     never_repeat = models.BooleanField(db_default=False, help_text="Someone approved a step, or took the phone over.")
+    acted = models.BooleanField(db_default=False, help_text="One of its jobs that are over may have acted.")
     approval_spent = models.BooleanField(db_default=False)
 
     class Meta:
@@ -222,20 +226,19 @@ class Row(models.Model):
 
     @property
     def may_have_acted(self) -> bool:
-        # The monitor loop learns of a start only when the task ends.
-        return self.started_at is not None or self.state == RowState.ACTIVE
+        return self.acted or self.state == RowState.ACTIVE
 
 
 class Attempt(Cost):
-    """One try at a row: a session of its own, holding one chain of tasks."""
+    """One try at a row: a session of its own, holding one job."""
 
     row = models.ForeignKey(Row, models.CASCADE, related_name="attempts", db_index=False)
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="attempts", db_index=False)
     device = models.ForeignKey(Device, models.PROTECT, related_name="+", db_index=False)
     number = models.IntegerField()
     session_id = models.UUIDField()
-    chain_id = models.UUIDField(db_index=True)
-    task_id = models.UUIDField(help_text="The newest task of the chain that the monitor loop has seen.")
+    job_id = models.UUIDField(db_index=True)
+    task_id = models.UUIDField(help_text="The newest task of the job that the monitor loop has seen.")
     wait_until = models.DateTimeField(null=True, help_text="When to give up on that task's handoff.")
     why_asked = models.TextField(db_default="", help_text="Why the approval in advance left that handoff to a person.")
 
@@ -259,8 +262,8 @@ class Attempt(Cost):
         ]
 
     @classmethod
-    def of(cls, task: Task) -> "Attempt | None":
-        return cls.objects.filter(chain_id=task.chain_id).defer("data").first() if task.batch_id else None
+    def of(cls, job: Job) -> "Attempt | None":
+        return cls.objects.filter(job_id=job.pk).defer("data").first() if job.batch_id else None
 
     @property
     def account(self) -> str:

@@ -1,9 +1,10 @@
-"""The sensitive steps of a job, as a task's JSON columns hold them and the tools show them."""
+"""The sensitive steps of a job, as its JSON columns hold them and the tools show them."""
 
 from typing_extensions import TypedDict
 
 from devices.consent import UNKNOWN
 
+SAVE = "save"  # a routine's commit that needed no approval
 MONEY = ("pay", "transfer", "order", "blind", UNKNOWN)
 
 

@@ -34,6 +34,10 @@ class CloseReason(models.TextChoices):
     SESSION_ENDED = "session_ended", "Its session was ended"
     SESSION_EXPIRED = "session_expired", "Its session expired"
 
+    def sentence(self, who: str) -> str:
+        by_a_person = {"cancelled": f"{who} cancelled the job", "dismissed": f"{who} dismissed its question"}
+        return f"{by_a_person.get(self.value, self.label)}."
+
 
 # A query must use this very condition for the database to pick the partial indexes below.
 OPEN = Q(ended_at__isnull=True)
@@ -94,6 +98,10 @@ class Handoff(models.Model):
     @property
     def url(self) -> str:
         return f"{settings.BASE_URL}/handoffs/{self.pk}/"
+
+    @property
+    def headline(self) -> str:
+        return self.prompt.strip().partition("\n")[0] or "The phone needs a person"
 
     @property
     def is_open(self) -> bool:

@@ -1,16 +1,14 @@
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
-from typing_extensions import TypedDict
 
 from devices.ids import new_id
 from devices.models import Device
 from devices.protocol import MAX_NAME_CHARS
 from tasks.models.fields import JsonText
-from tasks.models.routine import RoutineVersion
+from tasks.models.job import Job
 
 if TYPE_CHECKING:
     from tasks.models.handoff import Handoff
@@ -35,13 +33,6 @@ class Terminal(models.TextChoices):
     ITERATION_LIMIT = "iteration_limit", "Out of steps"
 
 
-class JobOutcome(models.TextChoices):
-    """What `ok` amounts to."""
-
-    DONE = "done"
-    DECLINED = "declined"
-
-
 class StopReason(models.TextChoices):
     CANCELLED = "cancelled"
     SESSION_ENDED = "session_ended"
@@ -52,14 +43,6 @@ class StopReason(models.TextChoices):
 LIVE = Q(deadline__isnull=False)
 PICTURED = Q(screenshot_bytes__gt=0)
 UNMEASURED = Q(screenshot_bytes__isnull=True)
-ON_A_ROUTINE = Q(routine_version__isnull=False)
-
-
-class Usage(TypedDict):
-    steps: int
-    tokens: int
-    model_calls: int
-    replayed_steps: int
 
 
 class Session(models.Model):
@@ -79,31 +62,13 @@ class Session(models.Model):
 
 
 class Task(models.Model):
-    """One prompt, carried out on one device."""
+    """One stretch of a job on its phone: from its start or an answer, to its end or a question."""
 
     id = models.UUIDField(primary_key=True, default=new_id)
     session = models.ForeignKey(Session, models.CASCADE, related_name="tasks")
     device = models.ForeignKey(Device, models.PROTECT, related_name="tasks", db_index=False)
     parent = models.OneToOneField("self", models.CASCADE, null=True, related_name="successor")
-    chain_id = models.UUIDField(help_text="The first task of the chain of continuations.")
-    batch_id = models.UUIDField(null=True)
-    # No constraint: history outlives its users, and concurrent starts must not queue on one user's row.
-    user = models.ForeignKey(User, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False)
-    idempotency_key = models.CharField(max_length=MAX_NAME_CHARS, null=True)
-    displaced_id = models.UUIDField(null=True, help_text="The task that it stopped in order to start.")
-
-    prompt = models.TextField()
-    fresh_start = models.BooleanField(default=False)
-    per_call_timeout_s = models.FloatField()
-    queue_wait_timeout_s = models.FloatField()
-    max_steps = models.IntegerField()
-    driven = models.BooleanField(default=False, help_text="Its caller plans each step.")
-    # No constraint: a version is never deleted, and a batch's starts must not queue on its row.
-    routine_version = models.ForeignKey(
-        RoutineVersion, models.DO_NOTHING, null=True, related_name="tasks", db_index=False, db_constraint=False
-    )
-    inputs = JsonText(null=True, help_text="The routine's.")
-    output_schema = JsonText(null=True)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="tasks")
     earlier = models.JSONField(null=True, help_text="How the session's earlier jobs ended, until the phone has it.")
 
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
@@ -121,17 +86,6 @@ class Task(models.Model):
     turn_since = models.DateTimeField(null=True, help_text="Set while the phone waits for its caller's action.")
     action = JsonText(null=True, help_text="The latest turn's, until the phone's next report.")
 
-    # The job's record. A continuation inherits it, so the newest task of a chain speaks for all of it.
-    deeds = models.JSONField(default=list, help_text="Sensitive steps that were carried out, or may have been.")
-    approval = models.JSONField(null=True, help_text="The step that is approved, until the phone reports it.")
-    noes = models.JSONField(default=list, help_text="Each no that no later yes has overturned.")
-    acted = models.BooleanField(default=False, help_text="The phone was touched, or nobody can tell.")
-    earlier_steps = models.IntegerField(default=0)
-    earlier_tokens = models.BigIntegerField(default=0)
-    chain_model_calls = models.BigIntegerField(default=0)
-    chain_replayed_steps = models.IntegerField(default=0)
-    fell_back_at = models.JSONField(default=list, help_text="The routine's steps that a model or person took over.")
-
     created_at = models.DateTimeField(db_index=True)
     offered_at = models.DateTimeField(null=True, help_text="Since when its phone could start this continuation.")
     started_at = models.DateTimeField(null=True)
@@ -142,7 +96,6 @@ class Task(models.Model):
     deadline = models.DateTimeField(null=True, help_text="The earliest of its deadlines, while it is live.")
 
     terminal = models.CharField(max_length=32, choices=Terminal, null=True)
-    outcome = models.CharField(max_length=16, choices=JobOutcome, null=True)
     stop_reason = models.CharField(max_length=16, choices=StopReason, null=True)
     message = models.TextField(help_text="The result's summary, or what went wrong.")
     data = JsonText(null=True)
@@ -150,11 +103,6 @@ class Task(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["device"], condition=LIVE, name="one_live_task_a_device"),
-            models.UniqueConstraint(
-                fields=["user", "idempotency_key"],
-                condition=Q(idempotency_key__isnull=False),
-                name="one_task_an_idempotency_key",
-            ),
             models.CheckConstraint(
                 condition=Q(status=Status.COMPLETED, terminal__isnull=False, deadline__isnull=True)
                 | Q(
@@ -173,12 +121,10 @@ class Task(models.Model):
             models.Index(
                 fields=["terminal", "-created_at"], condition=Q(terminal__isnull=False), name="tasks_by_terminal"
             ),
-            models.Index(fields=["-created_at"], condition=Q(outcome=JobOutcome.DECLINED), name="declined_tasks"),
-            models.Index(fields=["routine_version", "-created_at"], condition=ON_A_ROUTINE, name="tasks_by_routine"),
         ]
 
     def __str__(self) -> str:
-        return self.prompt[:80]
+        return str(self.job)
 
     @property
     def live(self) -> bool:
@@ -187,33 +133,6 @@ class Task(models.Model):
     @property
     def awaits_action(self) -> bool:
         return self.turn_since is not None and not self.pause_requested
-
-    @property
-    def may_have_acted(self) -> bool:
-        return self.acted or (self.live and self.started_at is not None)
-
-    @property
-    def declined_by(self) -> str | None:
-        """Whose no still stands."""
-        return self.noes[-1]["by"] if self.noes else None
-
-    @property
-    def chain_steps(self) -> int:
-        return self.earlier_steps + self.step_count
-
-    @property
-    def chain_tokens(self) -> int:
-        return self.earlier_tokens + self.tokens
-
-    @property
-    def usage(self) -> Usage:
-        """Of its chain, up to and including it."""
-        return {
-            "steps": self.chain_steps,
-            "tokens": self.chain_tokens,
-            "model_calls": self.chain_model_calls,
-            "replayed_steps": self.chain_replayed_steps,
-        }
 
     @property
     def asked(self) -> "Handoff | None":
@@ -229,7 +148,7 @@ class Task(models.Model):
 
     def chain(self) -> models.QuerySet["Task"]:
         """The first task and all its continuations, oldest first."""
-        return Task.objects.filter(session=self.session_id, chain_id=self.chain_id).order_by("created_at")
+        return Task.objects.filter(job=self.job_id).order_by("created_at")
 
 
 class Step(models.Model):

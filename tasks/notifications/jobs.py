@@ -67,6 +67,6 @@ def delete_old_deliveries() -> None:
 def _announce(target: Target, handoffs: QuerySet[Handoff]) -> int:
     told = Delivery.objects.filter(handoff=OuterRef("pk"), target=target, topic=Topic.HANDOFF_OPENED)
     news = handoffs.filter(~Exists(told), held_for=None, device__pool=target.pool_id, opened_at__gte=target.created_at)
-    found = list(news.select_related("task", "device")[:ROWS_AT_ONCE])
+    found = list(news.select_related("task__job", "device")[:ROWS_AT_ONCE])
     messages.announce(target, found)
     return len(found)

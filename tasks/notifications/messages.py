@@ -54,7 +54,7 @@ def queue_reminder(notice: Delivery, at: datetime) -> None:
 
 
 def _notice(target: Target, handoff: Handoff) -> Delivery:
-    question, goal = excerpt(handoff.prompt), excerpt(handoff.task.prompt)
+    question, goal = excerpt(handoff.prompt), excerpt(handoff.task.job.prompt)
     return Delivery(
         target=target,
         handoff=handoff,
@@ -62,7 +62,7 @@ def _notice(target: Target, handoff: Handoff) -> Delivery:
         title=f"{handoff.get_control_type_display()} on {excerpt(handoff.device.name)}",
         body=f"Question: {question}\nGoal: {goal}",
         url=handoff.url,
-        next_attempt_at=handoff.opened_at + (HOLD_FOR_BATCH if handoff.task.batch_id else timedelta()),
+        next_attempt_at=handoff.opened_at + (HOLD_FOR_BATCH if handoff.task.job.batch_id else timedelta()),
         data={
             "task_id": str(handoff.pk),
             "control_type": handoff.control_type,
@@ -71,7 +71,7 @@ def _notice(target: Target, handoff: Handoff) -> Delivery:
             "device_id": str(handoff.device_id),
             "device": handoff.device.name,
             "pool": target.pool.name,
-            "batch_id": handoff.task.batch_id and str(handoff.task.batch_id),
+            "batch_id": handoff.task.job.batch_id and str(handoff.task.job.batch_id),
             "opened_at": handoff.opened_at.isoformat(),
         },
     )

@@ -74,11 +74,7 @@ def _attempt(delivery: Delivery) -> bool:
 def _still_wanted(delivery: Delivery) -> bool:
     if (handoff := delivery.handoff) is None:
         return True
-    return (
-        handoff.is_open
-        and handoff.task.expires_at > timezone.now()
-        and handoff.device.pool_id == delivery.target.pool_id
-    )
+    return handoff.is_open and handoff.task.expires_at > timezone.now()
 
 
 def _retry_at(topic: str, attempts: int, now: datetime) -> datetime | None:

@@ -20,16 +20,16 @@ class DoneJob:
 
     def __init__(self, actor: Actor, task_id: UUID | str) -> None:
         self.last = lifecycle.read_newest(actor, task_id)
-        if self.last.outcome != JobOutcome.DONE:
+        if self.last.job.outcome != JobOutcome.DONE:
             raise BadInput(f"Only a job that is done can teach a routine, and this one {_how_it_stands(self.last)}.")
-        steps = Step.objects.filter(task__in=self.last.chain()).order_by("task__earlier_steps", "number")
+        steps = Step.objects.filter(task__job=self.last.job_id).order_by("task__created_at", "number")
         self.steps = list(steps[: MAX_RECORDS + 1])
 
     def recording(self, inputs: Inputs = None) -> formats.Recording:
         last = self.last
         end = FinalScreen.objects.filter(task=last).values_list("record", flat=True).first()
         records = [step.record for step in self.steps]
-        return formats.Recording(last.prompt, records, end, last.data, last.message, inputs or last.inputs)
+        return formats.Recording(last.job.prompt, records, end, last.data, last.message, inputs or last.job.inputs)
 
     def learn(self, prompt: str, inputs: Inputs = None, by_hand: bool = False) -> formats.Routine:
         with as_refusals():
@@ -39,7 +39,7 @@ class DoneJob:
         # A screenshot shows what its step led to, which is the screen that the next step acted on.
         before = [None, *((step.task_id, step.number) if step.has_screenshot else None for step in self.steps)]
         screenshots = [before[step.source] for step in recipe.steps]
-        return Draft(self.last.device.pool_id, recipe, output_schema, origin, self.last.chain_id, screenshots)
+        return Draft(self.last.job.pool_id, recipe, output_schema, origin, self.last.job_id, screenshots)
 
 
 def recording_of(actor: Actor, task_id: UUID | str, inputs: Inputs = None) -> formats.Recording:
@@ -64,7 +64,7 @@ def draft_from(
     """Without an `output_schema`, it takes the job's."""
     job = DoneJob(actor, task_id)
     origin = "Taught by hand" if by_hand else "Learnt from a job"
-    return job.draft(job.learn(prompt, inputs, by_hand), output_schema or job.last.output_schema, origin)
+    return job.draft(job.learn(prompt, inputs, by_hand), output_schema or job.last.job.output_schema, origin)
 
 
 def save(
@@ -87,4 +87,4 @@ def save(
 def _how_it_stands(last: Task) -> str:
     if last.live or last.is_asking:
         return "has not ended"
-    return f"ended as {last.outcome or last.terminal}"
+    return f"ended as {last.job.outcome or last.terminal}"

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from devices import routines as formats
 from tasks.lifecycle import Actor, BadInput
-from tasks.models import JobOutcome, RoutineVersion, Status
+from tasks.models import JobOutcome, RoutineVersion
 from tasks.routines.keeping import keep_as_next
 from tasks.routines.learning import DoneJob
 
@@ -26,8 +26,8 @@ class Fallbacks(NamedTuple):
 
 def fallbacks(version: RoutineVersion) -> Fallbacks:
     """Over its recent runs. A step that is left to the model on purpose is no fallback."""
-    ended = version.tasks.filter(status=Status.COMPLETED, successor=None).exclude(parent=None, started_at=None)
-    runs = list(ended.order_by("-created_at").values_list("pk", "outcome", "fell_back_at")[:RECENT_RUNS])
+    ended = version.jobs.filter(outcome__isnull=False, acted=True)
+    runs = list(ended.order_by("-created_at").values_list("newest_task_id", "outcome", "fell_back_at")[:RECENT_RUNS])
     to_replay = _to_replay(version.recipe)
     counts = Counter(step for _, _, steps in runs for step in to_replay.intersection(steps))
     repaired = {step: pk for pk, outcome, steps in reversed(runs) if outcome == JobOutcome.DONE for step in steps}
@@ -36,7 +36,9 @@ def fallbacks(version: RoutineVersion) -> Fallbacks:
 
 def save_repair(actor: Actor, version: RoutineVersion, task_id: UUID | str) -> RoutineVersion:
     job = DoneJob(actor, task_id)
-    if job.last.routine_version_id != version.pk or _to_replay(version.recipe).isdisjoint(job.last.fell_back_at):
+    if job.last.job.routine_version_id != version.pk or _to_replay(version.recipe).isdisjoint(
+        job.last.job.fell_back_at
+    ):
         raise BadInput("That job is not a run of this version that fell back, so it repairs nothing.")
     recipe = _with_its_marks(_relearn(job, version.prompt), job, version.recipe)
     draft = job.draft(recipe, version.output_schema, f"Repaired from a run of version {version.number}")

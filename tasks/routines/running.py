@@ -8,7 +8,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from devices.protocol import storable_text
 from devices.routines.template import Template
 from tasks import lifecycle
-from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, Job
+from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, JobSpec
 from tasks.models import Routine, RoutineVersion
 from tasks.routines.errors import as_refusals, no_such_routine
 
@@ -43,8 +43,8 @@ def find(actor: Actor, name: str, pool_id: int | None = None) -> RoutineVersion:
     return in_use[0].latest
 
 
-def job_for(version: RoutineVersion, inputs: Mapping[str, str], **options: Any) -> Job:
-    """`options` are a `Job`'s. Without an `output_schema` among them, the routine's own holds."""
+def job_for(version: RoutineVersion, inputs: Mapping[str, str], **options: Any) -> JobSpec:
+    """`options` are a `JobSpec`'s. Without an `output_schema` among them, the routine's own holds."""
     with as_refusals():
         values = version.recipe.values(inputs)
     for name, value in values.items():
@@ -54,4 +54,4 @@ def job_for(version: RoutineVersion, inputs: Mapping[str, str], **options: Any) 
     if sum(map(len, template.plain)) + sum(len(values[name]) for name in template.pieces[1::2]) > MAX_PROMPT_CHARS:
         raise BadInput(f"With these inputs the prompt would be longer than {MAX_PROMPT_CHARS:,} characters.")
     options["output_schema"] = options.get("output_schema") or version.output_schema
-    return Job(template.fill(values), routine_version_id=version.pk, inputs=values, **options)
+    return JobSpec(template.fill(values), routine_version_id=version.pk, inputs=values, **options)

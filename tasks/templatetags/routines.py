@@ -31,4 +31,4 @@ def left_to_decide(recipe: Routine) -> int:
 
 @register.filter
 def lesson_of(task: Task) -> Lesson | None:
-    return Lesson.objects.filter(pk=task.chain_id).first() if task.driven else None
+    return Lesson.objects.filter(pk=task.job_id).first() if task.job.driven else None

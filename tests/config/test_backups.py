@@ -70,7 +70,10 @@ def test_a_backup_of_a_running_server_comes_back_with_its_phones_paused(saved, t
     with Server(tmp_path) as restored:
         assert "not a whole backup" in restored.run("restore", tmp_path / "cut.zip", check=False).stderr
         assert "Every phone is paused" in restored.run("restore", backup).stdout
-        assert restored.evaluate("result = Device.objects.get().paused, Task.objects.get().prompt") == [True, AWKWARD]
+        assert restored.evaluate("result = Device.objects.get().paused, Task.objects.get().job.prompt") == [
+            True,
+            AWKWARD,
+        ]
 
 
 @pytest.mark.any_size

@@ -48,9 +48,11 @@ def test_the_demo_leads_to_a_paid_coffee_across_a_restart(tmp_path):
             assert client.outcome(payment)["error"]["control_type"] == "needs_confirmation"
             paying = client("phone_task_message", task_id=payment, approved=True)["continuation_task_id"]
             assert client.outcome(paying)["terminal"] == "ok"
-        a_row_is_done = "result = Task.objects.filter(terminal='ok').exclude(batch_id=None).exists()"
+        a_row_is_done = "result = Task.objects.filter(terminal='ok').exclude(job__batch_id=None).exists()"
         eventually(lambda: server.evaluate(a_row_is_done), 90)
-        usage = server.evaluate("result = Task.objects.filter(terminal='ok').exclude(batch_id=None).first().usage")
+        usage = server.evaluate(
+            "result = Task.objects.filter(terminal='ok').exclude(job__batch_id=None).first().job.usage"
+        )
         assert (usage["model_calls"], usage["replayed_steps"]) == (0, 5)
         phones = server.evaluate("result = Device.objects.count()")
         server.stop(signal.SIGINT)

@@ -100,8 +100,8 @@ class Phone:
 
     def given(self, actor, prompt="Buy coffee beans", **options):
         """A pending task on this phone."""
-        limits = {name: options.pop(name) for name in list(options) if hasattr(lifecycle.Job, name)}
-        return lifecycle.start_task(actor, lifecycle.Job(prompt, **limits), device_id=self.id, **options)
+        limits = {name: options.pop(name) for name in list(options) if hasattr(lifecycle.JobSpec, name)}
+        return lifecycle.start_task(actor, lifecycle.JobSpec(prompt, **limits), device_id=self.id, **options)
 
     def running(self, actor, *args, **options):
         task = self.given(actor, *args, **options)

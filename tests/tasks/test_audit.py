@@ -36,7 +36,7 @@ def test_a_job_is_one_line_with_who_asked_who_approved_and_what_was_done(pool, p
 
 
 def test_every_job_of_the_pool_and_no_other_is_there_as_text(monkeypatch, pool, phone, caller, clock):
-    monkeypatch.setattr(export, "TASKS_A_CHUNK", 2)
+    monkeypatch.setattr(export, "JOBS_A_CHUNK", 2)
     elsewhere = Phone(Pool.objects.create(name="depot")).connect()
     for prompt in ("=1+1", "@SUM(A1)", "plain"):
         for _ in range(3):

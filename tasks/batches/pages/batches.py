@@ -80,7 +80,7 @@ def row(request: HttpRequest, actor: Actor, batch_id: UUID, number: int) -> Http
     batch = batch_or_404(actor, batch_id)
     found = get_object_or_404(batch.rows, number=number)
     attempts = found.attempts.select_related("device").prefetch_related("deeds").order_by("-number")
-    kept = Task.objects.filter(actor.reach(), pk__in=[attempt.task_id for attempt in attempts])
+    kept = Task.objects.filter(actor.reach("job__pool"), pk__in=[attempt.task_id for attempt in attempts])
     context = {
         "batch": batch,
         "may_operate": actor.operates(batch.pool_id),

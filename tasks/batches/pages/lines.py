@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tasks.batches import record, results
 from tasks.batches.pages.standing import TONES
 from tasks.batches.template import fill
-from tasks.models import Batch, Handoff, RowState
+from tasks.models import Batch, Handoff
 from tasks.models.batch import Cost
 from tasks.models.handoff import OPEN
 
@@ -16,13 +16,13 @@ def lines_of(batch: Batch, numbers: Iterable[int]) -> list[dict[str, object]]:
     rows = batch.rows.filter(number__in=list(numbers)).select_related("latest__device", "pinned_to")
     if not batch.results:
         rows = rows.defer("latest__data")
-    asking = dict(Handoff.objects.filter(OPEN, task__batch_id=batch.pk).values_list("task__chain_id", "pk"))
+    asking = dict(Handoff.objects.filter(OPEN, task__job__batch_id=batch.pk).values_list("task__job", "pk"))
     return [
         {
             "row": row,
             "prompt": fill(batch.prompt, batch, row),
             "tone": TONES.get(row.state),
-            "outcome": row.latest.message if row.latest and row.state == RowState.DONE else record.why_not_done(row),
+            "outcome": record.why_not_done(row) or (row.latest.message if row.latest and row.finished_at else ""),
             "results": [
                 (name, kind, results.spell(value))
                 for (name, kind), value in zip(batch.results, results.in_columns(batch, row.latest), strict=True)
@@ -30,8 +30,8 @@ def lines_of(batch: Batch, numbers: Iterable[int]) -> list[dict[str, object]]:
             "usage": Cost.total(*row.attempts.all()),
             "labels": record.labels(row),
             "account": record.account(row),
-            "why_asked": row.latest and row.latest.chain_id in asking and row.latest.why_asked,
-            "handoff_id": row.latest and asking.get(row.latest.chain_id),
+            "why_asked": row.latest and row.latest.job_id in asking and row.latest.why_asked,
+            "handoff_id": row.latest and asking.get(row.latest.job_id),
         }
         for row in rows.prefetch_related(record.ATTEMPTS).order_by("number")
     ]

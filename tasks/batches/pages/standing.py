@@ -1,4 +1,4 @@
-"""A batch at a glance. Green means that every row was done."""
+"""A batch at a glance. Green means that every row was done or skipped."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -25,13 +25,17 @@ class Standing:
         return self.counts.get(RowState.DONE, 0)
 
     @property
+    def skipped(self) -> int:
+        return self.counts.get(RowState.SKIPPED, 0)
+
+    @property
     def need_attention(self) -> int:
         return self.counts.get(RowState.NEEDS_ATTENTION, 0)
 
     @property
     def not_done(self) -> int:
         """Of the rows that have finished."""
-        hopeful = (RowState.QUEUED, RowState.ACTIVE, RowState.DONE)
+        hopeful = (RowState.QUEUED, RowState.ACTIVE, RowState.DONE, RowState.SKIPPED)
         return sum(count for state, count in self.counts.items() if state not in hopeful)
 
     @property

@@ -52,7 +52,7 @@ def set_up(request: HttpRequest, actor: Actor, way: str, attempt: UUID) -> HttpR
         Device.objects.get_or_create(pk=device_id, defaults=made)
     if device is None or request.method == "POST":
         return redirect(request.path)
-    if not actor.reaches(device) or device.retired_at:
+    if not actor.reaches(device.pool_id) or device.retired_at:
         raise Http404
     return _instruct(request, device, way, token)
 

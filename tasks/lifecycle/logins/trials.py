@@ -16,7 +16,7 @@ from devices.consent import UNKNOWN
 from devices.protocol import LoginRequest
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.values import CODE, LoginValues
-from tasks.models import Installation, JobOutcome, LoginTry, Status, StoredLogin, Task
+from tasks.models import Installation, JobOutcome, LoginTry, Status, StoredLogin, Task, Terminal
 from tasks.models.login import MOST_WRONG_TRIES
 
 TRUSTED_FOR = timedelta(hours=1)  # for this long after it worked, two jobs may try it at once
@@ -118,12 +118,14 @@ class Account:
         if not tasks:
             return Verdict.UNCLEAR, attempt.task_id
         asker, last = tasks[0], tasks[-1]
+        steps_since = 0
         for task in tasks[1:]:
+            steps_since += task.step_count
             if task is self._logged_in or _got_in(task, asker):
                 return Verdict.WORKED, task.pk
             request = task.asked and task.asked.login_request
             if request and (request.site or request.app) == (self._login.site or self._login.app):
-                if task.chain_steps > asker.chain_steps and not request.code_expired:
+                if steps_since and not request.code_expired:
                     return self._verdict_of_asking(attempt, asker, task), task.pk
                 if attempt.name in self._secrets_for(attempt, request):
                     return Verdict.NEVER_SENT, task.pk
@@ -132,7 +134,7 @@ class Account:
         if last.live or last.is_asking:
             is_recent = self._change.now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
             return Verdict.UNDER_WAY if is_recent else Verdict.STALLED, last.pk
-        return Verdict.UNCLEAR if last.chain_steps > asker.chain_steps else Verdict.NEVER_SENT, last.pk
+        return Verdict.UNCLEAR if steps_since else Verdict.NEVER_SENT, last.pk
 
     def _verdict_of_asking(self, attempt: LoginTry, asker: Task, task: Task) -> Verdict:
         """What it shows that the app asked for a login once more, after this try was typed."""
@@ -164,8 +166,8 @@ def note_logged_in(change: Change, task: Task) -> None:
 def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
     """A task and its continuations, as this change has them. There are none once retention has deleted them."""
     asker = Task.objects.filter(pk=task_id)
-    chain = Task.objects.filter(session__in=asker.values("session"), chain_id__in=asker.values("chain_id"))
-    by_parent = {task.parent_id: task for task in chain.select_related("handoff").defer("data", "handoff__memo")}
+    chain = Task.objects.filter(job__in=asker.values("job"))
+    by_parent = {task.parent_id: task for task in chain.select_related("job", "handoff").defer("data", "handoff__memo")}
     tasks = [task for task in by_parent.values() if task.pk == task_id]
     while tasks and tasks[-1].pk in by_parent:
         tasks.append(by_parent[tasks[-1].pk])
@@ -174,7 +176,7 @@ def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
 
 def _got_in(task: Task, asker: Task) -> bool:
     """Whether it is done, or has reached a sensitive step in the app that asked."""
-    if task.outcome == JobOutcome.DONE:
+    if task.terminal == Terminal.OK and task.job.outcome == JobOutcome.DONE:
         return True
     step, request = task.asked and task.asked.stopped, asker.handoff.login_request
     if not (step and request):

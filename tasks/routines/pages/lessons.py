@@ -83,9 +83,9 @@ def lesson(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     """A live page reloads when it is redirected, so it follows the job to a question and to its end."""
     now = Moment.of(actor, task_id)
     task = now.task
-    if task.outcome == JobOutcome.DONE:
+    if task.job.outcome == JobOutcome.DONE:
         return redirect("routines:save", task_id)
-    if task.user_id != actor.user_id:
+    if task.job.user_id != actor.user_id:
         return redirect("console:task", task_id)
     if task.asked and task.asked.is_open:
         return redirect(f"{reverse('console:handoff', args=[task.pk])}?{urlencode({'next': request.path})}")
@@ -99,7 +99,7 @@ def lesson(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
 def over(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     now = Moment.of(actor, task_id)
     task = now.task
-    if task.live or task.outcome == JobOutcome.DONE or (task.asked and task.asked.is_open):
+    if task.live or task.job.outcome == JobOutcome.DONE or (task.asked and task.asked.is_open):
         return redirect(now.lesson)
     return render(request, "routines/lesson_over.html", {"lesson": now.lesson, "task": task})
 
@@ -112,7 +112,7 @@ def _show(request: HttpRequest, now: Moment, form: Move | None = None) -> HttpRe
         "task": now.task,
         "device": now.task.device,
         "waiting_for": wording.waiting_for(now.task),
-        "steps": steps[: now.task.chain_steps],  # none that is newer than the screen
+        "steps": steps[: now.task.job.steps],  # none that is newer than the screen
         "spots": spots,
         "form": form,
     }
@@ -145,7 +145,7 @@ def click(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     if button in MOVES:
         return HttpResponseClientRedirect(now.move_url(button))
     if button == "finish":
-        if not now.task.chain_steps:
+        if not now.task.job.steps:
             return problems(request, "There is nothing to learn yet. Take the job's steps on the screen first.")
         action = _finish(now.lesson)
     elif button in BUTTONS:
@@ -180,7 +180,7 @@ def move(request: HttpRequest, actor: Actor, task_id: UUID, name: str) -> HttpRe
     now = Moment.of(actor, task_id)
     element = now.element(request.GET.get("element"))
     is_stale = request.GET.get("at") != now.key or (issubclass(MOVES[name], OnElement) and element is None)
-    if now.screen is None or is_stale or now.task.user_id != actor.user_id:
+    if now.screen is None or is_stale or now.task.job.user_id != actor.user_id:
         if request.method == "POST":
             messages.info(request, MOVED_ON)
         return redirect(now.lesson)
@@ -200,7 +200,7 @@ def move(request: HttpRequest, actor: Actor, task_id: UUID, name: str) -> HttpRe
 @for_operators
 def drop_result(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     now = Moment.of(actor, task_id)
-    if now.task.live and now.task.user_id == actor.user_id:
+    if now.task.live and now.task.job.user_id == actor.user_id:
         set_result(now.lesson, request.POST.get("name", ""), None)
     return redirect(now.lesson)
 

@@ -25,10 +25,10 @@ class JobsInputs(InputsForm):
     def __init__(self, task: Task, data: Any, initial: dict[str, str] | None = None) -> None:
         super().__init__(data, initial=initial)
         self.task = task
-        self.lesson = Lesson.objects.filter(pk=task.chain_id).first()
+        self.lesson = Lesson.objects.filter(pk=task.job_id).first()
 
     def example_prompt(self) -> str:
-        return self.task.prompt
+        return self.task.job.prompt
 
     def learning(self) -> dict[str, Any]:
         return {"prompt": self.template, "inputs": self.examples, "by_hand": self.lesson is not None}
@@ -41,14 +41,14 @@ class SaveForm(JobsInputs):
 @for_operators
 def save(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     task = lifecycle.read_newest(actor, task_id)
-    if task.outcome != JobOutcome.DONE:
+    if task.job.outcome != JobOutcome.DONE:
         messages.info(request, "Only a job that is done can be saved as a routine.")
         return redirect("console:task", task_id)
     form = SaveForm(task, request.POST or None)
     form.initial = _initial(task, form.lesson)
     namesake = None
     if form.is_valid():
-        name, in_pool = form.cleaned_data["name"], routines.within_reach(actor).filter(pool=task.device.pool_id)
+        name, in_pool = form.cleaned_data["name"], routines.within_reach(actor).filter(pool=task.job.pool_id)
         namesake = in_pool.filter(retired_at=None, name__iexact=name).first()
         # The button names the version that its presser saw, so it cannot bury a newer one.
         agreed = namesake is not None and request.POST.get("after") == str(namesake.latest.pk)
@@ -63,7 +63,7 @@ def save(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
             else:
                 messages.success(request, "The routine is saved. Try it on one row before you give it a sheet.")
                 return redirect(version.routine)
-    saved_as = routines.within_reach(actor).filter(versions__task_id__in=[task.chain_id, task.pk]).first()
+    saved_as = routines.within_reach(actor).filter(versions__task_id__in=[task.job_id, task.pk]).first()
     context = {"form": form, "task": task, "namesake": namesake, "saved_as": saved_as}
     return render(request, "routines/save.html", context)
 
@@ -89,7 +89,7 @@ def _shape(lesson: Lesson | None) -> dict[str, Any] | None:
 def _initial(task: Task, lesson: Lesson | None) -> dict[str, str]:
     if lesson:
         return {"name": lesson.name} | as_initial(lesson.examples)
-    return as_initial((task.inputs or suggested_inputs(task)).items())
+    return as_initial((task.job.inputs or suggested_inputs(task)).items())
 
 
 def suggested_inputs(task: Task) -> dict[str, str]:
@@ -100,9 +100,9 @@ def suggested_inputs(task: Task) -> dict[str, str]:
         if not name or name in found or set(name) & set("{}") or column_key(value) in name:
             name = f"value {len(found) + 1}"
         with_it = found | {name: value}
-        if len(value) > 1 and len(template_of(task.prompt, with_it)[1]) == len(with_it) <= MOST_INPUTS:
+        if len(value) > 1 and len(template_of(task.job.prompt, with_it)[1]) == len(with_it) <= MOST_INPUTS:
             found = with_it
-    return dict(sorted(found.items(), key=lambda pair: task.prompt.find(pair[1])))
+    return dict(sorted(found.items(), key=lambda pair: task.job.prompt.find(pair[1])))
 
 
 def _typed_and_chosen(task: Task) -> Iterator[tuple[str, str]]:

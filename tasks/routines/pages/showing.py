@@ -29,7 +29,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     versions = routines.latest_versions(routines.within_reach(actor))
     versions = versions.order_by(F("routine__retired_at").desc(nulls_first=True), Lower("routine__name"), "pk")
     page = Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page"))
-    teaching = Task.objects.filter(LIVE, actor.reach(), driven=True, user=actor.user_id).values("chain_id")
+    teaching = Task.objects.filter(LIVE, actor.reach(), job__driven=True, job__user=actor.user_id).values("job")
     context = {"page": page, "lessons": Lesson.objects.filter(pk__in=teaching)}
     return render(request, "routines/list.html", context)
 

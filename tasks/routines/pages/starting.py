@@ -14,8 +14,8 @@ from tasks import lifecycle, routines
 from tasks.console.access import for_operators
 from tasks.console.queue import open_handoffs
 from tasks.console.starting import offer_phones
-from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, Job, Refusal
-from tasks.models import Lesson, RoutineVersion, Task
+from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, JobSpec, Refusal
+from tasks.models import Job, Lesson, RoutineVersion, Task
 from tasks.routines.pages.examples import InputsForm, as_initial
 from tasks.routines.pages.finding import version_of
 from tasks.routines.pages.naming import name_field
@@ -28,7 +28,7 @@ class OnAPhone(forms.Form):
         super().__init__(data, initial=initial)
         offer_phones(self.fields["device"], phones, self["device"].value())
 
-    def start(self, actor: Actor, job: Job) -> Task | None:
+    def start(self, actor: Actor, job: JobSpec) -> Task | None:
         """It gets in nobody's way. If it cannot start, the form says why."""
         device_id = self.cleaned_data["device"]
         if open_handoffs(actor).filter(device=device_id).exists():
@@ -77,19 +77,19 @@ def teach(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "routines/teach.html", {"form": form})
 
 
-def _lesson_job(prompt: str) -> Job:
-    return Job(prompt, per_call_timeout_s=MAX_RUN_S, fresh_start=True, driven=True)
+def _lesson_job(prompt: str) -> JobSpec:
+    return JobSpec(prompt, per_call_timeout_s=MAX_RUN_S, fresh_start=True, driven=True)
 
 
 def _like_lesson(actor: Actor, lesson_id: str) -> dict[str, Any]:
-    lesson = get_object_or_404(Lesson, actor.reach("task__device__pool"), pk=lookup_id(lesson_id))
-    given = {"name": lesson.name, "prompt": lesson.task.prompt, "device": lesson.task.device_id}
+    lesson = get_object_or_404(Lesson, actor.reach("task__job__pool"), pk=lookup_id(lesson_id))
+    given = {"name": lesson.name, "prompt": lesson.task.job.prompt, "device": lesson.task.device_id}
     return given | as_initial(lesson.examples)
 
 
 def _like_routine(version: RoutineVersion) -> dict[str, Any]:
     """With the values of its latest run, or else with stand-ins to replace."""
-    run = Task.objects.filter(routine_version=version).order_by("-created_at").first()
+    run = Job.objects.filter(routine_version=version).order_by("-created_at").first()
     examples = {name: run.inputs[name] if run and run.inputs else name.upper() for name in version.inputs}
     phone = run.device if run else Device.objects.filter(pool=version.routine.pool_id, retired_at=None).first()
     given = {"name": version.routine.name, "prompt": version.recipe.prompt_for(examples), "device": phone and phone.pk}

@@ -121,7 +121,7 @@ def test_a_declined_task_is_not_among_those_that_are_done(staff, phone, caller):
     phone.start()
     phone.finish()
     assert 'state-warn">Declined' in staff.read("tasks/task/?state=declined")
-    assert task.prompt not in staff.read("tasks/task/?state=ok")
+    assert task.job.prompt not in staff.read("tasks/task/?state=ok")
 
 
 def test_tasks_are_found_by_state_and_id(staff, phone, caller):

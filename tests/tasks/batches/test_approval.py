@@ -5,7 +5,7 @@ from devices.models import Pool
 from tasks import lifecycle
 from tasks.batches import controls
 from tasks.batches.wording import message_in
-from tasks.lifecycle import SYSTEM, Answer, BadInput
+from tasks.lifecycle import Answer, BadInput
 from tasks.models import Event, Handoff
 from tests.support.batches import ask, batch_of, only_row, retry_anyway, states, tick, work
 from tests.support.cast import log_in_as
@@ -30,7 +30,10 @@ def test_the_send_is_approved_and_history_names_the_person(batch, phone):
     ask(phone, guarded=SEND)
     assert phone.task.continues.answer.approved is True
     assert Event.objects.get(kind="answered").actor_name == "reviewer (in advance)"
-    work(phone)
+    phone.start()
+    phone.step(deed={"kind": "send"})
+    phone.finish()
+    tick()
     assert (states(batch), only_row(batch).approved_by) == (["done"], ["reviewer (in advance)"])
 
 
@@ -114,7 +117,6 @@ def test_it_holds_after_a_login(batch, phone, reviewer):
         lambda user, phone: user.delete(),
         lambda user, phone: type(user).objects.update(is_active=False),
         lambda user, phone: Pool.objects.update(callers_approve="nothing"),
-        lambda user, phone: lifecycle.edit_device(SYSTEM, phone.id, "Moved", Pool.objects.create(name="far")),
     ],
 )
 def test_it_lapses_with_its_givers_access(batch, phone, user, lapse):

@@ -63,7 +63,7 @@ def test_an_export_has_the_input_then_the_results(pool, phone, rows):
     header, first, second = csv.reader(io.StringIO(printed))
     assert header == ["\ufeffName", "code", "phone", *RESULT_COLUMNS]
     assert first[:10] == [
-        "Zoë", "007", "'+49170123", "done", "ok", '\'=HYPERLINK("x")\n{"n": "é"}', "", "true", "", "Pixel",
+        "Zoë", "007", "'+49170123", "done", "ok", '\'=HYPERLINK("x")\n{"n": "é"}', "", "false", "", "Pixel",
     ]  # fmt: skip
     assert (first[10] <= first[11], first[12], first[13].endswith(f"/tasks/{task_id}/")) == (True, "1", True)
     assert second[:4] == ["'=1+1", "12345678901234567890", "x", "active"]

@@ -3,6 +3,7 @@
 import pytest
 
 from tasks import lifecycle
+from tasks.batches import reporting
 from tasks.lifecycle import Answer, sweeps
 from tasks.models import Handoff, Session
 from tests.support.batches import ask, batch_of, live_task, only_row, states, tick, work
@@ -37,16 +38,19 @@ def test_a_result_outlives_its_session(one_row, phone):
     work(phone, summary="Greeted", data={"n": 1})
     Session.objects.all().delete()
     row = only_row(batch)
-    assert (row.state, row.latest.message, row.latest.data, row.may_have_acted) == ("done", "Greeted", {"n": 1}, True)
+    assert (row.state, row.latest.message, row.latest.data, row.may_have_acted) == ("done", "Greeted", {"n": 1}, False)
 
 
 def test_continuations_are_followed_even_if_no_turn_saw_the_question(one_row, phone, reviewer):
     batch = one_row()
     lifecycle.answer_handoff(reviewer, ask(phone, "need_login"), Answer("done"))
     second = phone.start().task_id
-    phone.ask()
+    phone.ask(guarded={"kind": "send"})
     lifecycle.answer_handoff(reviewer, second, Answer(approved=True))
-    work(phone)
+    phone.start()
+    phone.step(deed={"kind": "send"})
+    phone.finish()
+    tick()
     row = only_row(batch)
     assert (row.state, row.approved_by, row.latest.number) == ("done", ["reviewer"], 1)
 
@@ -143,6 +147,7 @@ def test_it_backs_off_longer_each_time_and_takes_any_free_phone(one_row, pool, p
 def test_a_row_that_had_started_is_repeated_only_if_safe(one_row, phone, reviewer, later, failure, safe, state):
     batch = one_row(safe_to_repeat=safe)
     phone.start()
+    phone.step()
     FAILURES[failure](phone, reviewer, later)
     tick()
     assert (states(batch), only_row(batch).may_have_acted) == ([state], True)
@@ -163,7 +168,7 @@ def test_each_timeout_doubles_the_time_in_a_new_session_until_the_retries_are_us
         phone.start()
         later(900)
         later(20)
-    assert [task.per_call_timeout_s for task in tasks] == [300, 600, 900, 900]
+    assert [task.job.per_call_timeout_s for task in tasks] == [300, 600, 900, 900]
     assert (len({task.session_id for task in tasks}), states(batch)) == (4, ["needs_attention"])
 
 
@@ -231,3 +236,23 @@ def test_a_row_whose_tasks_were_deleted_unread_needs_attention(one_row, phone):
     Session.objects.all().delete()
     tick()
     assert (states(batch), only_row(batch).may_have_acted) == (["needs_attention"], True)
+
+
+def test_skipped_rows_and_a_rows_own_faults_neither_bench_a_phone_nor_come_again(pool, phone):
+    batch = batch_of(pool, *"ABCDEFG", safe_to_repeat=True)
+    tick()
+    for _ in range(4):
+        work(phone, "agent_error", message="No such column", own_fault=True)
+    work(phone, summary="No payee is named E", skipped=True)
+    batch.refresh_from_db()
+    assert (batch.state, states(batch)[:6]) == ("running", [*["needs_attention"] * 4, "skipped", "active"])
+    view = reporting.row_view(batch, batch.rows.get(state="skipped"))
+    assert (view["result"]["summary"], view["error"], view["may_have_acted"]) == ("No payee is named E", None, False)
+
+
+def test_a_row_whose_approved_step_was_not_carried_out_needs_attention(one_row, phone, reviewer):
+    batch = one_row()
+    lifecycle.answer_handoff(reviewer, ask(phone, guarded={"kind": "pay"}), Answer(approved=True))
+    work(phone, summary="Receipt 1207")
+    assert states(batch) == ["needs_attention"]
+    assert "not carried out" in only_row(batch).error

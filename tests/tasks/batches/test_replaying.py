@@ -58,7 +58,7 @@ def test_the_columns_are_the_inputs_and_the_pool_is_the_routines(keep, run, phon
     assert run("createbatch", "--dry-run")[0] == {"prompt": 'Send "Order 0041 is ready" to Ana'}
     run("createbatch")
     tick()
-    assert (live_task(phone).routine_version, phone.task.inputs) == (version, {"order": "0041", "name": "Ana"})
+    assert (live_task(phone).job.routine_version, phone.task.inputs) == (version, {"order": "0041", "name": "Ana"})
 
 
 def test_a_running_batch_keeps_its_version_even_of_a_retired_routine(keep, run, phone):
@@ -68,7 +68,7 @@ def test_a_running_batch_keeps_its_version_even_of_a_retired_routine(keep, run, 
     routines.mark_step(SYSTEM, first, 1, for_model=True)
     routines.retire(SYSTEM, first.routine)
     work(phone)
-    assert (live_task(phone).routine_version, phone.task.inputs["name"]) == (first, "Ben")
+    assert (live_task(phone).job.routine_version, phone.task.inputs["name"]) == (first, "Ben")
 
 
 def test_a_preview_whose_routine_has_been_retired_says_so_instead_of_starting(keep, run, client, user):
@@ -103,7 +103,7 @@ def test_a_routines_result_columns_become_the_batchs(keep, run, phone):
     keep(schema)
     run("createbatch")
     tick()
-    assert (Batch.objects.get().results, live_task(phone).output_schema) == ([["sent", "boolean"]], schema)
+    assert (Batch.objects.get().results, live_task(phone).job.output_schema) == ([["sent", "boolean"]], schema)
 
 
 @pytest.mark.parametrize(
@@ -166,12 +166,12 @@ def test_three_alike_rows_make_an_offer_and_nothing_is_replayed_until_it_is_take
     assert offering.offer_for(batch) is None
     take_the_usual_steps(phone)
     assert offering.offer_for(batch).recipe.inputs == ["order", "name"]
-    assert (live_task(phone).routine_version, Routine.objects.count()) == (None, 0)
+    assert (live_task(phone).job.routine_version, Routine.objects.count()) == (None, 0)
 
     for _ in range(2):  # two people, with the same page open
         offering.accept(reviewer, batch, "Tell")
     work(phone)
-    assert (live_task(phone).routine_version, phone.task.inputs["name"]) == (Routine.objects.get().latest, "Farid")
+    assert (live_task(phone).job.routine_version, phone.task.inputs["name"]) == (Routine.objects.get().latest, "Farid")
     with pytest.raises(BadInput, match="taken up the offer meanwhile"):
         offering.decline(reviewer, batch.pk)
 

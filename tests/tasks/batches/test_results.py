@@ -51,7 +51,7 @@ def as_csv(batch):
 def test_the_columns_are_each_tasks_schema(pool, phone):
     batch_of(pool, "Ann", results=RESULTS)
     tick()
-    assert live_task(phone).output_schema == result_columns.schema_for(RESULTS)
+    assert live_task(phone).job.output_schema == result_columns.schema_for(RESULTS)
 
 
 def test_a_result_that_does_not_fit_needs_attention_and_is_kept(batch):

@@ -239,7 +239,7 @@ def test_a_change_made_while_its_rows_are_stored_counts(pool, phone, at, monkeyp
         )
         at("2031-03-01 08:00")
     at("2031-03-01 08:00:01")
-    assert (list(Task.objects.values_list("prompt", flat=True)), Batch.objects.count()) == (prompts, len(prompts))
+    assert (list(Task.objects.values_list("job__prompt", flat=True)), Batch.objects.count()) == (prompts, len(prompts))
 
 
 def test_a_run_whose_worker_died_starts_when_the_claim_lapses(pool, phone, at, monkeypatch):

@@ -13,7 +13,7 @@ from devices.models import Device, Pool
 from tasks import lifecycle
 from tasks.console import history, recent
 from tasks.lifecycle.reviewing import CLAIM_TERM
-from tasks.models import ActorKind, Batch, Handoff, Task
+from tasks.models import ActorKind, Batch, Handoff, Job
 from tests.support.cast import Phone, jpeg, make_user
 
 
@@ -22,7 +22,7 @@ def queued(console, **filters):
 
 
 def found(console, **filters):
-    return [task.prompt for task in console.get("/tasks/", filters).context["jobs"]]
+    return [job.prompt for job, _ in console.get("/tasks/", filters).context["jobs"]]
 
 
 def copies(row, count, **changes):
@@ -77,7 +77,7 @@ def test_ten_thousand_handoffs_take_as_many_queries_as_one(console, pool, phone,
     def later(n):
         return task.finished_at + timedelta(microseconds=n + 1)
 
-    tasks = copies(task, 9_999, id=lambda _: new_id(), chain_id=lambda _: new_id(), created_at=later)
+    tasks = copies(task, 9_999, id=lambda _: new_id(), job_id=lambda _: new_id(), created_at=later)
     copies(
         Handoff.objects.get(),
         9_999,
@@ -110,7 +110,7 @@ def test_a_job_is_one_row_with_its_result_and_all_its_steps(console, phone, call
         phone.start()
     phone.step(replayed=True)
     phone.finish(summary="Order 1207 placed")
-    assert found(console) == found(console, q=first.pk) == found(console, q=asking, state="ok") == [first.prompt]
+    assert found(console) == found(console, q=first.pk) == found(console, q=asking, state="done") == [first.job.prompt]
     assert found(console, state="needs_user_control") == []
     listed = console.get("/tasks/").text
     for shown in (f'href="/tasks/{first.pk}/"', "Order 1207 placed", "1 replayed", "1,200 tokens", "2 model calls"):
@@ -127,7 +127,7 @@ def test_each_state_finds_the_jobs_that_the_overview_counts_under_its_name(conso
     phone.asking(caller)
     phone.running(caller)
     counted = {bar.label: bar.value for bar in console.get("/overview/").context["charts"].outcomes}
-    assert counted == {"Not answered": 1, "Stopped": 2, "Needs a person": 1, "Under way": 1}
+    assert counted == {"Dismissed": 1, "Cancelled": 2, "Needs a person": 1, "Under way": 1}
     for state, label in history.HistoryFilter.base_fields["state"].choices[1:]:
         assert len(found(console, state=state)) == counted.get(label, 0), state
 
@@ -157,7 +157,7 @@ def test_history_is_searched_and_filtered(console, pool, phone, caller):
     phone.finish("agent_error")
     Phone(pool, "Galaxy").connect().running(caller, "Read the news")
     assert found(console) == ["Read the news", "Buy tea", "Buy coffee beans"]
-    assert found(console, q="BEANS buy") == found(console, q="1207") == found(console, q=beans.pk) == [beans.prompt]
+    assert found(console, q="BEANS buy") == found(console, q="1207") == found(console, q=beans.pk) == [beans.job.prompt]
     assert found(console, q="galaxy") == found(console, state="live") == ["Read the news"]
     assert found(console, state="agent_error", phone=phone.id) == ["Buy tea"]
     assert found(console, state="live", phone=phone.id) == []
@@ -173,7 +173,7 @@ def test_paging_through_bounded_windows_finds_every_task_once(console, phone, ca
     seen, until = [], ""
     while until is not None:
         context = console.get("/tasks/", {"q": words, "until": until}).context
-        seen += [task.prompt for task in context["jobs"]]
+        seen += [job.prompt for job, _ in context["jobs"]]
         until = context["older"]
     assert seen == [prompt for prompt in reversed(prompts) if words in prompt]
 
@@ -202,7 +202,7 @@ def test_the_overview_shows_each_phones_state_and_latest_screen(console, pool, p
 def test_the_charts_count_outcomes_and_waits_of_the_past_week(console, phone, caller, clock):
     old = phone.running(caller)
     phone.finish("agent_error")
-    Task.objects.filter(pk=old.pk).update(created_at=old.created_at - timedelta(days=8))
+    Job.objects.filter(pk=old.pk).update(created_at=old.created_at - timedelta(days=8))
     for wait_s in (4, 20, 400):
         task = phone.asking(caller)
         clock(wait_s)
@@ -211,7 +211,7 @@ def test_the_charts_count_outcomes_and_waits_of_the_past_week(console, phone, ca
         phone.finish()
     lifecycle.close_handoff(caller, phone.asking(caller).pk)
     charts = console.get("/overview/").context["charts"]
-    assert [(bar.label, bar.value) for bar in charts.outcomes] == [("Done", 3), ("Not answered", 1)]
+    assert [(bar.label, bar.value) for bar in charts.outcomes] == [("Done", 3), ("Dismissed", 1)]
     assert [bar.value for bar in charts.waits] == [1, 1, 0, 1, 0]
     assert charts.median_wait_s == 20
 

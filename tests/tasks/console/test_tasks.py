@@ -5,7 +5,7 @@ import pytest
 from devices.protocol import TapInput
 from tasks import lifecycle, routines
 from tasks.console import timeline, wording
-from tasks.models import Handoff, Task, Terminal
+from tasks.models import Handoff, Job, JobOutcome, Task, Terminal
 from tests.support.cast import fresh, make_user
 from tests.support.routines import taught
 
@@ -21,7 +21,7 @@ def test_a_double_click_starts_one_task(console, phone):
     first, second = (start(console, phone, _once=once, prompt="Buy\r\ntea") for _ in range(2))
     task = Task.objects.get()
     assert first["Location"] == second["Location"] == f"/tasks/{task.pk}/"
-    assert (task.prompt, task.per_call_timeout_s) == ("Buy\ntea", 60)
+    assert (task.job.prompt, task.job.per_call_timeout_s) == ("Buy\ntea", 60)
 
 
 def test_only_the_task_that_was_warned_of_is_displaced(console, phone, caller):
@@ -87,17 +87,17 @@ def test_a_long_timeline_shows_its_end_until_asked_for_the_whole(console, phone,
     assert "Step 0" in console.get(f"/tasks/{task.pk}/?whole=1").text
 
 
-def test_each_terminal_has_a_next_move_of_its_own(console, phone, caller):
+def test_each_failure_has_a_next_move_of_its_own(console, phone, caller):
     task, moves = phone.running(caller), set()
     phone.step()
-    phone.ask()
-    for terminal in Terminal:
-        Task.objects.update(terminal=terminal)
+    phone.finish("agent_error")
+    for outcome in set(JobOutcome.values) & set(Terminal.values):
+        Job.objects.update(outcome=outcome)
         move = wording.next_move(fresh(task))
         assert move in console.get(f"/tasks/{task.pk}/").text
-        assert ("may have acted" in move) == (terminal not in ("ok", "needs_user_control"))
+        assert "may have acted" in move
         moves.add(move)
-    assert len(moves) == 9
+    assert len(moves) == 6
 
 
 PAY = {"kind": "pay", "what": "Tap <b>Pay</b>", "sums": ["9.80"]}

@@ -56,16 +56,16 @@ def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
 
     on_postgres_and_sqlite = {
         "check the key": (1, 1),
-        "start": (2, 5),
+        "start": (2, 6),
         "offer": (1, 1),
         "pick up": (2, 4),
-        "step": (2, 4),
-        "ask": (2, 5),
+        "step": (2, 5),
+        "ask": (2, 6),
         "monitor": (2, 2),
-        "answer": (4, 8),
+        "answer": (4, 9),
         "offer the continuation": (2, 2),
         "pick up the continuation": (2, 5),
-        "finish": (3, 5),
+        "finish": (3, 6),
     }
     ceilings = Counter({name: both[connection.vendor == "sqlite"] for name, both in on_postgres_and_sqlite.items()})
     assert (+counts).keys() == ceilings.keys()

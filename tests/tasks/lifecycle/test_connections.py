@@ -90,7 +90,7 @@ def test_a_task_that_has_not_started_can_only_start_or_fail(phone, caller):
     assigned = report(phone, task, 1, "finished", terminal="ok")
     assert (assigned.status, len(assigned.guidance)) == ("pending", 1)
     report(phone, task, 1, "finished", terminal="agent_error", message="No model")
-    assert (fresh(task).terminal, fresh(task).may_have_acted) == ("agent_error", False)
+    assert (fresh(task).terminal, fresh(task).job.may_have_acted) == ("agent_error", False)
 
 
 def test_a_task_may_finish_on_its_last_step_but_take_no_more(phone, caller):

@@ -5,7 +5,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from tasks import lifecycle, monitor
-from tasks.lifecycle import Answer, Job, leases, screenshots, sweeps
+from tasks.lifecycle import Answer, JobSpec, leases, screenshots, sweeps
 from tasks.lifecycle.sql import threads
 from tasks.models import Continuation, Event, Handoff, Lease, PhoneRequest, Session, Step, Task
 from tests.support.cast import Phone, fresh, jpeg, refused
@@ -56,7 +56,7 @@ def test_the_tick_expires_sessions_with_their_paused_tasks_and_open_questions(ph
     assert stored(paused).terminal == "session_expired"
     assert Handoff.objects.get(pk=asking.pk).close_reason == "session_expired"
     with refused("session_not_found_or_inactive"):
-        lifecycle.start_task(caller, Job("More"), session_id=paused.session_id)
+        lifecycle.start_task(caller, JobSpec("More"), session_id=paused.session_id)
 
 
 @pytest.mark.parametrize(("ttl_s", "run_s", "terminal"), [(5, 9, "session_expired"), (9, 5, "timeout")])

@@ -19,7 +19,7 @@ def newest(task):
 
 
 def deeds(task):
-    return [describe(deed) for deed in newest(task).deeds]
+    return [describe(deed) for deed in newest(task).job.deeds]
 
 
 @pytest.fixture
@@ -41,8 +41,8 @@ def test_a_deed_and_the_usage_stay_with_the_job(phone, reviewer, approved):
     phone.step(tokens=5)
     phone.finish("agent_error", data={"order": 7})
     last = newest(approved)
-    assert (deeds(last), last.deeds[0]["approved_by"]) == (["Carried out: Tap Pay (9.80)"], "reviewer")
-    assert (last.chain_steps, last.chain_tokens, last.data) == (3, 35, {"order": 7})
+    assert (deeds(last), last.job.deeds[0]["approved_by"]) == (["Carried out: Tap Pay (9.80)"], "reviewer")
+    assert (last.job.steps, last.job.tokens, last.data) == (3, 35, {"order": 7})
     assert "must not be repeated" in advice.next_action(last)
     assert "retry" not in advice.next_action(last)
 
@@ -119,8 +119,10 @@ def test_a_job_is_declined_while_a_no_stands(phone, reviewer, exchanges, outcome
         phone.ask(**question)
         lifecycle.answer_handoff(reviewer, newest(task).pk, answer)
         phone.start()
+        if answer is YES and "guarded" in question:
+            phone.step(deed=question["guarded"])
     phone.finish()
-    assert newest(task).outcome == outcome
+    assert newest(task).job.outcome == outcome
     assert ("the task is done" in advice.next_action(newest(task))) is (outcome == "done")
 
 
@@ -143,7 +145,7 @@ def test_there_is_no_warning_if_the_agent_says_that_it_took_no_step(
     lifecycle.answer_handoff(reviewer, task.pk, Answer("Large"))
     phone.start()
     phone.finish("agent_error", **failure)
-    assert newest(task).may_have_acted is may_have_acted
+    assert newest(task).job.may_have_acted is may_have_acted
     assert ("Check the phone" in advice.next_action(newest(task))) is may_have_acted
 
 

@@ -24,7 +24,7 @@ def test_a_continuation_has_the_same_job_and_fresh_budgets(phone, caller, clock)
     lifecycle.mark_shown(caller, fresh(task))
     successor = lifecycle.answer_handoff(caller, task.pk, Answer("The dark roast")).continuation_id
     offered = phone.start()
-    assert (offered.prompt, offered.max_steps, offered.fresh_start) == (task.prompt, 1, False)
+    assert (offered.prompt, offered.max_steps, offered.fresh_start) == (task.job.prompt, 1, False)
     assert (offered.continues.memo, offered.continues.answer.text) == ({"cart": 1}, "The dark roast")
     clock(9)
     phone.step()

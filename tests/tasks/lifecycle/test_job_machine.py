@@ -34,7 +34,7 @@ class Jobs(RuleBasedStateMachine):
         pool = Pool.objects.create(name="shop")
         user = make_user("reviewer", pool)
         self.reviewer, self.caller = Actor.for_user(user), Actor.for_user(user, ActorKind.KEY)
-        self.phone = Phone(pool).connect(reports_deeds=True)
+        self.phone = Phone(pool).connect()
         self.jobs, self.cancelled = [], set()
         # What the phone itself knows, by job.
         self.carried_out, self.noes, self.unreported = Counter(), {}, None
@@ -83,7 +83,7 @@ class Jobs(RuleBasedStateMachine):
         if not (self.phone.task and self.phone.task.status == "pending"):
             return
         offered = self.phone.start()
-        job, kind = Task.objects.get(pk=offered.task_id).chain_id, offered.continues.memo
+        job, kind = Task.objects.get(pk=offered.task_id).job_id, offered.continues.memo
         if offered.continues.answer.approved:
             assert job not in self.cancelled, "it acted after its cancel"
             self.carried_out[job] += 1
@@ -122,13 +122,13 @@ class Jobs(RuleBasedStateMachine):
     def outcomes_agree_with_the_phone(self):
         for job in self.jobs[-2:]:
             last = self.newest(job)
-            seen.update({last.outcome, *(deed["certain"] for deed in last.deeds)})
+            seen.update({last.job.outcome, *(deed["certain"] for deed in last.job.deeds)})
             if not last.live:
-                certain = sum(deed["certain"] for deed in last.deeds)
-                assert certain <= self.carried_out[job] <= len(last.deeds), "its deeds are not the phone's"
-                assert last.may_have_acted or not self.carried_out[job]
+                certain = sum(deed["certain"] for deed in last.job.deeds)
+                assert certain <= self.carried_out[job] <= len(last.job.deeds), "its deeds are not the phone's"
+                assert last.job.may_have_acted or not self.carried_out[job]
             if last.terminal == "ok":
-                assert last.outcome == ("declined" if self.noes[job] else "done"), "its outcome is not the phone's"
+                assert last.job.outcome == ("declined" if self.noes[job] else "done"), "its outcome is not the phone's"
 
 
 def run():

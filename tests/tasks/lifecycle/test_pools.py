@@ -7,11 +7,11 @@ from django.db import connection
 
 from devices.models import Pool
 from tasks import lifecycle
-from tasks.lifecycle import Actor, Job, Refusal
+from tasks.lifecycle import Actor, JobSpec, Refusal
 from tasks.models import Task
 from tests.support.cast import Phone, fresh, make_user, refused
 
-JOB = Job("Buy coffee beans")
+JOB = JobSpec("Buy coffee beans")
 
 
 def test_only_a_free_phone_is_taken(pool, caller, phone):
@@ -30,7 +30,7 @@ def test_only_a_free_phone_is_taken(pool, caller, phone):
 
 
 def test_a_phone_that_cannot_do_the_job_is_passed_over(pool, caller, phone):
-    driven = Job("Buy coffee beans", driven=True)
+    driven = JobSpec("Buy coffee beans", driven=True)
     with pytest.raises(Refusal, match="another service plans"):
         lifecycle.start_in_pool(caller, driven, pool)
     able = Phone(pool).connect(can_be_driven=True)

@@ -50,7 +50,7 @@ def test_rival_starts_with_one_key_make_one_task_and_refuse_other_phones(phone, 
     phones = [phone, phone, Phone(pool).connect(), Phone(pool).connect()]
     for key in map(str, ROUNDS):
         started = race(*(lambda phone=phone, key=key: phone.given(caller, idempotency_key=key) for phone in phones))
-        winner = Task.objects.get(idempotency_key=key)
+        winner = Task.objects.get(job__idempotency_key=key)
         assert started == [winner if phone.id == winner.device_id else "invalid_argument" for phone in phones]
         assert winner.status == "pending"
 

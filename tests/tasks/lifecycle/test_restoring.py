@@ -10,4 +10,4 @@ def test_a_task_that_had_not_started_at_the_backup_may_have_acted_since(phone, c
     clock(age_s)
     hold_phones()
     task = fresh(task)
-    assert (task.live, task.may_have_acted, task.device.paused) == (False, True, True)
+    assert (task.live, task.job.may_have_acted, task.device.paused) == (False, True, True)

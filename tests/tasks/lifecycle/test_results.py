@@ -34,8 +34,8 @@ def test_a_continuations_misfit_is_an_error_that_keeps_the_data(phone, caller, d
     assert phone.start().output_schema == BALANCE
     phone.finish(summary="It is 4.50", data=data, tokens=9, model_calls=2)
     task = fresh(second)
-    assert (task.terminal, task.outcome, task.data) == ("agent_error", None, data)
-    assert (task.tokens, task.chain_model_calls) == (9, 2)
+    assert (task.terminal, task.job.outcome, task.data) == ("agent_error", "agent_error", data)
+    assert (task.tokens, task.job.model_calls) == (9, 2)
     assert "does not fit the output_schema" in task.message
     assert "It is 4.50" in task.message
 
@@ -46,7 +46,7 @@ def test_a_job_that_a_person_declined_needs_no_result(phone, caller):
     second = answered(caller, first, approved=False)
     phone.start()
     phone.finish()
-    assert (fresh(second).terminal, fresh(second).outcome) == ("ok", "declined")
+    assert (fresh(second).terminal, fresh(second).job.outcome) == ("ok", "declined")
 
 
 @pytest.mark.django_db(transaction=True)
@@ -95,4 +95,4 @@ def test_usage_covers_the_whole_chain(phone, caller):
     phone.start()
     phone.step(replayed=True, model_calls=0)
     phone.finish()
-    assert fresh(second).usage == {"steps": 3, "tokens": 35, "model_calls": 3, "replayed_steps": 2}
+    assert fresh(second).job.usage == {"steps": 3, "tokens": 35, "model_calls": 3, "replayed_steps": 2}

@@ -5,7 +5,7 @@ from django.db import IntegrityError, transaction
 
 from devices.models import Pool
 from tasks import advice, lifecycle
-from tasks.lifecycle import Actor, Job
+from tasks.lifecycle import Actor, JobSpec
 from tasks.models import Session, Task
 from tests.support.cast import Phone, fresh, make_user, refused
 
@@ -32,7 +32,7 @@ def test_a_new_task_displaces_the_live_one(phone, caller, reviewer, state, may_h
     old = getattr(phone, state)(reviewer)
     new = phone.given(caller)
     old = fresh(old)
-    assert (old.terminal, old.stop_reason, old.may_have_acted) == ("stopped_by_user", "displaced", may_have_acted)
+    assert (old.terminal, old.stop_reason, old.job.may_have_acted) == ("stopped_by_user", "displaced", may_have_acted)
     assert ("Check the phone" in advice.next_action(old)) is may_have_acted
     assert phone.task.task_id == str(new.pk)
 
@@ -49,7 +49,9 @@ def test_a_repeated_key_returns_the_first_task_even_after_its_session(phone, cal
     first = phone.given(caller, idempotency_key="order-1")
     lifecycle.end_session(caller, first.session_id)
     live = phone.running(caller)
-    again = lifecycle.start_task(caller, Job(first.prompt), session_id=first.session_id, idempotency_key="order-1")
+    again = lifecycle.start_task(
+        caller, JobSpec(first.job.prompt), session_id=first.session_id, idempotency_key="order-1"
+    )
     assert again.pk == first.pk
     assert fresh(live).status == "running"
 
@@ -62,12 +64,12 @@ def test_keys_of_different_users_do_not_meet(phone, caller, stranger):
 def test_a_session_keeps_to_its_device(phone, pool, caller):
     session = lifecycle.start_session(caller, phone.id)
     with refused("invalid_argument"):
-        lifecycle.start_task(caller, Job("Go"), session_id=session.pk, device_id=Phone(pool).id)
+        lifecycle.start_task(caller, JobSpec("Go"), session_id=session.pk, device_id=Phone(pool).id)
 
 
 def test_a_phone_that_never_connected_is_offline_at_once(pool, caller):
     task = Phone(pool).given(caller)
-    assert (fresh(task).terminal, task.may_have_acted) == ("device_offline", False)
+    assert (fresh(task).terminal, task.job.may_have_acted) == ("device_offline", False)
 
 
 def test_a_pending_task_says_what_it_waits_for(phone, caller):
@@ -125,7 +127,7 @@ def test_another_users_task_is_displaced_only_on_purpose(phone, pool, caller, wh
     for displace in (None, False, uuid4()):
         with refused("device_busy"):
             phone.given(caller, displace=displace)
-    assert phone.given(caller, displace=True).displaced_id == theirs.pk
+    assert phone.given(caller, displace=True).job.displaced_id == theirs.pk
 
 
 def test_a_key_names_one_prompt_on_one_phone(phone, pool, caller):
@@ -136,5 +138,5 @@ def test_a_key_names_one_prompt_on_one_phone(phone, pool, caller):
     with refused("invalid_argument"):
         other.given(caller, "Pay the rent", idempotency_key="k")
     with refused("invalid_argument"):
-        lifecycle.start_task(caller, Job("Pay the rent"), session_id=elsewhere.pk, idempotency_key="k")
+        lifecycle.start_task(caller, JobSpec("Pay the rent"), session_id=elsewhere.pk, idempotency_key="k")
     assert (fresh(first).status, other.task) == ("pending", None)

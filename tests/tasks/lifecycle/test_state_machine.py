@@ -133,7 +133,7 @@ class OnePhone(RuleBasedStateMachine):
         elif task.status != earlier.status:
             assert task.status in MOVES[earlier.status]
         assert earlier.last_seq <= task.last_seq
-        assert task.step_count <= task.max_steps
+        assert task.step_count <= task.job.max_steps
         assert (task.running_since is not None) == (task.status == "running")
         assert task.pause_requested or task.status != "paused"
         if task.session.ended_at:

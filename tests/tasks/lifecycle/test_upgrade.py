@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from devices.ids import new_id
 from devices.models import Pool
-from tasks.models import Task
+from tasks.models import Handoff, Job
 from tasks.models.deed import describe
 from tests.support.migrating import upgrade
 
@@ -53,9 +53,13 @@ def test_what_was_stored_gets_its_setting_outcome_and_deeds(released):
     ]
     upgrade()
     assert dict(Pool.objects.values_list("name", "callers_approve")) == {"strict": "nothing", "usual": "no-money"}
-    plain, declined, corrected, asking = (Task.objects.get(pk=pk) for pk in ids)
-    assert (plain.outcome, plain.data, plain.may_have_acted) == ("done", {"n": 1}, True)
+    plain, declined, corrected, asking = (Job.objects.get(newest_task_id=pk) for pk in ids)
+    assert (plain.outcome, plain.tasks.get().data, plain.may_have_acted) == ("done", {"n": 1}, True)
     assert (declined.outcome, declined.declined_by, declined.deeds) == ("declined", "ann", [])
     assert (corrected.outcome, list(map(describe, corrected.deeds))) == ("done", ["Carried out: Tap Send"])
-    assert (corrected.chain_steps, corrected.chain_tokens) == (3, 15)
-    assert ([deed["kind"] for deed in asking.deeds], asking.handoff.stopped["kind"]) == (["pay"], "unknown")
+    assert (corrected.steps, corrected.tokens) == (3, 15)
+    assert ([deed["kind"] for deed in asking.deeds], Handoff.objects.get(pk=ids[-1]).stopped["kind"]) == (
+        ["pay"],
+        "unknown",
+    )
+    assert (asking.outcome, asking.summary, asking.pool.name) == (None, "Go on?", "usual")

@@ -9,7 +9,7 @@ from django.utils import timezone
 from devices.models import Pool
 from tasks import lifecycle
 from tasks.lifecycle import sweeps, tidying
-from tasks.models import Handoff, Task
+from tasks.models import Handoff, Job
 from tasks.notifications import jobs, messages, sending
 from tasks.notifications.models import Delivery, Topic
 from tests.support.cast import Phone
@@ -98,7 +98,7 @@ def test_the_reminder_can_be_switched_off(endpoint, pool, phone, caller):
 
 
 @pytest.mark.parametrize("first_status", [200, 500], ids=["reminder", "late notice"])
-@pytest.mark.parametrize("ending", ["answered", "dismissed", "expired", "moved"])
+@pytest.mark.parametrize("ending", ["answered", "dismissed", "expired"])
 def test_nothing_is_sent_for_a_handoff_that_is_over(target, endpoint, phone, reviewer, clock, first_status, ending):
     endpoint.status = first_status
     task = phone.asking(reviewer)
@@ -107,8 +107,6 @@ def test_nothing_is_sent_for_a_handoff_that_is_over(target, endpoint, phone, rev
         lifecycle.answer_handoff(reviewer, task.pk, lifecycle.Answer(approved=True))
     elif ending == "dismissed":
         lifecycle.close_handoff(reviewer, task.pk)
-    elif ending == "moved":
-        lifecycle.edit_device(lifecycle.SYSTEM, phone.id, "Pixel", Pool.objects.create(name="other"))
     clock((task.expires_at - timezone.now()).total_seconds() if ending == "expired" else 11 * MINUTE)
     jobs.tick()
     assert len(endpoint.received) == 1
@@ -117,7 +115,7 @@ def test_nothing_is_sent_for_a_handoff_that_is_over(target, endpoint, phone, rev
 
 def test_a_batch_has_time_to_answer_its_own_handoff(target, endpoint, phone, reviewer, clock):
     unanswered, answered = phone.asking(reviewer), phone.asking(reviewer)
-    Task.objects.update(batch_id=uuid4())
+    Job.objects.update(batch_id=uuid4())
     jobs.tick()
     lifecycle.answer_handoff(reviewer, answered.pk, lifecycle.Answer(approved=True))
     clock(10)

@@ -91,8 +91,8 @@ def test_a_routine_is_taught_by_hand_and_runs_a_sheet_with_no_model(visit, serve
     expect(page.locator("#progress")).to_contain_text("2 of 2 rows finished")
     expect(page.get_by_role("row", name="Chen")).to_contain_text("+1 202 555 0163")
     expect(page.get_by_role("row", name="ring Ana")).to_contain_text("+1 202 555 0114")
-    rows = f"Task.objects.filter(device={team.device_id!r}).exclude(batch_id=None)"
-    usage = server.evaluate(f"result = [task.usage for task in {rows}]")
+    rows = f"Task.objects.filter(device={team.device_id!r}).exclude(job__batch_id=None)"
+    usage = server.evaluate(f"result = [task.job.usage for task in {rows}]")
     assert [(each["model_calls"], each["replayed_steps"]) for each in usage] == [(0, 2)] * 2
 
 
