@@ -48,6 +48,9 @@ class Tab:
 
     async def _attach(self) -> None:
         self._session = await attach(self.page)
+        # A headless browser's pointer rests at 0,0. Over the page, it would take the hovering away from what is tapped.
+        window = (await self._session.send("Browser.getWindowForTarget"))["windowId"]
+        await self._session.send("Browser.setWindowBounds", {"windowId": window, "bounds": {"left": 50, "top": 50}})
         frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]
         self._frame_id, self.failed_url = frame["id"], frame.get("unreachableUrl", "")
         self._document = Document(self.page, self._session, self._frame_id)

@@ -56,12 +56,15 @@ async def test_all_of_a_wide_page_can_be_reached(show, direction):
     assert "Reached" in await in_view(phone)
 
 
-async def test_a_menu_that_opens_on_hovering_opens_on_a_tap_even_just_after_a_scroll(show):
-    phone = await show(
+async def test_a_menu_that_opens_on_hovering_opens_on_a_tap_even_just_after_a_scroll(phone, show):
+    await phone.fresh_start()
+    await show(
         """<style>p { display: none } div:hover > p { display: block }</style>
-        <main style="width: 600px; text-align: end"><div><button>Actions</button><p>Update</p></div></main>"""
+        <main style="width: 600px; text-align: end; padding: 200px 0 900px">
+        <div><button>Actions</button><p>Update</p></div></main>"""
     )
     await phone.swipe(1000, 900, 100, 900)
+    await phone.swipe(500, 900, 500, 600)
     await tap(phone, "Actions")
     assert "Update" in await in_view(phone)
 
