@@ -114,6 +114,13 @@ class Device(models.Model):
         return self.process_id is not None
 
     @property
+    def how_to_reconnect(self) -> str:
+        """What a person must do on the phone itself, if it is offline and does not come back unasked."""
+        if self.online or self.retired_at or self.kind != self.Kind.PORTAL:
+            return ""
+        return "On the phone, open Mobilerun Portal and tap Reconnect."
+
+    @property
     def last_seen(self) -> datetime | None:
         return timezone.now() if self.online else self.offline_since
 

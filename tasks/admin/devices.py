@@ -103,6 +103,8 @@ class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
         if device.retired_at:
             return cells.badge("Retired", "quiet")
         presence = cells.badge("Online", "good") if device.online else cells.badge("Offline", "bad")
+        if device.how_to_reconnect:
+            presence = format_html("{} {}", presence, device.how_to_reconnect)
         if device.is_asking:
             presence = format_html("{} {}", presence, cells.badge("Waiting for a person", "warn"))
         if device.paused or (device.online and device.busy):

@@ -57,7 +57,11 @@ class ChecksSocket(ReviewerSocket):
 
     async def _checks(self, device: Device) -> AsyncIterator[Check]:
         if not device.online:
-            detail = "It is offline again." if device.connection else "Waiting for the phone to connect…"
+            detail = (
+                f"It is offline again. {device.how_to_reconnect}".strip()
+                if device.connection
+                else "Waiting for the phone to connect…"
+            )
             yield Check("Connection", "waiting", detail)
             return
         yield Check("Connection", "passed", f"{device.model or 'The phone'} is online.")

@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 import segno
 from django.conf import settings
 
+from devices.protocol import PORTAL_RELEASES
 from tasks import commandline, links
-
-PORTAL_RELEASES = "https://github.com/droidrun/mobilerun-portal/releases"
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Way:
 WAYS = {
     "app": Way(
         "With an app",
-        "An Android phone runs the open-source Mobilerun Portal app. It needs no cable and no computer.",
+        "An Android phone runs the open-source Mobilerun Portal app. Once it is set up, it needs no cable.",
         "Phone",
         dials_in=True,
         needs_model=True,
@@ -68,6 +67,13 @@ class Instructions:
     def for_the_app(self) -> dict[str, Copyable]:
         """By the names of the app's own fields."""
         return {"WebSocket URL": Copyable(links.portal_url()), "Token": Copyable(self.token)}
+
+    @property
+    def setup(self) -> str:
+        """It names the server's data folder where it may run beside it, so that the server can bring the phone back."""
+        words = "phone", "setup", "--server", settings.BASE_URL, "--apk", "portal.apk"
+        command = commandline.command if ThisServer().is_encrypted else commandline.server_command
+        return f"HANDRAIL_DEVICE_TOKEN={self.token} {command(*words)}"
 
     @property
     def cable(self) -> str:

@@ -2,6 +2,7 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.urls import reverse
 
 from devices.models import Device, Pool
 from tasks import lifecycle
@@ -89,6 +90,14 @@ def test_the_apps_address_comes_with_what_is_wrong_with_it(operator, settings, b
     for page in (operator.get(address).text, add(operator, address).text):
         assert re.findall(r'class="notice warn">(\w+ \w+ \w+ \w+)', page) == warning
     assert f">{portal_url}<" in page
+    assert f"phone setup --server {base_url} --apk portal.apk<" in page
+
+
+@pytest.mark.parametrize(("kind", "is_told"), [("portal", True), ("adb", False)])
+def test_an_offline_phone_with_the_app_says_what_to_tap(operator, pool, kind, is_told):
+    device = Device.objects.create(name="Till", pool=pool, kind=kind)
+    for address in (reverse("console:overview"), reverse("console:edit_phone", args=[device.pk])):
+        assert ("tap Reconnect" in operator.get(address).text) == is_told
 
 
 def test_a_hosted_services_address_stays_one_word_of_the_command(operator):

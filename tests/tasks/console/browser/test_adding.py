@@ -33,6 +33,8 @@ def test_an_operator_adds_a_phone_with_the_app_and_watches_it_pass(visit, server
     page.get_by_role("button", name="Add the phone").dblclick()
     expect(check(page, "Connection")).to_contain_text("Waiting")
     expect(page.get_by_text("<b>Till</b>")).to_be_visible()
+    expect(page.locator("#command")).to_contain_text("phone setup")
+    page.get_by_text("set it up by hand").click()
     expect(page.locator("#websocket-url")).to_have_text(f"ws://127.0.0.1:{server.port}/v1/portal")
     page.get_by_role("button", name="Copy the token").click()
     token = page.evaluate("navigator.clipboard.readText()")
@@ -52,7 +54,7 @@ def test_an_operator_adds_a_phone_with_the_app_and_watches_it_pass(visit, server
         expect(check(page, "Passwords")).to_contain_text("Limited")
         expect(page.get_by_role("link", name="Start a job on it")).to_be_visible()
         assert_accessible(page)
-    expect(page.locator("#checks")).to_contain_text("offline again")
+    expect(page.locator("#checks")).to_contain_text("tap Reconnect")
 
 
 def test_a_shown_command_runs_as_pasted(visit, server, team):
