@@ -15,12 +15,27 @@ class Stuck(Exception):
 
 async def replay(stage: Stage, trial: Trial, script: list[Json]) -> None:
     task = await _start(stage, trial, drive=True)
-    for action in (*script, FINISH):
-        task = await _call(stage, trial, "phone_task_monitor", task_id=task["task_id"], follow_handoffs=True)
+    for action in with_scrolls_to_texts([*script, FINISH]):
+        if task["monitor_timed_out"]:
+            task = await _call(stage, trial, "phone_task_monitor", task_id=task["task_id"], follow_handoffs=True)
         if not (turn := task["turn"]):
             raise Stuck(f"no turn came for {action}: {task['error'] or task['status']}")
-        aimed = _aimed(action, turn["briefing"])
-        await _call(stage, trial, "phone_task_act", task_id=task["task_id"], turn=turn["number"], action=aimed)
+        act = {"task_id": task["task_id"], "turn": turn["number"], "action": _aimed(action, turn["briefing"])}
+        task = await _call(stage, trial, "phone_task_act", **act, follow_handoffs=True)
+
+
+def with_scrolls_to_texts(script: list[Json]) -> list[Json]:
+    """Like scrolls that lead to an element with a name become one scroll to that name."""
+    shorter: list[Json] = []
+    for action in script:
+        wanted = ListedElement(*action.get("element", ("", "")))
+        is_named = wanted.label and not wanted.label.startswith("#") and not wanted.twin
+        if is_named and action["name"] != "scroll" and shorter and (scroll := shorter[-1])["name"] == "scroll":
+            while shorter and shorter[-1] == scroll:
+                shorter.pop()
+            shorter.append({**scroll, "text": wanted.label})
+        shorter.append(action)
+    return shorter
 
 
 async def leave_to_the_model(stage: Stage, trial: Trial) -> None:

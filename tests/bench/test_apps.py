@@ -1,12 +1,15 @@
 """What `make apps` records, and how its stand-in answers."""
 
+import json
 from types import SimpleNamespace
 
 from bench.apps.briefings import ListedElement, find
+from bench.apps.callers import with_scrolls_to_texts
 from bench.apps.recording import recording
 from bench.apps.reviewer import GO_ON, Reply, reply_to
 from bench.apps.tasks import Login, Task, Verdict
 from bench.apps.trial import Act, AnsweredQuestion, Trial
+from bench.apps.turns import without_needless_monitors
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.base import Situation
 from devices.agent.planners.briefing import briefing
@@ -70,6 +73,18 @@ def test_a_script_holds_only_what_was_carried_out_or_declined():
         AnsweredQuestion(6, "needs_confirmation", "Pay?", "pay", [], "decline"),
     ]
     assert [action["element"].label for action in script_of(acts, 2, questions)] == ["Add", "Cart", "Pay"]
+
+
+def test_a_replay_scrolls_to_a_name_in_one_call_and_to_what_has_none_as_recorded():
+    down, up = ({"name": "scroll", "direction": way} for way in ("down", "up"))
+    pay, icon = tap(["button", "Pay"]), tap(["button", "#star"])
+    shorter = with_scrolls_to_texts([down, down, up, up, pay, down, down, icon])
+    assert shorter == [down, down, up | {"text": "Pay"}, pay, down, down, icon]
+
+
+def test_an_earlier_version_is_not_charged_for_asking_twice_for_one_turn():
+    replies = [json.dumps({"task_id": "t", "turn": turn and {"number": turn}}) for turn in (None, 1, 2, 2, None, None)]
+    assert without_needless_monitors(replies) == replies[:3] + replies[4:]
 
 
 def test_the_stand_in_gives_a_login_but_never_a_hint_or_a_hand():
