@@ -211,6 +211,7 @@ def _collect(node: Element, found: list[Element], place: _Place) -> None:
 
 def _with_its_parts(control: Element, node: Element) -> Element:
     parts = list(_parts(node))
+    has_cells = sum(child.cell is not None for child in node.children) > 1
     if control.is_drop_down and not control.value:  # Android's has its choice as a view inside it
         control = replace(control, value=next((name for part in parts for name in _names(part)), ""))
     return replace(
@@ -218,5 +219,5 @@ def _with_its_parts(control: Element, node: Element) -> Element:
         names=_distinct(*control.names, *(name for part in parts for name in _names(part))),
         ids=_distinct(*control.ids, *(part.id for part in parts)),
         is_push_button=any(part.is_push_button for part in (node, *parts)),
-        is_container=control.role == "button" and _is_container([part for part in parts if _names(part)]),
+        is_container=control.role == "button" and (has_cells or _is_container([p for p in parts if _names(p)])),
     )

@@ -30,7 +30,7 @@ def _script(*names: str) -> str:
 _SIGNAL = f"const SIGNAL = 'x{secrets.token_hex(8)}';"  # the event by which the two scripts talk
 IN_THE_PAGES_WORLD = f"{{ {_SIGNAL} {_script('informer')} }}"
 IN_OUR_WORLD = f"""globalThis.handrail ??= (() => {{
-    {_SIGNAL} {_script("boxes", "words", "controls", "tables", "layers", "tree", "hands")}
+    {_SIGNAL} {_script("boxes", "words", "controls", "tables", "layers", "sentences", "tree", "hands")}
     return {{ read, frame, nextPaint, scroll, field, setValue, choose }};
 }})()"""
 
@@ -50,13 +50,19 @@ class Reading:
     drop_down: tuple["Document", list[Option]] | None = None  # the one that a tap has opened
 
 
+@dataclass
+class _Tree:
+    version: float
+    root: Json
+    element: Element | None = None  # made once, unless it has frames
+
+
 class Document:
     def __init__(self, page: Page, session: CDPSession, frame_id: str) -> None:
         self._page, self._session, self._frame_id = page, session, frame_id
         self._script: str | None = None  # the id of its object
         self._frames: dict[str, Document] = {}
-        self._tree: Json = {}
-        self._element: Element | None = None  # kept while the tree is unchanged and has no frames
+        self._known: _Tree | None = None
 
     async def call(self, function: str, *arguments: object) -> Any:
         """One of the script's functions. If it says that a frame is meant, that frame's."""
@@ -68,20 +74,22 @@ class Document:
 
     async def read(self, place: Json, top_site: str | None = None) -> Reading:
         """`place` says where the document lies on the display."""
-        answer = await self._call("read", place, not self._tree)
-        if answer["tree"]:
-            self._tree, self._element = json.loads(answer["tree"]), None
+        known = self._known
+        answer = await self._call("read", place, known and known.version)
+        tree = self._known = (
+            known if known and not answer["tree"] else _Tree(answer["version"], json.loads(answer["tree"]))
+        )
         site = site_of(answer["origin"]) or answer["origin"]
         top_site = top_site or site
         places = answer["frames"]
         self._frames = {key: frame for key, frame in self._frames.items() if key in places}
         readings = await asyncio.gather(*(self._read_frame(key, places[key], top_site) for key in places))
         frames = {key: reading.element for key, reading in zip(places, readings, strict=True)}
-        if frames or not self._element:
-            self._element = _element(self._tree, CHROME if site == top_site else OTHER_SITE, frames)
+        if frames or not tree.element:
+            tree.element = _element(tree.root, CHROME if site == top_site else OTHER_SITE, frames)
         drop_down = (self, [Option(*option) for option in answer["options"]]) if answer["options"] is not None else None
         return Reading(
-            self._element,
+            tree.element,
             answer["loading"] or any(reading.loading for reading in readings),
             drop_down or next((reading.drop_down for reading in readings if reading.drop_down), None),
         )
@@ -117,7 +125,7 @@ class Document:
 
     def forget(self) -> None:
         """The frame shows another document now."""
-        self._script, self._frames, self._tree = None, {}, {}
+        self._script, self._frames = None, {}
 
     async def _call(self, function: str, *arguments: object) -> Any:
         return (await self._on_script(function, *arguments)).get("value")

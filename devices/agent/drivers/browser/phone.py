@@ -98,8 +98,12 @@ class BrowserPhone(Driver):
         await self.browser()
         try:
             yield
-        except (Error, TimeoutError) as error:
-            raise NotDone("The page does not answer. Restarting the browser's app closes it.") from error
+        except TimeoutError:
+            if tab := self._tab:  # or it would fail every later job too
+                await tab.close()
+            raise NotDone("The page stopped answering, so it was closed.") from None
+        except Error as error:
+            raise NotDone("The page could not be read.") from error
 
     async def observe(self) -> Observation:
         async with self._using_browser():

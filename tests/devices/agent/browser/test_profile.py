@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from devices.agent.drivers.base import Unreachable
+from devices.agent.drivers.base import NotDone, Unreachable
 from devices.agent.drivers.browser import BrowserOptions, BrowserPhone
 from tests.devices.agent.browser.pages import IN_A_BROWSER, comes_to_show, in_view, loaded, tap
 
@@ -62,6 +62,16 @@ async def test_a_fresh_start_keeps_the_login_and_nothing_of_the_last_job(phone, 
     assert "Empty" in await in_view(phone)
     await phone.open_link(who)
     assert "Cookie: session=ana" in await in_view(phone)
+
+
+async def test_a_page_that_hangs_is_closed(show, monkeypatch):
+    phone = await show("<p>Busy</p>")
+    await phone.page.evaluate("setTimeout(() => { for (;;); })")
+    with monkeypatch.context() as patch:
+        patch.setattr("devices.agent.drivers.browser.tab.PATIENCE_S", 1)
+        with pytest.raises(NotDone, match="stopped answering"):
+            await comes_to_show(phone, "Something else")
+    assert "Fine" in await in_view(await show("Fine"))
 
 
 async def test_it_has_the_locale_and_the_display_that_were_asked_for(options, site):

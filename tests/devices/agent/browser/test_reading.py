@@ -1,6 +1,8 @@
 """What the browser phone tells of a page."""
 
+import asyncio
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -124,6 +126,34 @@ async def test_a_sticky_bar_covers_only_what_is_under_it_and_is_no_pop_up(show):
     shown = await in_view(phone)
     assert [label for label, element in shown.items() if element.covered] == ["Under"]
     assert not shown["Home"].is_pop_up
+
+
+async def test_a_stacked_table_has_the_names_that_its_style_sheet_writes(show):
+    phone = await show(
+        """<style>td { display: block } td::before { content: attr(data-name); display: block }
+        i::after { content: "None yet" }</style>
+        <table><tr><td data-name=Town>Leeds<td data-name=Phone><i></i></table>"""
+    )
+    shown = await in_view(phone)
+    assert list(shown)[1:-1] == ["Town", "Leeds", "Phone", "None yet"]
+    assert shown["Town"].bounds.bottom <= shown["Leeds"].bounds.top
+
+
+async def test_a_row_that_takes_taps_keeps_its_cells(show):
+    phone = await show("<table><tr onclick=''><td>Tent<td>5</table>")
+    assert [(e.label, e.cell[:2]) for e in (await loaded(phone)).elements if e.cell] == [
+        ("Tent", (0, 0)),
+        ("5", (0, 1)),
+    ]
+
+
+async def test_a_reading_that_was_given_up_leaves_no_stale_tree(show):
+    phone = await show("<p id=sum>Pay 5</p>")
+    stall = "for (const began = Date.now(); Date.now() < began + 500;);"
+    await phone.page.evaluate(f"sum.textContent = 'Pay 500'; setTimeout(() => {{ {stall} }})")
+    with suppress(TimeoutError):
+        await asyncio.wait_for(phone.observe(), 0.1)
+    assert "Pay 500" in await in_view(phone)
 
 
 async def test_only_waiting_is_progress(show):

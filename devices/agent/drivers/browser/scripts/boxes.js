@@ -43,7 +43,7 @@ function encloses(outer, node) {
 
 function elementAt(point) {
   let found = document.elementFromPoint(...point);
-  for (let inner; (inner = found?.shadowRoot?.elementFromPoint(...point)) && inner !== found; ) found = inner;
+  for (let inner; (inner = found?.shadowRoot?.elementFromPoint(...point)) && inner !== found;) found = inner;
   return found;
 }
 
@@ -95,10 +95,19 @@ function asList(slack) {
   };
 }
 
+function cutsOffContent(element, style) {
+  if (element === reading.overflowOwner || element === document.documentElement) return false;
+  return style.overflow !== "visible" && !/^table-(row|.*group)/.test(style.display);
+}
+
 // The area inside a box that cuts off its content.
 function areaInside(area, box, style, slack) {
   const cuts = [style.overflowX !== "visible", style.overflowY !== "visible"];
-  const cut = (outer) => overlap(outer, box.map((side, n) => (cuts[n % 2] ? side : outer[n])));
+  const cut = (outer) =>
+    overlap(
+      outer,
+      box.map((side, n) => (cuts[n % 2] ? side : outer[n])),
+    );
   const reach = cut(area.reach);
   return { view: cut(area.view), reach: isSpeck(reach) ? [0, 0, 0, 0] : withSlack(reach, slack) };
 }

@@ -6,7 +6,12 @@ const PUSH_INPUTS = { submit: "Submit", reset: "Reset", button: "", image: "" };
 const TAKES = { number: "number", date: "date", time: "time", "datetime-local": "datetime" };
 // A phone fills these from a picker, so they are given their value whole.
 const EXAMPLES = {
-  date: "2031-03-14", time: "13:05", "datetime-local": "2031-03-14T13:05", month: "2031-03", week: "2031-W11", color: "#336699",
+  date: "2031-03-14",
+  time: "13:05",
+  "datetime-local": "2031-03-14T13:05",
+  month: "2031-03",
+  week: "2031-W11",
+  color: "#336699",
 };
 // These editors take their keys in a hidden box, and draw the lines themselves.
 const CODE_EDITORS = ".CodeMirror, .monaco-editor, .ace_editor";
@@ -27,7 +32,11 @@ function describeInput(input, style) {
   const { type, value } = input;
   const names = labelNames(input);
   if (type in PUSH_INPUTS) {
-    return { role: "button", names: [tidy(value || input.alt || PUSH_INPUTS[type]), ariaName(input)], is_push_button: true };
+    return {
+      role: "button",
+      names: [tidy(value || input.alt || PUSH_INPUTS[type]), ariaName(input)],
+      is_push_button: true,
+    };
   }
   if (type === "file") return { role: "button", names: [...names, "Choose a file"] };
   if (isTickBox(input)) return { role: "switch", names, checked: input.checked };
@@ -53,8 +62,13 @@ function fraction(value, least, most) {
 
 function describeEditor(element) {
   const lines = Array.from(element.querySelectorAll(CODE_LINES), (line) => line.textContent);
-  const text = lines.length ? lines.join("\n") : element.innerText.replace(/\n$/, "");
-  const hint = ["aria-placeholder", "data-placeholder", "placeholder"].map((name) => element.getAttribute(name)).find(Boolean);
+  // `innerText` would put an empty line between two paragraphs, which nobody typed.
+  const isInParagraphs = Array.from(element.childNodes).every((child) => child.localName === "p");
+  const blocks = isInParagraphs ? Array.from(element.children) : [element];
+  const text = (lines.length ? lines : blocks.map((block) => block.innerText.replace(/\n$/, ""))).join("\n");
+  const hint = ["aria-placeholder", "data-placeholder", "placeholder"]
+    .map((name) => element.getAttribute(name))
+    .find(Boolean);
   return {
     role: "field",
     names: [ariaName(element), tidy(hint)],
@@ -64,13 +78,35 @@ function describeEditor(element) {
   };
 }
 
+// One that a script draws, often just after a hidden <select> that has the label.
+function describeDrawnDropDown(element) {
+  const value = tidy(element.innerText);
+  let select = null;
+  for (let each = element, n = 0; each && n < 4 && !select; each = each.parentElement, n++) {
+    const before = each.previousElementSibling;
+    if (before instanceof HTMLSelectElement && (says(before, "hidden") || !before.checkVisibility())) select = before;
+  }
+  const names = [...labelNames(element), ...(select ? labelNames(select) : [])].filter((name) => name !== value);
+  return { role: "button", names, value, is_drop_down: true, standsFor: select };
+}
+
 // A control whose insides are not read. Null for any other element.
 function describeClosed(element, style, role) {
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return describeInput(element, style);
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
+    return describeInput(element, style);
   if (isDropDown(element)) {
-    return { role: "button", names: labelNames(element), value: tidy(element.selectedOptions[0]?.label), is_drop_down: true };
+    return {
+      role: "button",
+      names: labelNames(element),
+      value: tidy(element.selectedOptions[0]?.label),
+      is_drop_down: true,
+    };
   }
-  if (element instanceof HTMLOptionElement) return { role: "button", names: [tidy(element.label)], selected: element.selected };
+  if (role === "combobox" && !element.isContentEditable && !element.querySelector("input, textarea, button, a")) {
+    return describeDrawnDropDown(element);
+  }
+  if (element instanceof HTMLOptionElement)
+    return { role: "button", names: [tidy(element.label)], selected: element.selected };
   if (element.isContentEditable ? element !== document.documentElement : element.matches(CODE_EDITORS)) {
     return describeEditor(element);
   }
@@ -79,8 +115,15 @@ function describeClosed(element, style, role) {
     return { role: "text", names: [...labelNames(element), `${Math.round((100 * element.value) / element.max)}%`] };
   }
   if (role === "slider") {
-    const [now, least, most, text] = ["now", "min", "max", "text"].map((name) => element.getAttribute(`aria-value${name}`));
-    return { role: "slider", names: [ariaName(element)], value: text ?? now ?? "", position: fraction(now, least ?? 0, most ?? 100) };
+    const [now, least, most, text] = ["now", "min", "max", "text"].map((name) =>
+      element.getAttribute(`aria-value${name}`),
+    );
+    return {
+      role: "slider",
+      names: [ariaName(element)],
+      value: text ?? now ?? "",
+      position: fraction(now, least ?? 0, most ?? 100),
+    };
   }
   return null;
 }
@@ -89,8 +132,13 @@ function describeClosed(element, style, role) {
 function describeOpen(element, role) {
   const tag = element.localName;
   if (SWITCH_ROLES.test(role)) return { role: "switch", names: labelNames(element), checked: says(element, "checked") };
-  if (role === "combobox" && element.querySelector("input:not([type=hidden], [aria-hidden])")) return null;
-  if (BUTTON_ROLES.test(role) || tag === "button" || tag === "summary" || (tag === "a" && element.hasAttribute("href"))) {
+  if (role === "combobox" && element.querySelector("textarea, input:not([type=hidden], [aria-hidden])")) return null;
+  if (
+    BUTTON_ROLES.test(role) ||
+    tag === "button" ||
+    tag === "summary" ||
+    (tag === "a" && element.hasAttribute("href"))
+  ) {
     return {
       role: "button",
       names: [ariaName(element)],
@@ -112,4 +160,25 @@ function addStates(node, element) {
   if (node.role === "text" || node.role === "list") return;
   node.focused ||= element === reading.focus;
   if (element.matches(":disabled") || says(element, "disabled")) node.enabled = false;
+}
+
+// A tick box that is hidden, and drawn by its label: then the label is the switch.
+function standInFor(label) {
+  const input = label.localName === "label" && label.control;
+  if (!input || !isTickBox(input) || showsItself(input)) return null;
+  return {
+    role: "switch",
+    names: [ariaName(input)],
+    checked: input.checked,
+    enabled: !input.disabled,
+    standsFor: input,
+  };
+}
+
+function showsItself(input) {
+  const box = boxOf(input.getBoundingClientRect());
+  const { visibility, pointerEvents, clip, opacity, zIndex, left } = getComputedStyle(input);
+  const isOutOfTheWay = pointerEvents === "none" || clip !== "auto" || (opacity === "0" && zIndex < 0);
+  const isOffThePage = parseFloat(left) < -100;
+  return visibility === "visible" && !isOutOfTheWay && !isOffThePage && !isSpeck(box);
 }

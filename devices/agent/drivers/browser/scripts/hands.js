@@ -15,9 +15,12 @@ function openInstead(event) {
   }
 }
 
-function keepPickerShut(event) {
-  const [target] = event.composedPath();
-  if (target instanceof HTMLInputElement && target.type in EXAMPLES) event.preventDefault();
+// Neither a picker, nor the computer's own programs for links such as mailto:.
+function keepShut(event) {
+  const path = event.composedPath();
+  const link = path.find((each) => each instanceof HTMLAnchorElement && each.href);
+  const isForAProgram = link && !/^(https?|javascript|blob|about):$/.test(link.protocol);
+  if (isForAProgram || (path[0] instanceof HTMLInputElement && path[0].type in EXAMPLES)) event.preventDefault();
 }
 
 // The browser gives that field the focus next.
@@ -27,24 +30,30 @@ const noteRefusal = () => setTimeout(() => (refused = focusedElement()));
 function listenForPickers() {
   addEventListener("mousedown", openInstead, true);
   addEventListener("keydown", openInstead, true);
-  addEventListener("click", keepPickerShut, true);
+  addEventListener("click", keepShut, true);
   addEventListener("invalid", noteRefusal, true);
 }
 
 function optionsOf(select) {
-  return Array.from(select.querySelectorAll("option, optgroup")).filter((each) => getComputedStyle(each).display !== "none");
+  return Array.from(select.querySelectorAll("option, optgroup")).filter(
+    (each) => getComputedStyle(each).display !== "none",
+  );
 }
 
 function openOptions() {
   if (!openSelect?.checkVisibility()) openSelect = null;
-  return openSelect && optionsOf(openSelect).map((each) => {
-    const isGroup = each instanceof HTMLOptGroupElement;
-    return [tidy(each.label), Boolean(each.selected), !isGroup && !each.matches(":disabled"), isGroup];
-  });
+  return (
+    openSelect &&
+    optionsOf(openSelect).map((each) => {
+      const isGroup = each instanceof HTMLOptGroupElement;
+      return [tidy(each.label), Boolean(each.selected), !isGroup && !each.matches(":disabled"), isGroup];
+    })
+  );
 }
 
 function tellOfChange(control) {
-  for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+  for (const type of ["input", "change"])
+    control.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
 }
 
 // Close the list. The option is taken only if it is still the one that was shown.
@@ -60,7 +69,9 @@ function choose(number, label) {
 function field() {
   const element = focusedElement();
   if (frameKeys.has(element)) return { frame: frameKeys.get(element) };
-  const isBox = element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && !isTickBox(element) && !(element.type in PUSH_INPUTS));
+  const isBox =
+    element instanceof HTMLTextAreaElement ||
+    (element instanceof HTMLInputElement && !isTickBox(element) && !(element.type in PUSH_INPUTS));
   if (!isBox && !element?.isContentEditable && !element?.editContext) return null;
   return { readOnly: Boolean(element.readOnly), example: EXAMPLES[element.type] };
 }
@@ -94,7 +105,7 @@ function scroll(from, by, pastTheFrame = false) {
   if (frameKeys.has(element) && !pastTheFrame) return { frame: frameKeys.get(element), otherwise: true };
   if (axis === 0 && element?.matches("input[type=range], [role=slider]")) return false;
   let isAtItsEnd = false;
-  for (const owner = pageOverflowOwner(); element && element !== owner && element !== document.documentElement; ) {
+  for (const owner = pageOverflowOwner(); element && element !== owner && element !== document.documentElement;) {
     const style = getComputedStyle(element);
     const slack = slackOf(element, style);
     if (slack[side] >= 1) {
@@ -111,7 +122,7 @@ function scroll(from, by, pastTheFrame = false) {
   return true;
 }
 
-// `scrollBy` moves only the layout viewport. Over a page that is wider than the display, the view moves within that too.
+// `scrollBy` moves only the layout viewport. On a page that is wider than the display, the view moves within that.
 function scrollPage([left, top]) {
   const view = visualViewport;
   const goal = [view.pageLeft + left, view.pageTop + top];

@@ -1,5 +1,5 @@
 // Runs among the page's own scripts, and tells the reader what only they can see: which elements listen for a tap, and
-// whether an action is still having its effect, by a short timer or an animation. A search may wait for the typing to end.
+// whether an action is still having its effect, by a short timer or an animation.
 
 const LONGEST_TIMER_MS = 1000;
 const AFTER_AN_ACTION_MS = 50;
@@ -44,14 +44,16 @@ for (const name of ["clearTimeout", "clearInterval"]) {
 let styledAt = -Infinity;
 let askedAt = -Infinity;
 new MutationObserver(() => (styledAt = now())).observe(document, { subtree: true, attributeFilter: ["style"] });
-const isAnimating = () => now() - actedAt < LONGEST_TIMER_MS && styledAt > Math.min(askedAt, now() - AFTER_AN_ACTION_MS);
+const isAnimating = () =>
+  now() - actedAt < LONGEST_TIMER_MS && styledAt > Math.min(askedAt, now() - AFTER_AN_ACTION_MS);
 
 const tellOfListeners = (root) => {
   for (const element of root.querySelectorAll("*")) {
     if (element.shadowRoot) tellOfListeners(element.shadowRoot);
     if (element.localName === "a" && element.href) continue;
     const listeners = listenersOf(element);
-    if (TAPS.some((type) => type in listeners)) element.dispatchEvent(new PlainEvent(`${SIGNAL}-tap`, { composed: true }));
+    if (TAPS.some((type) => type in listeners))
+      element.dispatchEvent(new PlainEvent(`${SIGNAL}-tap`, { composed: true }));
   }
 };
 

@@ -11,13 +11,18 @@ function isBar(box, view) {
 }
 
 function saysPopUp(element, role) {
-  return role === "dialog" || role === "alertdialog" || element.localName === "dialog" || element.matches(":popover-open");
+  return (
+    role === "dialog" || role === "alertdialog" || element.localName === "dialog" || element.matches(":popover-open")
+  );
 }
 
 // A menu or a picker with no ARIA: a raised, framed panel with several things on it.
 function looksLikePopUp({ element, style, box, count }) {
   if (style.position === "sticky" || isBar(box, reading.view)) return false;
-  if (element.matches("[role=menu], [role=listbox]") || element.querySelector("[role=menu], [role=listbox]")?.checkVisibility()) {
+  if (
+    element.matches("[role=menu], [role=listbox]") ||
+    element.querySelector("[role=menu], [role=listbox]")?.checkVisibility()
+  ) {
     return count > 0 && !fills(box, reading.view);
   }
   const isFramed = style.boxShadow !== "none" || parseFloat(style.borderBottomWidth) > 0;
@@ -33,7 +38,8 @@ function layersOver(node, point) {
     if (reading.layers.has(each)) layers.push(reading.layers.get(each));
   }
   // Words take no touches, and can be read through a link that is stretched over their card.
-  if (node.role === "text") return layers.some(({ style }) => style.position === "fixed" || isSolid(style)) ? layers : null;
+  if (node.role === "text")
+    return layers.some(({ style }) => style.position === "fixed" || isSolid(style)) ? layers : null;
   return encloses(hit, node.element) ? null : layers;
 }
 
@@ -69,7 +75,8 @@ function coversOf(frame) {
   const covers = [...reading.covers];
   for (const { element, box } of reading.layers.values()) {
     const extent = element.matches(":modal") ? frame.view : overlap(box, frame.view);
-    if (!isEmpty(extent) && !encloses(element, frame.element) && encloses(element, elementAt(centreOf(extent)))) covers.push(extent);
+    if (!isEmpty(extent) && !encloses(element, frame.element) && encloses(element, elementAt(centreOf(extent))))
+      covers.push(extent);
   }
   return covers;
 }

@@ -6,14 +6,14 @@ const SKIPPED = new Set(["head", "script", "style", "template", "noscript", "dat
 const TOO_LARGE = Symbol();
 
 let reading; // what the reading under way has found
-let lastTree = "";
+let last = { tree: "", version: 0 };
 let tooLargeAt = Infinity; // how many elements the document had when it was last found too large
 const frameKeys = new WeakMap();
 let frames = new Map();
 let frameCount = 0;
-const range = document.createRange();
 
-function read(place, evenIfUnchanged) {
+// The tree is left out if it is still the version that the asker has.
+function read(place, knownVersion) {
   listenForPickers();
   const tappable = new Set();
   const note = (event) => tappable.add(event.composedPath()[0]);
@@ -34,10 +34,10 @@ function read(place, evenIfUnchanged) {
   if (backdrops.size || place.covered) coverWhatIsOutOfView(root, backdrops);
   frames = new Map(reading.frames.map((node) => [node.frame, node.element]));
   const tree = JSON.stringify(finished(root, 0));
-  const isNews = evenIfUnchanged || tree !== lastTree;
-  lastTree = tree;
+  if (tree !== last.tree) last = { tree, version: Math.random() };
   return {
-    tree: isNews ? tree : null,
+    tree: last.version === knownVersion ? null : tree,
+    version: last.version,
     frames: Object.fromEntries(reading.frames.map((node) => [node.frame, placeOf(node)])),
     origin: window.origin,
     options: openOptions(),
@@ -46,7 +46,8 @@ function read(place, evenIfUnchanged) {
 }
 
 // A picture or an advert that never comes is not waited for.
-const isUnfinished = () => document.readyState === "loading" || (document.readyState !== "complete" && performance.now() < 5000);
+const isUnfinished = () =>
+  document.readyState === "loading" || (document.readyState !== "complete" && performance.now() < 5000);
 
 function endsSoon(animation) {
   return animation.playState === "running" && animation.effect?.getComputedTiming().endTime <= 1000;
@@ -61,7 +62,10 @@ function readPage(place, tappable, onlyInView) {
   const view = overlap(viewport, fromDisplay(place.bounds));
   const page = { view, reach: withSlack(viewport, pageSlack()) };
   reading = {
-    view, page, tappable, onlyInView,
+    view,
+    page,
+    tappable,
+    onlyInView,
     fixed: { view, reach: [0, 0, innerWidth, innerHeight] },
     covers: (place.covers ?? []).map(fromDisplay),
     focus: place.focused === false ? null : focusedElement(),
@@ -114,68 +118,83 @@ function readElement(element, area, outer) {
   if (closed) return isVisible ? readClosed(closed, element, box, area) : [];
   if (tag === "iframe" || tag === "frame") return isVisible ? readFrame(element, style, box, area) : [];
 
+  return readOpen({ element, tag, style, box, role, isVisible }, area, outer);
+}
+
+// An element whose insides are read.
+function readOpen(laidOut, area, outer) {
+  const { element, tag, style, box, role, isVisible } = laidOut;
+  const { display, position } = style;
   const node = (isVisible && (describeOpen(element, role) ?? standInFor(element))) || { role: "text" };
-  const isPage = element === reading.overflowOwner || element === document.documentElement;
   const isInline = display === "inline" && element instanceof HTMLElement;
-  let inside = area;
-  let slack = null;
-  if (!isPage && !isInline && style.overflow !== "visible" && !/^table-(row|.*group)/.test(display)) {
-    slack = slackOf(element, style);
-    inside = areaInside(area, box, style, slack);
-  }
+  const slack = !isInline && cutsOffContent(element, style) && slackOf(element, style);
+  const inside = slack ? areaInside(area, box, style, slack) : area;
   if (tag !== "body" || position !== "static") reading.areas.set(element, inside);
-  const cell = reading.cells.get(element);
-  if (isTable(element, role)) {
-    node.is_table = true;
-    placeCells(element, reading.cells);
-  } else if (isList(element, role) && !outer.inTable) {
-    node.is_table = true;
-    placeItems(element, reading.cells);
-  }
+  node.cell = reading.cells.get(element);
+  node.is_table = isTable(element, role) || (isList(element, role) && !outer.inTable);
+  if (node.is_table) (isList(element, role) ? placeItems : placeCells)(element, reading.cells);
+  node.is_heading = /^(h[1-6]|th|legend|caption)$/.test(tag) || /^(heading|columnheader|rowheader)$/.test(role);
+  node.is_pop_up = saysPopUp(element, role);
 
   const before = { count: reading.count, controls: reading.controls, fields: reading.fields };
-  const pointer = style.cursor === "pointer";
-  const inControl = outer.inControl || node.role !== "text";
-  const inTable = outer.inTable || isTable(element, role);
-  const children = readChildren(element, inside, { isVisible, pointer, inControl, inTable }, isInline);
-  const looksTappable = pointer && !outer.pointer && !outer.inControl;
-
-  if (slack?.some((distance) => distance >= 1) && node.role === "text") Object.assign(node, asList(slack));
-  else if (node.role === "text" && isVisible && !isPage && tag !== "body" && !(tag === "label" && element.control)) {
-    if (isBusy(element, style, role)) Object.assign(node, { role: "progress", names: [ariaName(element)] });
-    else if ((looksTappable || reading.tappable.has(element)) && isOneButton(box, before, looksTappable, outer)) {
-      Object.assign(node, { role: "button", names: [ariaName(element)] });
-    } else if (!children.length && !outer.inControl) node.names = [nameOfPicture(element, role)];
+  const inner = {
+    isVisible,
+    hasPointer: style.cursor === "pointer",
+    inControl: outer.inControl || node.role !== "text",
+    inTable: outer.inTable || isTable(element, role),
+  };
+  const children = readChildren(element, inside, inner, isInline);
+  if (node.cell && isVisible && !/^(table-cell|list-item)$/.test(display)) {
+    children.unshift(...labelOfCell(element, box, children, area));
   }
-  if (/^(h[1-6]|th|legend|caption)$/.test(tag) || /^(heading|columnheader|rowheader)$/.test(role)) node.is_heading = true;
-  if (saysPopUp(element, role)) node.is_pop_up = true;
-  node.cell = cell;
+  const held = {
+    count: reading.count - before.count,
+    controls: reading.controls - before.controls,
+    fields: reading.fields - before.fields,
+  };
+
+  if (node.role === "text" && slack && slack.some((distance) => distance >= 1)) Object.assign(node, asList(slack));
+  else if (node.role === "text" && isVisible) Object.assign(node, describePlain(laidOut, held, children, outer));
   addStates(node, element);
 
   const isLayer = position === "fixed" || position === "absolute" || position === "sticky";
-  const isMarked = node.ids[0] || node.cell || node.is_table || node.is_heading || node.is_pop_up || node.selected;
   const speaks = node.role !== "text" || node.names?.[0];
-  if (isInline && !speaks && !isMarked && !isLayer && tag !== "label") return children;
+  if (isInline && !speaks && !isMarked(node) && !isLayer && tag !== "label") return children;
   node.children = isInline ? sentences(children, area) : children;
-  const count = reading.count - before.count;
-  if (isLayer) reading.layers.set(element, { element, style, box, node, count });
+  if (isLayer) reading.layers.set(element, { element, style, box, node, count: held.count });
   if (speaks && node.role !== "list") return readSpeaker(node, element, style, box, area);
-  if (!node.children.length) return [];
-  if (node.children.length === 1 && !speaks && !isLayer) {
-    const [only] = node.children;
-    if (!isMarked) return [only];
-    if (only.isWords && !node.is_table) {
-      const { ids, cell, is_heading, is_pop_up, selected } = node;
-      return [Object.assign(only, { ids, cell, is_heading, is_pop_up, selected, isWords: false })];
-    }
-  }
   const whole = overlap(box, area.reach);
-  return [Object.assign(node, { element, whole, view: overlap(whole, area.view) })];
+  Object.assign(node, { element, whole, view: overlap(whole, area.view) });
+  if (!node.children.length) return [];
+  return [speaks || isLayer ? node : unwrapped(node)];
+}
+
+const isMarked = (node) =>
+  node.ids[0] || node.cell || node.is_table || node.is_heading || node.is_pop_up || node.selected;
+
+// A wrapper round one node gives way to it. If that is only words, they take its marks.
+function unwrapped(node) {
+  const [only, another] = node.children;
+  if (another) return node;
+  if (!isMarked(node)) return only;
+  if (!only.isWords || node.is_table) return node;
+  const { ids, cell, is_heading, is_pop_up, selected } = node;
+  return Object.assign(only, { ids, cell, is_heading, is_pop_up, selected, isWords: false });
+}
+
+// What an element is whose tag and role do not say. `held` counts the nodes inside it.
+function describePlain({ element, tag, style, box, role }, held, children, outer) {
+  if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return {};
+  if (isBusy(element, style, role)) return { role: "progress", names: [ariaName(element)] };
+  const looksTappable = style.cursor === "pointer" && !outer.hasPointer && !outer.inControl;
+  const takesTaps = (looksTappable || reading.tappable.has(element)) && !saysPopUp(element, role);
+  if (takesTaps && isOneButton(box, held, looksTappable, outer)) return { role: "button", names: [ariaName(element)] };
+  if (children.length || isSpeck(box)) return {};
+  return { names: [(!outer.inControl && nameOfPicture(element, role)) || addedWords(element)] };
 }
 
 // Whether an element that listens for taps is a button, and not a part of the page that listens for those inside it.
-function isOneButton(box, before, looksTappable, outer) {
-  const [count, controls, fields] = ["count", "controls", "fields"].map((name) => reading[name] - before[name]);
+function isOneButton(box, { count, controls, fields }, looksTappable, outer) {
   if (fields || (outer.inControl && count)) return false;
   if (looksTappable) return true;
   const hasWords = count > controls;
@@ -203,29 +222,12 @@ function readSpeaker(node, element, style, box, area) {
   return own.length ? own : children;
 }
 
-function nameOfPicture(element, role) {
-  const isPicture = role === "img" || element.localName === "img" || element.localName === "svg";
-  if (!isPicture) return element.hasAttribute("title") || element.hasAttribute("aria-label") ? ariaName(element) || tidy(element.getAttribute("title")) : "";
-  return ariaName(element) || tidy(element.getAttribute("alt") || element.getAttribute("title") || element.querySelector("title")?.textContent);
-}
-
-// A tick box that is hidden, and drawn by its label: then the label is the switch.
-function standInFor(label) {
-  const input = label.localName === "label" && label.control;
-  if (!input || !isTickBox(input) || showsItself(input)) return null;
-  return { role: "switch", names: [ariaName(input)], checked: input.checked, enabled: !input.disabled, standsFor: input };
-}
-
-function showsItself(input) {
-  const box = boxOf(input.getBoundingClientRect());
-  const { visibility, pointerEvents, clip, opacity, zIndex } = getComputedStyle(input);
-  const isOutOfTheWay = pointerEvents === "none" || clip !== "auto" || (opacity === "0" && zIndex < 0);
-  return visibility === "visible" && !isOutOfTheWay && !isSpeck(overlap(box, reading.page.reach).map((side, n) => (n % 2 ? box[n] : side)));
-}
-
 function readClosed(node, element, box, area) {
   if (isTickBox(element) && !showsItself(element) && labelsOf(element).length) return [];
-  if (!node.names.some(Boolean)) node.names = [node.role === "button" && !node.is_drop_down ? nameOfIcon(element) : tidy(element.getAttribute("title"))];
+  if (!node.names.some(Boolean))
+    node.names = [
+      node.role === "button" && !node.is_drop_down ? nameOfIcon(element) : tidy(element.getAttribute("title")),
+    ];
   node.cell = reading.cells.get(element);
   addStates(node, element);
   const nodes = placed(node, element, box, area);
@@ -238,9 +240,15 @@ function readClosed(node, element, box, area) {
 }
 
 function readFrame(element, style, box, area) {
-  const [left, top] = [element.clientLeft + parseFloat(style.paddingLeft), element.clientTop + parseFloat(style.paddingTop)];
+  const [left, top] = [
+    element.clientLeft + parseFloat(style.paddingLeft),
+    element.clientTop + parseFloat(style.paddingTop),
+  ];
   const scale = widthOf(box) / (element.offsetWidth || 1);
-  const content = withSlack(box, [left, top, left, top].map((edge) => -edge * scale));
+  const content = withSlack(
+    box,
+    [left, top, left, top].map((edge) => -edge * scale),
+  );
   if (!frameKeys.has(element)) frameKeys.set(element, String(++frameCount));
   const nodes = placed({ role: "list", frame: frameKeys.get(element), content }, element, content, area);
   reading.frames.push(...nodes);
@@ -274,47 +282,24 @@ function readChildren(element, area, outer, asPieces = false) {
   return asPieces ? found : sentences(found, area);
 }
 
-function pieceOf(text, element) {
-  if (!/\S/.test(text.data)) return { piece: " " };
-  range.selectNodeContents(text);
-  return { piece: text.data, element, lines: Array.from(range.getClientRects(), boxOf) };
-}
-
-// Join the pieces of text that run on from each other. A gap wider than a space keeps two apart.
-function sentences(found, area) {
-  const nodes = [];
-  let run = null;
-  const end = () => {
-    const words = run && tidy(run.text);
-    const node = { role: "text", names: [words], isWords: true, spot: run?.lines.find((line) => !isEmpty(overlap(line, area.view))) };
-    if (words) nodes.push(...placed(node, run.element, run.lines.reduce(around), area));
-    run = null;
-  };
-  for (const each of found) {
-    if (each.piece === undefined || each.breaks) {
-      end();
-      if (!each.breaks) nodes.push(each);
-    } else if (!each.lines?.length) {
-      if (run && !each.lines) run.text += " ";
-    } else {
-      if (run && standsApart(run.lines.at(-1), each.lines[0], /\s$/.test(run.text))) end();
-      run ??= { text: "", lines: [], element: each.element };
-      run.text += each.piece;
-      for (const line of each.lines) run.lines.push(line);
-    }
-  }
-  end();
-  return nodes;
-}
-
-function standsApart(last, next, hasSpace) {
-  const isSameLine = next[1] < last[3] - 2 && last[1] < next[3] - 2;
-  return isSameLine && Math.max(next[0] - last[2], last[0] - next[2]) > (hasSpace ? 0.6 * heightOf(last) : 3);
-}
-
 const FIELDS = [
-  "value", "position", "cell", "scrolls", "more", "takes", "is_table", "is_heading", "is_pop_up", "is_drop_down",
-  "is_push_button", "covered", "read_only", "focused", "checked", "selected", "password",
+  "value",
+  "position",
+  "cell",
+  "scrolls",
+  "more",
+  "takes",
+  "is_table",
+  "is_heading",
+  "is_pop_up",
+  "is_drop_down",
+  "is_push_button",
+  "covered",
+  "read_only",
+  "focused",
+  "checked",
+  "selected",
+  "password",
 ];
 
 // A node as Python takes it: in the display's pixels, and without what is the default there.
