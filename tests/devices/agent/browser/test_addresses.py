@@ -1,5 +1,7 @@
 """Where the browser phone may go. Every address here is a server that the test has started."""
 
+import socket
+
 import pytest
 import pytest_asyncio
 
@@ -101,3 +103,21 @@ async def test_a_file_is_never_opened(show, tmp_path):
             await phone.open_link(url)
     await tap(phone, "Notes")
     assert "Private notes" not in (await loaded(phone)).text
+
+
+async def test_a_call_sends_no_packet_round_the_proxy(show):
+    phone = await show("")
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.setblocking(False)
+        await phone.page.evaluate(
+            """async port => {
+                const call = new RTCPeerConnection({iceServers: [{urls: `stun:127.0.0.1:${port}`}]});
+                call.createDataChannel("chat");
+                await call.setLocalDescription();
+                await new Promise(done => setTimeout(done, 1000));
+            }""",
+            server.getsockname()[1],
+        )
+        with pytest.raises(BlockingIOError):
+            server.recv(100)
