@@ -32,7 +32,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BEFORE = "2d71f92"
 READ_S = 0.3  # of a tree, and of a picture
 STEPS, PHONES = 4, 10
-LONG_TEXT_CHARS = 2_000_000
+LONG_TEXT_CHARS, PROSE = 2_000_000, "You can see all of your settings here, and go back to the next page for more. "
+CASES = ("adb tap", "adb typing", "portal tap", "portal typing", "ten plain", "ten with 2 MB")
 
 Figures = dict[str, float]
 
@@ -155,7 +156,7 @@ async def _measure(case: str) -> Figures:
         return await _on_a_cable(kind)
     if phone == "portal":
         return await _steps(kind, _portal(counts := Counter[str](), READ_S), counts)
-    text = "word " * (LONG_TEXT_CHARS // 5) if kind == "with 2 MB" else ""
+    text = PROSE * (LONG_TEXT_CHARS // len(PROSE)) if kind == "with 2 MB" else ""
     return await _beside_others(lambda tree: tree.update(text=text))
 
 
@@ -170,6 +171,7 @@ def _run_in(source: Path, case: str) -> Figures:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.agent.reads", description=__doc__)
     parser.add_argument("--beside", default=BEFORE, metavar="REVISION")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the cases whose names hold this")
     parser.add_argument("--case", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.case:
@@ -178,7 +180,7 @@ def main() -> None:
         archive = subprocess.run(["git", "archive", options.beside], cwd=ROOT, check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x", "-C", earlier], input=archive.stdout, check=True)
         print(f"{'':<40}{options.beside:>10}{'now':>10}{'ratio':>10}")
-        for case in ("adb tap", "adb typing", "portal tap", "portal typing", "ten plain", "ten with 2 MB"):
+        for case in (case for case in CASES if options.only in case):
             before, now = _run_in(Path(earlier), case), _run_in(ROOT, case)
             for name, figure in now.items():
                 ratio = f"{figure / before[name]:.2f}" if before[name] else ""
