@@ -48,10 +48,11 @@ Batches
 Access
   createuser      add a person
   changepassword  reset a person's password, keys and connected apps
+  resetfactor     remove the second factors of a person who has lost them
   createkey       make a key for an MCP client
   createdevice    register phones
   createlogin     store a login that answers one app or site
-  setpool         choose what MCP callers may approve in a pool
+  setpool         choose what a pool's callers may approve, and if it requires a second factor
 
 Upkeep
   migrate         bring the database up to date

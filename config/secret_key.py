@@ -13,6 +13,7 @@ from django.db.models import BinaryField, QuerySet
 from config import datadir
 from tasks import sealing
 from tasks.models import Installation
+from tasks.signin import factors
 
 SUBJECT = "the installation"
 
@@ -34,7 +35,7 @@ def check() -> None:
 @transaction.atomic
 def adopt(erase_unreadable: bool) -> int:
     """Seal everything afresh under the current key. Returns how many values no key could read."""
-    unreadable = 0
+    unreadable = factors.reseal(erase_unreadable)
     for row, column, sealed in _sealed_values():
         try:
             row.update(**{column.name: sealing.seal(sealing.unseal(sealed))})

@@ -14,4 +14,5 @@ urlpatterns = [
     path("", include("tasks.audit.urls")),
     path("routines/", include("tasks.routines.pages.urls")),
     path("", include("tasks.console.urls")),
+    path("", include("tasks.signin.urls")),
 ]

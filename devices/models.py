@@ -29,6 +29,11 @@ class Pool(models.Model):
         default=CallersApprove.NO_MONEY,
         help_text="What a program with a key may approve. It may be a model that never asked anyone.",
     )
+    requires_second_factor = models.BooleanField(
+        default=False,
+        help_text="Its members and every superuser must set one up. Until then they see nothing, and their keys and "
+        "connected apps are refused.",
+    )
 
     class Meta:
         ordering = ["name"]

@@ -8,8 +8,8 @@ from django.contrib.sessions.models import Session as Login
 from django.db import transaction
 from django.utils import timezone
 
-from tasks.console import lockout
 from tasks.oauth import tokens
+from tasks.signin import factors, lockout, sso
 
 
 @transaction.atomic
@@ -23,9 +23,17 @@ def revoke_access(user: User) -> None:
 
 
 def after_password_reset(user: User) -> None:
-    """Whoever knew the old password may have made keys with it. Whoever forgot it may have locked themselves out."""
+    """Who knew the old password may have made keys, or connected single sign-on. Who forgot it may be locked out."""
     revoke_access(user)
+    sso.identities_of(user).delete()
     lockout.lift(user)
+
+
+@transaction.atomic
+def reset_second_factor(user: User) -> None:
+    """For a user who has lost theirs. Whoever found it may have logged in."""
+    factors.remove_all(user)
+    revoke_access(user)
 
 
 def revoke_if_active_changes(instance: User, raw: bool, **details: Any) -> None:

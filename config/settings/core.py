@@ -59,6 +59,11 @@ INSTALLED_APPS = [
     "django_htmx",
     "axes",
     "oauth2_provider",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 
 ROOT_URLCONF = "config.urls"

@@ -18,6 +18,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "tasks.signin.proof.SecondFactorGate",
     "tasks.console.forms.returning.BackToThePage",
     "tasks.console.forms.once.OnlyOnce",
 ]
@@ -53,10 +55,10 @@ LOGIN_REDIRECT_URL = "/"
 
 # By name and address together, so that a stranger cannot lock a reviewer out, nor one colleague a whole office.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "tasks.console.lockout.address_of"
-AXES_FAILURE_LIMIT = "tasks.console.lockout.failure_limit"
+AXES_CLIENT_IP_CALLABLE = "tasks.signin.lockout.address_of"
+AXES_FAILURE_LIMIT = "tasks.signin.lockout.failure_limit"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True  # nothing would ever prune it
-AXES_LOCKOUT_CALLABLE = "tasks.console.lockout.locked_out"
+AXES_LOCKOUT_CALLABLE = "tasks.signin.lockout.locked_out"

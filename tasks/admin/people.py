@@ -14,19 +14,21 @@ from devices.models import Device, Pool
 from tasks.admin import cells
 from tasks.admin.base import PoolScopedAdmin
 from tasks.admin.memberships import MembershipsAdmin
-from tasks.console import lockout
 from tasks.console.tags import local
 from tasks.oauth import tokens
-from tasks.revoking import after_password_reset
+from tasks.revoking import after_password_reset, reset_second_factor
+from tasks.signin import lockout, sso
+from tasks.signin.factors import factors, has_second_factor
+from tasks.signin.proof import ask_again_for_second_factor
 
 
 @admin.register(Pool)
 class PoolAdmin(MembershipsAdmin, PoolScopedAdmin):
     pool_path = "pk"
     this_side, other_side, roles_heading = "pool", "user", "Members"
-    fields = ["name", "callers_approve"]
+    fields = ["name", "callers_approve", "requires_second_factor"]
     superusers_may_also = {"add", "change", "delete"}
-    list_display = ["name", "devices_in_service", "member_count", "callers_approve"]
+    list_display = ["name", "devices_in_service", "member_count", "callers_approve", "requires_second_factor"]
     search_fields = ["name"]
     ordering = ["name"]
     actions = None
@@ -55,13 +57,13 @@ class PoolAdmin(MembershipsAdmin, PoolScopedAdmin):
 class UserChangeForm(auth_forms.UserChangeForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["password"].help_text = "A reset also logs them out, and ends their keys and connected apps."
+        self.fields["password"].help_text = "A reset also logs them out, and ends their keys, apps and single sign-on."
 
 
 class PasswordResetForm(auth_forms.AdminPasswordChangeForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields.pop("usable_password", None)  # there is no other way to log in, so it would only lock out
+        self.fields.pop("usable_password", None)  # a reset ends single sign-on too, so it would only lock out
 
     def save(self, commit: bool = True) -> Any:
         user = super().save(commit)
@@ -76,12 +78,25 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
     this_side, other_side, roles_heading = "user", "pool", "Pools"
     form, add_form, change_password_form = UserChangeForm, auth_forms.UserCreationForm, PasswordResetForm
     change_user_password_template = "admin/reset_password.html"
-    actions = ["lift_lockout", "disconnect_apps"]
-    list_display = ["username", "admin_access", "roles", "status", "last_login"]
+    actions = ["lift_lockout", "disconnect_apps", "reset_second_factor"]
+    list_display = ["username", "admin_access", "roles", "second_factor", "status", "last_login"]
     list_filter = ["is_active", "pools"]
     add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "is_staff"]}),)
     fieldsets = (
-        (None, {"fields": ["username", "password", "email", "status", "connected_apps"]}),
+        (
+            None,
+            {
+                "fields": [
+                    "username",
+                    "password",
+                    "email",
+                    "status",
+                    "second_factor",
+                    "single_sign_on",
+                    "connected_apps",
+                ]
+            },
+        ),
         ("Access", {"fields": ["is_active", "is_staff", "is_superuser"]}),
     )
     HELP = {
@@ -98,7 +113,7 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         own_access = self.HELP if obj == request.user else []  # so that nobody locks themselves out
-        return ["status", "connected_apps", *own_access]
+        return ["status", "second_factor", "single_sign_on", "connected_apps", *own_access]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff |= obj.is_superuser
@@ -111,11 +126,21 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
             return format_html("{} until {}", cells.badge("Locked out", "warn"), local(until, "clock"))
         return cells.badge("Active", "good")
 
+    def second_factor(self, user: User) -> str:
+        kinds = set(factors().filter(user=user).values_list("type", flat=True))
+        return ", ".join(name for kind, name in (("totp", "App"), ("webauthn", "Passkey")) if kind in kinds) or "None"
+
+    @admin.display(description="Single sign-on")
+    def single_sign_on(self, user: User) -> str:
+        return ", ".join(f"{each.uid} at {each.provider}" for each in sso.identities_of(user)) or "Not connected"
+
     def connected_apps(self, user: User) -> str:
         apps = ((app.name, local(app.renewed)) for app in tokens.connected_apps(user))
         return format_html_join("", "<div>{}, last renewed {}</div>", apps) or "None"
 
     def offers(self, action: str, row: User) -> bool:
+        if action == "reset_second_factor":
+            return has_second_factor(row)
         return bool(lockout.locked_until(row) if action == "lift_lockout" else tokens.connected_apps(row))
 
     @admin.action(permissions=["operate"])
@@ -127,6 +152,15 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
         if question := self.ask_first(request, users, "Disconnect the apps of", "Each must be connected anew."):
             return question
         self.apply(request, users, lambda actor, user: tokens.disconnect_all(user), "Disconnected the apps of")
+        return None
+
+    @admin.action(permissions=["operate"])
+    def reset_second_factor(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse | None:
+        warning = "First make sure who is asking. It also logs them out, and ends their keys and connected apps."
+        question = ask_again_for_second_factor(request)
+        if question := question or self.ask_first(request, users, "Reset the second factor of", warning):
+            return question
+        self.apply(request, users, lambda actor, user: reset_second_factor(user), "Reset the second factor of")
         return None
 
     def admin_access(self, user: User) -> str:

@@ -16,7 +16,8 @@ apps.get_app_config("auth").verbose_name = "People"
 apps.get_app_config("axes").verbose_name = "Security"
 
 # Loaded now, so that they cannot register their pages later.
-for package in ("django.contrib.auth", "axes", "oauth2_provider"):
+_ALLAUTH = ("allauth.account", "allauth.mfa", "allauth.socialaccount")
+for package in ("django.contrib.auth", "axes", "oauth2_provider", *_ALLAUTH):
     import_module(f"{package}.admin")
 admin.site.unregister(
     [model for model in admin.site._registry if not isinstance(admin.site._registry[model], RoleAdmin)]

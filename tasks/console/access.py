@@ -13,6 +13,7 @@ from django.shortcuts import render
 
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor, Code, Refusal, operator_required
+from tasks.signin.proof import owed_by
 
 View = Callable[..., HttpResponseBase]
 
@@ -57,8 +58,8 @@ def _forbidden(request: HttpRequest, reason: str) -> HttpResponse:
 
 
 def actor_in_session(session_key: str | None) -> Actor | None:
-    """Read afresh, so a logout, a new password or a lost pool shows at the next call."""
+    """Read afresh, so a logout, a new password, a lost pool or a second factor that is owed shows at the next call."""
     request = HttpRequest()
     request.session = SessionStore(session_key)
     user = auth.get_user(request)
-    return Actor.for_user(user) if isinstance(user, User) else None
+    return Actor.for_user(user) if isinstance(user, User) and not owed_by(request, user) else None

@@ -1,44 +1,16 @@
-"""A user's own login, password and keys."""
-
-from typing import Any
+"""A user's own keys."""
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView, PasswordChangeView
-from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from devices.models import ApiKey
-from tasks.commandline import server_command
-from tasks.console import lockout
 from tasks.console.access import for_reviewers
 from tasks.lifecycle import Actor, operator_required
 from tasks.links import mcp_url
-
-
-class LogIn(LoginView):
-    template_name = "console/login.html"
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        # The command can hold paths of the server, so strangers see it only until there is a user.
-        command = "" if User.objects.exists() else server_command("createuser", "admin", "--admin")
-        return super().get_context_data(first_user_command=command, **kwargs)
-
-    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        self.request.session.clear_expired()  # logins pile up only here, so this needs no schedule
-        response = super().form_valid(form)
-        lockout.remember_browser(response, form.get_user())
-        return response
-
-
-class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
-    template_name = "console/password.html"
-    success_url = "/"
-    success_message = "Your password is changed, and your other browsers are logged out."
 
 
 def lifetime_field() -> forms.TypedChoiceField:

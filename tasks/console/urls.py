@@ -5,6 +5,7 @@ from tasks import lifecycle
 from tasks.console import account, handoffs, history, job, overview, queue, starting
 from tasks.console.adding import managing
 from tasks.console.adding import pages as adding
+from tasks.signin import pages as signin
 
 app_name = "console"
 urlpatterns = [
@@ -24,9 +25,9 @@ urlpatterns = [
     path("phones/add/<slug:way>/<uuid:attempt>/", adding.set_up, name="set_up_phone"),
     path("phones/<uuid:device_id>/", managing.edit, name="edit_phone"),
     path("phones/<uuid:device_id>/remove/", managing.remove, name="remove_phone"),
-    path("login/", account.LogIn.as_view(), name="login"),
+    path("login/", signin.LogIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
-    path("password/", account.ChangePassword.as_view(), name="password"),
+    path("password/", signin.ChangePassword.as_view(), name="password"),
     path("keys/", account.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", account.revoke_key, name="revoke_key"),
 ]

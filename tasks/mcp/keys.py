@@ -1,12 +1,15 @@
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from devices import credentials
 from devices.models import ApiKey, Role
 from tasks.lifecycle import A_HASH, Actor, Compiled
 from tasks.models import ActorKind
+from tasks.signin.factors import lacking_a_required_factor
 
+_lacks_a_factor = Exists(lacking_a_required_factor().filter(pk=OuterRef("user")))
 _key_with_roles = Compiled(
-    ApiKey.objects.filter(key_hash=A_HASH, revoked_at=None, user__is_active=True).values_list(
+    ApiKey.objects.filter(~_lacks_a_factor, key_hash=A_HASH, revoked_at=None, user__is_active=True).values_list(
         "name",
         "hint",
         "expires_at",
@@ -36,4 +39,6 @@ def why_refused(secret: str | None) -> str:
     key = ApiKey.objects.filter(key_hash=credentials.digest(secret), revoked_at=None).first() if secret else None
     if key and key.expired:
         return f"This key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC. Make a new one in the console, under Keys."
+    if key and lacking_a_required_factor().filter(pk=key.user_id).exists():
+        return "A pool requires a second factor of this key's user. The key works again once they set one up."
     return "Send `Authorization: Bearer <key>` with a valid key. Make one in the console, under Keys."

@@ -14,6 +14,7 @@ from devices import credentials
 from tasks.lifecycle import Actor
 from tasks.links import mcp_url
 from tasks.models import ActorKind
+from tasks.signin.factors import lacking_a_required_factor
 
 ACCESS_PREFIX = "hra_"
 REFRESH_PREFIX = "hrr_"
@@ -48,6 +49,7 @@ def connection_of(secret: str) -> UUID | None:
 def connection_holder(connection: UUID) -> Actor | None:
     """An app acts as a key does: never as a person, and only in the pools that its user operates."""
     live = RefreshToken.objects.filter(token_family=connection, revoked=None, user__is_active=True)
+    live = live.exclude(user__in=lacking_a_required_factor())
     if (token := live.select_related("user", "application").first()) is None:
         return None
     name = f"{token.user.username} (app {token.application.name})"

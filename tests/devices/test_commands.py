@@ -31,7 +31,7 @@ def test_a_new_user_and_their_key_reach_the_default_pool(run):
     user = User.objects.get()
     assert user.check_password(PASSWORD)
     assert not user.is_staff
-    assert all(key_holder(printed["key"]).reaches(device) for device in Device.objects.all())
+    assert all(key_holder(printed["key"]).reaches(device.pool_id) for device in Device.objects.all())
     assert [Device.objects.get(pk=Device.id_for_token(line["token"])).name for line in devices] == [
         "Pixel-1",
         "Pixel-2",

@@ -9,8 +9,8 @@ from config import database, secret_key
 class Command(BaseCommand):
     help = (
         "After the secret key is lost, make the current one the database's. What only the lost key could read is "
-        "erased: notification targets, stored logins, and secrets on their way to a phone. Users, keys, tokens and "
-        "history stay."
+        "erased: notification targets, stored logins, authenticator apps, recovery codes, and secrets on their way to "
+        "a phone. Users, passkeys, keys, tokens and history stay."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:

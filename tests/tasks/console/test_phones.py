@@ -45,3 +45,9 @@ def test_starting_marks_a_paused_phone_and_never_swaps_one_that_is_gone(console,
 def test_search_finds_turkish_in_either_case(pool, word):
     Phone(pool, "İstanbul ışık")
     assert Device.objects.filter(name__icontains=word).exists()
+
+
+def test_search_finds_the_question_that_the_list_shows(console, phone, caller):
+    task = phone.asking(caller, "message_user", "Which depot in İstanbul?")
+    assert "Which depot" in console.get("/tasks/").text
+    assert f"/tasks/{task.pk}/" in console.get("/tasks/", {"q": "depot istanbul"}).text

@@ -61,7 +61,8 @@ def lift(user: User) -> None:
 
 
 def _name_in(request: HttpRequest) -> str:
-    return request.POST.get("username", "").replace("\0", "")
+    """After a second factor, the name is no longer in the form."""
+    return request.POST.get("username", request.user.get_username()).replace("\0", "")
 
 
 def address_of(request: HttpRequest) -> str | None:
