@@ -66,9 +66,10 @@ class Account:
             )
 
     def _has_room(self, name: str) -> bool:
-        verdicts = [verdict for _, verdict in self._counted.get(name, [])]
+        counted = self._counted.get(name, [])
+        own = [verdict for attempt, verdict in counted if attempt.login_id == self._login.pk]
         is_trusted = self._login.worked_at.get(name, 0) > (self._change.now - TRUSTED_FOR).timestamp()
-        return len(verdicts) < MOST_WRONG_TRIES and (is_trusted or Verdict.UNDER_WAY not in verdicts)
+        return len(counted) < MOST_WRONG_TRIES and (is_trusted or Verdict.UNDER_WAY not in own)
 
     def _load_copies(self, which: Q) -> None:
         login = self._login
