@@ -61,8 +61,7 @@ def lift(user: User) -> None:
 
 
 def _name_in(request: HttpRequest) -> str:
-    """After a second factor, the name is no longer in the form."""
-    return request.POST.get("username", request.user.get_username()).replace("\0", "")
+    return request.POST.get("username", "").replace("\0", "")
 
 
 def address_of(request: HttpRequest) -> str | None:
