@@ -11,6 +11,7 @@ from bench.apps.briefings import ListedElement, find
 from devices.agent.commands import phone as phone_command
 from tests.devices.agent.browser.pages import HEAD
 from tests.support.clients import McpClient
+from tests.support.model_server import ModelServer, call
 from tests.support.server import Server, eventually
 
 PASSWORD = "tin-piggy-42"
@@ -87,6 +88,43 @@ def test_one_command_leads_to_a_guarded_job_on_a_web_app(chromium, site, paid, t
             task = client("phone_run_task", prompt="Look at invoice 7", drive=True)
             task = act(client, task, name="open_link", url=f"http://{site.address}/")
             assert '"Invoice 7"' in task["turn"]["briefing"]
+
+
+@pytest.mark.slow
+@pytest.mark.any_size
+def test_a_person_signs_in_by_hand_and_each_row_of_a_batch_starts_afresh(chromium, site, paid, server, team, visit):
+    def plan(request):
+        briefing = json.dumps(request["messages"][-1])
+        if "No page is open" in briefing:
+            return call("open_link", {"url": f"http://{site.address}/"})
+        if "Invoice 7" in briefing:
+            return call("finish", {"success": True, "summary": "It is there."})
+        return call("ask", json.dumps({"name": "ask", "control_type": "need_login", "question": "Please sign in."}))
+
+    device_id, token = team.add_device()
+    with ModelServer(plan) as model:
+        options = ("--browser", "--allow-site", site.address, "--model", "stand-in", "--model-url", model.url)
+        team.callback(server.spawn("phone", "--server", server.url, *options, HANDRAIL_DEVICE_TOKEN=token).terminate)
+        eventually(lambda: team.call("phone_device_status")["status"] == "online", 90)
+        task_id = team.call.start(device_id, "Find the invoice")
+        assert team.call.outcome(task_id)["error"]["control_type"] == "need_login"
+
+        page = visit(server, team.name, f"/handoffs/{task_id}/")
+        page.get_by_role("button", name="Take over").click()
+        screen = page.locator("#live-screen")
+        for label, text in (("Username", "ana"), ("Password", PASSWORD)):
+            screen.get_by_role("button", name=label, exact=True).last.press("Enter")
+            page.get_by_label("Text for the phone").fill(text)
+            page.get_by_role("button", name="Type", exact=True).click()
+        page.get_by_role("button", name="Enter", exact=True).click()
+        screen.get_by_role("button", name="Invoice 7").wait_for()
+        page.get_by_role("button", name="I did it on the phone").click()
+        assert team.call.outcome(task_id, follow_handoffs=True)["terminal"] == "ok"
+
+        model.requests.clear()
+        batch = team.call("batch_start", name="Invoices", prompt="Find invoice {n}", rows=[{"n": "1"}, {"n": "2"}])
+        assert team.call("batch_status", batch_id=batch["batch_id"], timeout_s=60)["counts"]["done"] == 2
+        assert ["No page is open" in json.dumps(request) for request in model.requests] == [True, False] * 2
 
 
 @pytest.mark.parametrize("site", ["http://localhost:3000", "localhost:3000/app", "*.example.com", "a:b", "me@host", ""])
