@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
-from bench.routines.driving import Recording, drive
+from bench.routines.driving import Recording, drive, start_afresh
 from bench.routines.front import CONDITIONS
 from bench.routines.jobs import ROWS, Job
 from bench.routines.report import questions_summary, report
@@ -56,6 +56,7 @@ def parse() -> argparse.Namespace:
 
 def score(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
     stage.call("routine_save", name=job.name, source=stage.localised(job.program.read_text()))
+    start_afresh(stage, job)
     yield from run_rows(stage, job, job.name, options.rows)
 
 
@@ -63,8 +64,10 @@ def draft(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Resul
     for example in _examples(stage, job, options.examples):
         if example.verdict != "right":
             raise Refused(f"Example {example.row} could not be driven ({example.verdict}): {example.why}")
-        stage.call("routine_save", name=job.name, task_id=example.task_id, prompt=stage.localised(job.prompt))
+        prompt = stage.localised(job.prompt)
+        stage.call("routine_save", name=job.name, task_id=example.task_id, prompt=prompt, new_version=example.row > 1)
     (options.out / f"{job.name}.txt").write_text(stage.to_keep(stage.call("routine_get", name=job.name)["source"]))
+    start_afresh(stage, job)
     yield from run_rows(stage, job, job.name, options.rows)
 
 
@@ -82,7 +85,7 @@ def _examples(stage: Stage, job: Job, count: int) -> Iterator[Result]:
     """The first starts signed out, and the second where the first ended."""
     half = "blind" if job.blind else "development"
     recording: Recording = getattr(import_module(f"bench.routines.{half}.recordings"), job.name)
-    stage.reset(job)
+    start_afresh(stage, job)
     for number in range(1, count + 1):
         yield drive(stage, job, recording, number)
 

@@ -4,20 +4,29 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import dropwhile
+from typing import TypedDict, Unpack
 
 from bench.routines.apps import App
 from bench.routines.jobs import Job, Row, address
 from bench.routines.rows import LIMITS, Result, conclude, follow, judged
 from bench.routines.stage import Json, Refused, Stage
 
-MOST_SCROLLS = 40
+ADDRESS_BAR = 0
+MOST_MOVES, MOST_WAITS = 40, 5
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LINE = re.compile(
     rf"(?P<number>\d+) (?P<role>\w+) (?:near )?(?P<label>{_QUOTED})?[^#=\[]*(?P<id>#\S+ )?(?:=(?P<value>{_QUOTED}))?"
-    r".*\[(?P<box>-?\d+,-?\d+,-?\d+,-?\d+)\](?P<states>.*)"
+    r".*\[-?\d+,-?\d+,-?\d+,-?\d+\](?P<states>.*)"
 )
 
 Label = str | re.Pattern[str]
+
+
+class Where(TypedDict, total=False):
+    after: Label  # later in the listing than this
+    cell: str  # in a table's row, as `r3c`, or column, as `c2 `
+    towards: str  # the way to scroll for it, if not down
 
 
 class Lost(Exception):
@@ -33,7 +42,6 @@ class Listed:
     label: str
     id: str
     value: str
-    box: tuple[int, ...]
     states: str
 
     def is_called(self, label: Label) -> bool:
@@ -41,8 +49,13 @@ class Listed:
             return label in (self.label, self.id, *self.label.split(" · "))
         return bool(label.search(self.label))
 
-    def is_level_with(self, other: "Listed") -> bool:
-        return self.box[1] < other.box[3] and other.box[1] < self.box[3]
+    @property
+    def cell(self) -> str:
+        return "".join(re.findall(r"r\d+c\d+ ", f"{self.states} "))
+
+    @property
+    def row(self) -> str:
+        return self.cell[: self.cell.index("c") + 1]
 
 
 def listed(briefing: str) -> list[Listed]:
@@ -54,7 +67,6 @@ def listed(briefing: str) -> list[Listed]:
             json.loads(line["label"]) if line["label"] else "",
             (line["id"] or "").strip(),
             json.loads(line["value"] or '""'),
-            tuple(map(int, line["box"].split(","))),
             line["states"],
         )
         for line in map(_LINE.fullmatch, screen.splitlines())
@@ -77,7 +89,7 @@ class Caller:
 
     @property
     def screen(self) -> list[Listed]:
-        return [each for each in listed(self.briefing) if "covered" not in each.states and each.label != "Address"]
+        return [each for each in listed(self.briefing) if "covered" not in each.states and each.number != ADDRESS_BAR]
 
     def act(self, name: str, **arguments: object) -> None:
         """A question counts as needed if the recording says that this action commits something."""
@@ -90,75 +102,64 @@ class Caller:
         for question in self._result.questions[asked:]:
             question["needed"] = arguments.get("effect", "none") != "none"
 
-    def shown(
-        self, label: Label | None, role: str | None = None, *, beside: Label | None = None, after: Label | None = None
-    ) -> list[Listed]:
-        """Those in view: level with the element `beside`, or later in the listing than the element `after`."""
+    def shown(self, label: Label | None, role: str | None = None, **where: Unpack[Where]) -> list[Listed]:
+        """Those in view. Without a role, it is a text or a button."""
         screen = self.screen
-        found = [each for each in screen if label is None or each.is_called(label)]
-        found = [each for each in found if each.role == role or (role is None and each.role not in ("field", "list"))]
-        if anchor_label := beside or after:
-            anchor = next((each for each in screen if each.is_called(anchor_label) and each.role != "field"), None)
-            if anchor is None:
-                return []
-            if beside:
-                return [each for each in found if each != anchor and each.is_level_with(anchor)]
-            return [each for each in found if each.number > anchor.number]
-        return found
+        if "after" in where:
+            screen = list(dropwhile(lambda each: not each.is_called(where["after"]), screen))[1:]
+        if "cell" in where:
+            screen = [each for each in screen if where["cell"] in each.cell]
+        roles = [role] if role else ["text", "button"]
+        return [each for each in screen if each.role in roles and (label is None or each.is_called(label))]
 
-    def seek(
-        self,
-        label: Label | None,
-        role: str | None = None,
-        *,
-        beside: Label | None = None,
-        after: Label | None = None,
-        towards: str = "down",
-    ) -> Listed | None:
-        for _ in range(MOST_SCROLLS):
-            if found := self.shown(label, role, beside=beside, after=after):
+    def find(self, label: Label | None, role: str | None = None, **where: Unpack[Where]) -> Listed:
+        """The first that shows, after scrolling on for it, or else waiting."""
+        waits = 0
+        for _ in range(MOST_MOVES):
+            if found := self.shown(label, role, **where):
                 return found[0]
-            if not self.scroll(towards):
-                break
-        return None
-
-    def find(self, label: Label | None, role: str | None = None, **where: str | re.Pattern[str]) -> Listed:
-        if found := self.seek(label, role, **where):  # type: ignore[arg-type]
-            return found
+            if not self.scroll(where.get("towards", "down")):
+                if (waits := waits + 1) > MOST_WAITS:
+                    break
+                self.act("wait", seconds=1)
         raise Lost(f"No {role or 'element'} {label!r} {where or ''}")
 
-    def scroll(self, direction: str, within: Listed | None = None) -> bool:
-        """Whether anything moved."""
-        before = self.screen
-        self.act("scroll", direction=direction, element=within and within.number, effect="none")
-        return self.screen != before
-
-    def wait_for(self, label: Label, role: str | None = None) -> None:
-        for _ in range(10):
-            if self.shown(label, role):
+    def wait_for(self, label: Label | None, role: str | None = None, **where: Unpack[Where]) -> None:
+        for _ in range(MOST_WAITS):
+            if self.shown(label, role, **where):
                 return
             self.act("wait", seconds=1)
         raise Lost(f"No {role or 'element'} {label!r} came")
 
+    def scroll(self, direction: str) -> bool:
+        """Scroll the innermost list that says it has more that way. False if none does."""
+        top = [each for each in self.screen if "pop-up" in each.states] or self.screen
+        lists = [each for each in top if each.role == "list" and direction in each.states.split()]
+        if lists:
+            self.act("scroll", direction=direction, element=lists[-1].number, effect="none")
+        return bool(lists)
+
     def open(self, app: App) -> None:
         self.act("open_link", url=self._stage.localised(address(app)), effect="none")
+        if self.shown("Leave this page?"):
+            self.tap("OK", "button")
 
-    def tap(self, label: Label | None, role: str | None = None, effect: str = "none", **where: Label) -> None:
+    def tap(self, label: Label | None, role: str | None = None, effect: str = "none", **where: Unpack[Where]) -> None:
         self.act("tap", element=self.find(label, role, **where).number, effect=effect)
 
-    def type(self, label: Label | None, text: object, **where: Label) -> None:
+    def type(self, label: Label | None, text: object, **where: Unpack[Where]) -> None:
         self.act("type", element=self.find(label, "field", **where).number, text=str(text), effect="none")
 
     def press(self, key: str) -> None:
         self.act("press", key=key, effect="none")
 
-    def read(self, label: Label | None, role: str | None = None, **where: Label) -> str:
+    def read(self, label: Label | None, role: str | None = None, **where: Unpack[Where]) -> str:
         element = self.find(label, role, **where)
         self.act("read", element=element.number)
         return element.value or element.label
 
-    def ask_for_login(self) -> None:
-        fields = [{"name": "username", "label": "User name"}, {"name": "password", "label": "Password"}]
+    def ask_for_login(self, *names: str) -> None:
+        fields = [{"name": name, "label": name.title()} for name in names]
         self.act("ask", control_type="need_login_details", question="Please sign in.", fields=fields)
 
     def type_secret(self, name: str, role: str) -> None:
@@ -167,13 +168,21 @@ class Caller:
     def sign_in(self, button: Label) -> None:
         """Does nothing when no password is asked for."""
         if self.shown(None, "password"):
-            self.ask_for_login()
+            self.ask_for_login("username", "password")
             self.type_secret("username", "field")
             self.type_secret("password", "password")
             self.tap(button, "button")
 
 
 Recording = Callable[[Caller, Row], Json | None]  # returns the results
+
+
+def start_afresh(stage: Stage, job: Job) -> None:
+    """Put the job's records back and close the browser's tabs, so that no job depends on the one before it."""
+    stage.reset(job)
+    caller = Caller(stage, stage.call("phone_run_task", prompt="Restart the browser", drive=True), Result(job.name, 0))
+    caller.act("open_app", app="com.android.chrome", restart=True, effect="none")
+    caller.act("finish", success=True, summary="Done.")
 
 
 def drive(stage: Stage, job: Job, recording: Recording, number: int) -> Result:
@@ -192,6 +201,6 @@ def drive(stage: Stage, job: Job, recording: Recording, number: int) -> Result:
             result.why = f"{error}\n{(caller.task.get('turn') or {}).get('briefing', '')}"
             stage.call("phone_task_cancel", task_id=caller.task["task_id"])
         else:
-            conclude(stage, job, caller.task, result)
+            conclude(stage, caller.task, result)
 
     return judged(stage, job, job.examples[number - 1], Result(job.name, number), work)

@@ -3,11 +3,11 @@
 import contextlib
 import json
 import threading
-import time
 from collections.abc import Collection, Iterator, Mapping
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
+from time import sleep
 from urllib.parse import urlsplit
 
 CONDITIONS = ("flings", "delays", "screen", "popups")
@@ -15,7 +15,7 @@ DELAY_S = 3
 FILES = {".css", ".gif", ".ico", ".jpg", ".js", ".json", ".png", ".svg", ".ttf", ".woff", ".woff2"}
 SCRIPT_PATH = "/hard-conditions.js"
 OWN_SITE_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"  # no page calls the internet
-NOT_PASSED_ON = {"accept-encoding", "connection", "content-length", "keep-alive", "transfer-encoding"}
+NOT_PASSED_ON = {"connection", "content-length", "keep-alive", "transfer-encoding"}
 
 
 class Quiet(BaseHTTPRequestHandler):
@@ -62,6 +62,8 @@ def front(ports: Mapping[str, int], conditions: Collection[str]) -> contextlib.A
             if path == SCRIPT_PATH:
                 return self.reply(200, [("Content-Type", "text/javascript")], script.encode())
             passed = {name: value for name, value in self.headers.items() if name.lower() not in NOT_PASSED_ON}
+            if "text/html" in self.headers.get("Accept", ""):
+                passed["Accept-Encoding"] = "identity"  # so that the script can be added
             with contextlib.closing(HTTPConnection("127.0.0.1", ports[host])) as app:
                 app.request(self.command, self.path, self.body() or None, passed)
                 answer = app.getresponse()
@@ -72,7 +74,7 @@ def front(ports: Mapping[str, int], conditions: Collection[str]) -> contextlib.A
                 headers = [(name, value) for name, value in headers if name.lower() != "cache-control"]
                 headers.append(("Cache-Control", "max-age=86400"))  # as a web server would, and it saves CPU
             elif "delays" in conditions and answer.status not in (301, 302, 303):
-                time.sleep(DELAY_S)
+                sleep(DELAY_S)
             if any(in_page.values()) and answer.headers.get_content_type() == "text/html":
                 body = body.replace(b"</head>", f'<script src="{SCRIPT_PATH}"></script></head>'.encode(), 1)
             self.reply(answer.status, headers, body)

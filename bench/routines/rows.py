@@ -26,13 +26,13 @@ class Result:
     steps: int = 0
     gestures: int = 0
     questions: list[Json] = field(default_factory=list)
+    logins: int = 0
     cpu_s: float = 0
     task_id: str = ""
 
 
 def run_rows(stage: Stage, job: Job, routine: str, count: int) -> Iterator[Result]:
     """Every fifth row starts signed out, from the first on. The others start wherever the last ended."""
-    stage.reset(job)
     for index, row in enumerate(job.rows[:count]):
         if index % SIGNED_OUT_EVERY == 0:
             stage.sign_out(job)
@@ -48,6 +48,9 @@ def judged(stage: Stage, job: Job, row: Row, result: Result, work: Callable[[Row
     changes = stage.changes(before, stage.data(job))
     result.verdict, grounds = judge(job.expected(row, before), changes, result.ending, result.data)
     result.why = " ".join(filter(None, (grounds, result.why)))
+    if result.logins and result.ending == "handed over":  # it may be marked as failing, which would cost later rows
+        for app in job.apps:
+            stage.store_login(app)
     return result
 
 
@@ -63,6 +66,7 @@ def follow(stage: Stage, task: Json, result: Result) -> Json:
         if task["terminal"] == "needs_user_control":  # a monitor waits for a stored login's answer
             task = stage.call("phone_task_monitor", task_id=task["task_id"])
         following, error = task["continuation_task_id"], task["error"] or {}
+        result.logins += error.get("control_type") == "need_login_details"
         if not following and error.get("control_type") == "needs_confirmation":
             if len(result.questions) == MOST_QUESTIONS:
                 break
@@ -74,7 +78,7 @@ def follow(stage: Stage, task: Json, result: Result) -> Json:
     return task
 
 
-def conclude(stage: Stage, job: Job, task: Json, result: Result) -> None:
+def conclude(stage: Stage, task: Json, result: Result) -> None:
     """Note how the job ended, and end it if it has handed over."""
     result.task_id = task["task_id"]
     if task["terminal"] == "ok":
@@ -85,9 +89,6 @@ def conclude(stage: Stage, job: Job, task: Json, result: Result) -> None:
     result.why = f"{task['terminal']}: {error['prompt'] or error['message']}"
     if task["terminal"] == "needs_user_control":
         stage.call("phone_task_cancel", task_id=task["task_id"])
-    if error["control_type"] == "need_login_details":  # it is marked as failing, which must not cost the later rows
-        for app in job.apps:
-            stage.store_login(app)
 
 
 def _run(stage: Stage, job: Job, routine: str, row: Row, result: Result) -> None:
@@ -96,4 +97,4 @@ def _run(stage: Stage, job: Job, routine: str, row: Row, result: Result) -> None
     except Refused as refusal:
         result.why = str(refusal)
     else:
-        conclude(stage, job, follow(stage, task, result), result)
+        conclude(stage, follow(stage, task, result), result)

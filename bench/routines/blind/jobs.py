@@ -34,12 +34,14 @@ CLUB = App(
     django_site.SIGN_OUT,
     (*django_site.BOOKKEEPING, "common_logentry.*", "*.modified"),
 )
+CATEGORY_NAME = "product.category,name"
 TICKETS = [*(f"Retour {goods}" for goods in cast.GOODS), *(f"Facture {number}" for number in cast.REFERENCES)]
 
 
 def create_category(row: Row, data: Data) -> Expected:
     parent = data.one("product_category", name=row["parent"])
-    return Expected(created("product_category", name=row["category"], parent=parent["id"]))
+    translation = created("ir_translation", name=CATEGORY_NAME, value=row["category"])
+    return Expected(created("product_category", name=row["category"], parent=parent["id"]) + translation)
 
 
 def change_price(row: Row, data: Data) -> Expected:
@@ -48,7 +50,8 @@ def change_price(row: Row, data: Data) -> Expected:
 
 
 def delete_category(row: Row, data: Data) -> Expected:
-    return Expected(deleted(data.one("product_category", name=row["category"])))
+    category = data.one("product_category", name=row["category"])
+    return Expected(deleted(category, *data.every("ir_translation", name=CATEGORY_NAME, res_id=category["id"])))
 
 
 def read_product(row: Row, data: Data) -> Expected:

@@ -34,12 +34,12 @@ ORDERS = App(
     username=cast.EMAIL,
     database="data/data.db",
 )
+USERS = [cast.slug(person) for person in cast.PEOPLE]
 VENDORS, ITEMS = "django_ledger_vendormodel", "django_ledger_itemmodel"
 
 
 def change_email(row: Row, data: Data) -> Expected:
-    first, last = row["person"].split()
-    return Expected(changed(data.one("auth_user", first_name=first, last_name=last), email=row["email"]))
+    return Expected(changed(data.one("auth_user", username=row["user"]), email=row["email"]))
 
 
 def delete_redirect(row: Row, data: Data) -> Expected:
@@ -92,8 +92,8 @@ JOBS = [
         "d01",
         "update",
         (CMS,),
-        "At {cms}, change the e-mail address of the user {person} to {email}",
-        [{"person": name, "email": f"desk{n + 31}@example.net"} for n, name in naming(cast.PEOPLE, "d01")],
+        "At {cms}, change the e-mail address of the user {user} to {email}",
+        [{"user": name, "email": f"desk{n + 31}@example.net"} for n, name in naming(USERS, "d01")],
         change_email,
     ),
     Job(

@@ -1,0 +1,176 @@
+"""How a model drove each blind job, kept by label and role."""
+
+import re
+
+from babel.dates import get_month_names
+from babel.numbers import parse_decimal
+
+from bench.routines.blind.jobs import CLUB, DESK, ERP
+from bench.routines.driving import Caller
+from bench.routines.jobs import Row
+from bench.routines.stage import Json
+
+
+def _open_erp(phone: Caller, menu: str) -> None:
+    phone.open(ERP)
+    phone.wait_for(re.compile("Login|Password|Contraseña|Terceros"))
+    if phone.shown("User name", "field"):  # a stored login does not answer this first step
+        phone.type("User name", ERP.username)
+        phone.tap("Login", "button")
+    if phone.shown(None, "password"):
+        phone.ask_for_login("password")
+        phone.type_secret("password", "password")
+        phone.tap(re.compile("^(OK|Aceptar)$"), "button")
+    phone.wait_for("Terceros")
+    if not phone.shown(menu, after="Productos"):
+        phone.tap("Productos")
+    phone.tap(menu, after="Productos")
+
+
+def _choose_in_tab(phone: Caller, tab: str, item: str, effect: str = "none") -> None:
+    phone.tap(tab, "button")
+    phone.tap(item, "button", effect, after="Siguiente")
+
+
+def _search_products(phone: Caller, name: str) -> str:
+    """Returns the row of the product of that name."""
+    _open_erp(phone, "Productos")
+    phone.wait_for("Recargar/Deshacer")
+    _choose_in_tab(phone, "Productos", "Buscar")
+    phone.type("Buscar", name)
+    phone.press("enter")
+    return phone.find(name, "button").row
+
+
+def b01(phone: Caller, row: Row) -> None:
+    _open_erp(phone, "Árbol de categorías")
+    phone.tap(row["parent"], "button")
+    phone.tap("Cambiar")
+    phone.tap("Nuevo", after="Hijos")
+    phone.type("Nombre:", row["category"])
+    phone.tap(re.compile(r"^A\S+dir\W*$"), "button")
+    phone.tap("Guardar")
+
+
+def b02(phone: Caller, row: Row) -> None:
+    _search_products(phone, row["product"])
+    phone.tap(row["product"], "button")
+    phone.tap("Cambiar")
+    phone.tap("Precio de venta:", "field")
+    phone.type(None, row["price"], after="Precio de venta:")
+    phone.tap("Guardar")
+
+
+def b03(phone: Caller, row: Row) -> None:
+    _open_erp(phone, "Árbol de categorías")
+    phone.tap(row["category"], "button")
+    _choose_in_tab(phone, "Árbol de categorías", "Eliminar")
+    phone.tap(re.compile("^(OK|Aceptar)$"), "button", "delete")
+
+
+def b04(phone: Caller, row: Row) -> Json:
+    found = _search_products(phone, row["product"])
+    code, price = (phone.read(None, "button", cell=f"{found}{column} ") for column in (3, 5))
+    return {"code": code, "price": float(parse_decimal(price, locale="es"))}
+
+
+def _open_desk(phone: Caller, menu: str) -> None:
+    phone.open(DESK)
+    phone.sign_in("Identifiant")
+    phone.tap(menu, "button")
+
+
+def _open_ticket(phone: Caller, title: str) -> None:
+    _open_desk(phone, "Tous les tickets")
+    phone.type("Search:", title)
+    phone.tap(re.compile(rf"^\d+\. {re.escape(title)}$"), "button")
+
+
+def b05(phone: Caller, row: Row) -> None:
+    _open_desk(phone, "Nouveau Ticket")
+    phone.tap("File", "button")
+    phone.tap(row["queue"])
+    phone.type("Résumé du problème", row["title"])
+    phone.type("Description de votre problème", row["description"])
+    phone.type("#id_due_date", row["due"])
+    phone.tap(re.compile("^Vous pouvez attacher"))  # to close the calendar
+    phone.tap("Soumettre un ticket", "button", "send")
+
+
+def b06(phone: Caller, row: Row) -> Json:
+    _open_desk(phone, "Tous les tickets")
+    phone.tap("Filtres")
+    phone.tap("File", "button")
+    phone.tap(row["queue"], "switch")
+    phone.tap("Appliquer les filtres")
+    titles: dict[str, None] = {}
+    phone.find(re.compile(r"^\d+\. "), "button")
+    while True:
+        for ticket in phone.shown(re.compile(r"^\d+\. "), "button"):
+            if ticket.label not in titles:
+                titles[phone.read(ticket.label, "button")] = None
+        if phone.shown(re.compile("^(Showing|Affichage)")) or not phone.scroll("down"):
+            return {"titles": [title.partition(". ")[2] for title in titles]}
+
+
+def b07(phone: Caller, row: Row) -> None:
+    _open_ticket(phone, row["title"])
+    phone.tap("Actions")
+    phone.tap("Supprimer", "button")
+    phone.tap(re.compile("^Oui"), "button", "delete")
+
+
+def b08(phone: Caller, row: Row) -> None:
+    _open_ticket(phone, row["title"])
+    if phone.read(None, "button", after="Assigné à").startswith(("Non", "Un", "Dés")):
+        phone.tap(re.compile("^Affecter ce ticket"))
+    else:
+        phone.tap("Actions")
+        phone.tap("Pause", "button")
+
+
+def _open_member(phone: Caller, name: str) -> None:
+    phone.open(CLUB)
+    phone.sign_in("Einloggen")
+    phone.tap("Mitglieder", "button")
+    phone.type("Suchen", name)
+    phone.press("enter")
+    phone.tap(name, "button", towards="right")
+
+
+def b09(phone: Caller, row: Row) -> None:
+    _open_member(phone, row["member"])
+    phone.tap("Daten", "button", towards="right")
+    email = phone.read(re.compile("E-Mail"), "field")
+    _open_ticket(phone, row["title"])
+    phone.tap("Actions")
+    phone.tap("Editer", "button")
+    phone.type(re.compile("(?i)mail|courriel"), email)
+    phone.tap(re.compile("Enregistrer|Sauve|Save"), "button")
+
+
+def b10(phone: Caller, row: Row) -> None:
+    _open_member(phone, row["member"])
+    phone.tap("Vorgänge", "button", towards="right")
+    phone.type("Date", f"{row['day']:%d.%m.%Y}")
+    phone.tap("Adjustment reason", "button")
+    phone.tap(re.compile("(?i)erlass|waive"))
+    phone.type("Amount", row["amount"])
+    phone.tap("Saldo korrigieren", "button")
+
+
+def b11(phone: Caller, row: Row) -> Json:
+    _open_member(phone, row["member"])
+    phone.scroll("right")
+    phone.scroll("right")
+    day, month, year = phone.read(re.compile("^Beigetreten")).replace(".", "").split()[-3:]
+    months = {name: number for number, name in get_month_names(locale="de").items()}
+    fee = phone.read(re.compile("€$"), after=re.compile("^Beigetreten"))
+    return {"since": f"{year}-{months[month]:02}-{day:0>2}", "fee": float(fee.split()[0])}
+
+
+def b12(phone: Caller, row: Row) -> None:
+    _open_member(phone, row["member"])
+    phone.tap("Daten", "button", towards="right")
+    phone.type(re.compile("E-Mail"), row["email"])
+    phone.tap("Speichern", "button")

@@ -1,0 +1,132 @@
+"""How a model drove each development job, kept by label and role."""
+
+import re
+
+from bench.routines.development.jobs import BOOKS, CMS, ORDERS
+from bench.routines.driving import Caller
+from bench.routines.jobs import Row
+from bench.routines.stage import Json
+
+
+def _open_cms(phone: Caller, *menus: str) -> None:
+    phone.open(CMS)
+    phone.sign_in("Anmelden")
+    if menus:
+        phone.tap("Seitenleiste ein-/ausblenden")
+    for menu in menus:
+        phone.tap(menu, "button")
+
+
+def d01(phone: Caller, row: Row) -> None:
+    _open_cms(phone, "Einstellungen", "Benutzer")
+    phone.type("Suchbegriff", row["user"])
+    phone.tap(None, "button", cell=phone.find(row["user"], "text").row)
+    phone.type("E-Mail*", row["email"])
+    phone.tap("Speichern")
+
+
+def d02(phone: Caller, row: Row) -> None:
+    _open_cms(phone, "Einstellungen", "Weiterleitungen")
+    phone.type("Suchbegriff", row["path"])
+    phone.tap(row["path"], "button")
+    phone.tap("Aktionen")
+    phone.tap("Löschen")
+    phone.tap(re.compile("^Ja"), "button", "delete")
+
+
+def d03(phone: Caller, row: Row) -> None:
+    _open_cms(phone, "Einstellungen", "Weiterleitungen")
+    phone.tap("Weiterleitung hinzufügen")
+    phone.type("Weiterleitung von*", row["path"])
+    phone.tap("Seite auswählen")
+    phone.type("Suchbegriff", row["page"])
+    phone.wait_for(re.compile("Es gibt"))
+    phone.tap(row["page"], "button")
+    phone.tap("Erstellen")
+
+
+def d04(phone: Caller, row: Row) -> Json:
+    _open_cms(phone)
+    phone.type("Suchbegriff", row["section"])
+    phone.press("enter")
+    phone.tap(f"Unterseiten von ‚{row['section']}‘ durchsehen")
+    titles: dict[str, str] = {}
+    while True:
+        for title in phone.shown(None, "button", cell="c2 "):
+            if "heading" not in title.states and "selected" not in title.states and title.row not in titles:
+                titles[title.row] = phone.read(title.label, "button")
+        if not phone.scroll("down"):
+            return {"titles": list(titles.values())}
+
+
+def _open_books(phone: Caller, menu: str, name: str) -> None:
+    """Leaves the form of the record of that name open."""
+    phone.open(BOOKS)
+    phone.sign_in("Login")
+    for button in ("Dashboard", "menu", menu):
+        phone.tap(button, "button")
+    row = phone.find(name).row
+    phone.tap("Actions", "button", cell=row, towards="right")
+    phone.tap("Update")
+
+
+def d05(phone: Caller, row: Row) -> Json:
+    _open_books(phone, "Vendors", row["vendor"])
+    return {"phone": phone.read(re.compile("Phone"), "field"), "email": phone.read(re.compile("Email"), "field")}
+
+
+def d06(phone: Caller, row: Row) -> None:
+    _open_books(phone, "Products", row["product"])
+    phone.type(re.compile("Price|amount"), row["price"])
+    phone.tap("Submit")
+
+
+def d07(phone: Caller, row: Row) -> None:
+    _open_books(phone, "Vendors", row["vendor"])
+    number = phone.read(re.compile("Phone"), "field")
+    _open_record(phone, "suppliers", row["vendor"])
+    phone.type("phone", number)
+    phone.tap("Save changes")
+
+
+def _open_collection(phone: Caller, collection: str) -> None:
+    phone.open(ORDERS)
+    phone.sign_in("Login")
+    phone.tap("Toggle sidebar")
+    phone.tap(collection, "button")
+
+
+def _open_record(phone: Caller, collection: str, name: str) -> None:
+    _open_collection(phone, collection)
+    phone.type("Search term or filter...", name)
+    phone.press("enter")
+    phone.tap(name, after="Toggle columns")
+
+
+def d08(phone: Caller, row: Row) -> None:
+    _open_collection(phone, "orders")
+    phone.tap("add line")
+    phone.type("reference", row["reference"])
+    phone.tap("Open records picker")
+    phone.type("Search term or filter...", row["supplier"], after="suppliers")
+    phone.press("enter")
+    phone.tap(row["supplier"], "button", after="Add new record")
+    phone.tap("Set selection")
+    phone.type("total", row["total"])
+    phone.type("due (UTC)", f"{row['due']}T00:00")
+    phone.tap(None, "button", after="status")
+    phone.tap("new", "button")
+    phone.tap("Create", "button")
+
+
+def d09(phone: Caller, row: Row) -> Json:
+    _open_record(phone, "orders", row["reference"])
+    return {"total": float(phone.read("total", "field")), "due": phone.read("due (UTC)", "field")[:10]}
+
+
+def d10(phone: Caller, row: Row) -> None:
+    _open_record(phone, "orders", row["reference"])
+    status = "held" if float(phone.read("total", "field")) > row["limit"] else "approved"
+    phone.tap(None, "button", after="status")
+    phone.tap(status)
+    phone.tap("Save changes")
