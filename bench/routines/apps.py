@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,11 +52,11 @@ class App:
     def folder(self) -> Path:
         return HERE.parents[1].joinpath(*self.package.split("."))
 
-    @property
+    @cached_property
     def home(self) -> Path:
         return CACHE / _digest((self.folder / "pins.txt").read_text(), *self.npm)
 
-    @property
+    @cached_property
     def seed(self) -> Path:
         sources = [self.folder / "site.py", HERE / "cast.py", HERE / "django_site.py"]
         return self.home / _digest(*(source.read_text() for source in sources))

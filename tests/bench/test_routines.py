@@ -7,6 +7,7 @@ from decimal import Decimal
 from http.client import HTTPConnection
 
 import pytest
+from playwright.async_api import expect as expect_page
 
 from bench.routines import cast
 from bench.routines import front as fronting
@@ -19,6 +20,9 @@ from bench.routines.jobs import EXAMPLES, naming
 from bench.routines.judge import Data, Expected, NoSuchRecord, changed, created, deleted, differences, judge
 from bench.routines.report import report
 from bench.routines.rows import Result
+from devices.agent.drivers.base import Unreachable
+from devices.agent.drivers.browser import BrowserOptions, BrowserPhone
+from devices.agent.drivers.browser.chromium import find_chromium
 
 SHOP = """
     CREATE TABLE goods (id INTEGER PRIMARY KEY, name, price, note, saved_at);
@@ -165,3 +169,30 @@ def test_a_hard_condition_holds_only_when_it_is_switched_on(monkeypatch, conditi
         page = browser.getresponse().read()
 
     assert (waited, b"<script" in page) == (waits, scripted)
+
+
+class LongPage(Quiet):
+    def do_GET(self):
+        page = """<head><meta name=viewport content="width=device-width"></head>
+            <script>Math.random = () => 0.14</script><div style="height:9000px">Long</div>"""
+        self.reply(200, [("Content-Type", "text/html")], page.encode())
+
+
+@pytest.mark.slow
+@pytest.mark.any_size
+async def test_the_browser_phone_meets_flings_and_popups(tmp_path):
+    try:
+        find_chromium()
+    except Unreachable as why:
+        pytest.skip(str(why))
+    with listening(LongPage) as app, front({"a.localhost": app}, ["flings", "popups"]) as port:
+        options = BrowserOptions(profile=tmp_path, allowed_sites=(f"a.localhost:{port}",), public_sites=False)
+        async with BrowserPhone(options) as phone:
+            await phone.open_link(f"http://a.localhost:{port}/")
+            await phone.page.get_by_text("Long").wait_for()
+
+            await phone.swipe(500, 2000, 500, 800)  # 400 of the page's pixels, and then 7% more
+            await phone.page.wait_for_function("Math.abs(scrollY - 428) < 1")
+
+            await phone.tap(500, 1000)
+            await expect_page(phone.page.get_by_role("button", name="Not now")).to_be_visible(timeout=30_000)

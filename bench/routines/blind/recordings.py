@@ -103,6 +103,8 @@ def b06(phone: Caller, row: Row) -> Json:
     phone.tap("File", "button")
     phone.tap(row["queue"], "switch")
     phone.tap("Appliquer les filtres")
+    if phone.find("Search:", "field").value:  # the last search is remembered
+        phone.type("Search:", "")
     titles: dict[str, None] = {}
     phone.find(re.compile(r"^\d+\. "), "button")
     while True:
@@ -155,7 +157,7 @@ def b10(phone: Caller, row: Row) -> None:
     phone.type("Date", f"{row['day']:%d.%m.%Y}")
     phone.tap("Adjustment reason", "button")
     phone.tap(re.compile("(?i)erlass|waive"))
-    phone.type("Amount", row["amount"])
+    phone.type("Amount", -row["amount"])
     phone.tap("Saldo korrigieren", "button")
 
 
