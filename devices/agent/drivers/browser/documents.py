@@ -11,7 +11,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
-from devices.agent.drivers.browser.native import CHROME, Option, progress
+from devices.agent.drivers.browser.native import CHROME, OTHER_SITE, Option, progress
 from devices.agent.screen import Bounds, Element
 from devices.agent.screen.elements import Cell
 from devices.sites import site_of
@@ -19,8 +19,6 @@ from devices.sites import site_of
 Json = dict[str, Any]
 
 FRAME_PATIENCE_S = 3
-# A secret is typed only into the app's own fields, so another site's frame counts as another app.
-OTHER_SITE = f"{CHROME}.frame"
 
 
 def _script(*names: str) -> str:
@@ -161,7 +159,7 @@ def _element(node: Json, package: str, frames: dict[str, Element]) -> Element:
     """The script gives an element's fields by their names."""
     if "frame" in node:
         return frames[node["frame"]]
-    fields = {name: _READERS[name](value) if name in _READERS else value for name, value in node.items()}
+    fields: Json = {name: _READERS[name](value) if name in _READERS else value for name, value in node.items()}
     fields["children"] = tuple(_element(child, package, frames) for child in node.get("children", ()))
     return Element(**fields, package=package, in_web_page=True)
 

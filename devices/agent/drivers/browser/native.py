@@ -15,6 +15,8 @@ from devices.agent.screen import Bounds, Element, Point
 from devices.agent.screen.elements import Direction
 
 CHROME = "com.android.chrome"  # so that logins and routines serve on this phone and on an Android alike
+# A secret is typed only into the app's own fields, so another site's frame counts as another app.
+OTHER_SITE = f"{CHROME}.frame"
 DENSITY = 3  # the display's pixels to one of CSS
 TOOLBAR_HEIGHT = 186
 MARGIN = 40
@@ -87,7 +89,8 @@ class ScriptDialog(PopUp):
         parts = [Element("text", Bounds(left, top, right, bottom - 300), CHROME, (message,))]
         if self.box:
             bounds = Bounds(left, bottom - 280, right, bottom - 160)
-            parts.append(Element("field", bounds, CHROME, value=self.box.text, focused=True))
+            # Any frame may have asked.
+            parts.append(Element("field", bounds, OTHER_SITE, value=self.box.text, focused=True))
         for name, end in [("OK", right)] if self._dialog.type == "alert" else [("Cancel", right - 280), ("OK", right)]:
             bounds = Bounds(end - 240, bottom - 120, end, bottom)
             parts.append(Element("button", bounds, CHROME, (name,), is_push_button=True))
