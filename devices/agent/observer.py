@@ -107,7 +107,8 @@ class Observer:
         shot = None
         if picture_after:
             before = picture_after.screen
-            shot = Shot(*await self._driver.screenshot((before.width, before.height)), before)
+            image, no_image = await self._driver.screenshot((before.width, before.height))
+            shot = Shot(image, no_image, before)
         read_at = time.monotonic()
         observation = await self._driver.observe()
         if not observation.screen.locale:
