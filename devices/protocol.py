@@ -260,6 +260,9 @@ class Guarded(Deed):
     only_a_person: Text | None = None  # why no approval in advance may cover it
 
 
+NAMES_A_PIN = re.compile(r"(?<![a-z])m?pin(?![a-z])", re.IGNORECASE)
+
+
 class LoginRequest(Message):
     """What the screen itself asks for, as the agent read it. A stored login may answer it."""
 
@@ -267,7 +270,7 @@ class LoginRequest(Message):
     site: Name = ""  # in a browser: the registrable domain in its address bar
     wants: Annotated[dict[Name, LoginPart], Field(min_length=1, max_length=2 * MAX_FIELDS)]  # by field name
     box: Literal["password", "pin"] | None = None  # what the screen calls its one password box, if either
-    code_expired: bool = False  # the last code that was given expired before it could be typed
+    untyped: Annotated[list[LoginPart], Field(max_length=3)] = []  # given earlier in this job, and never typed
 
 
 class Asked(Finished):

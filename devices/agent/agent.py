@@ -10,7 +10,7 @@ from devices.agent.handoffs.memory import UnreadableMemo
 from devices.agent.loop import Loop, Parts
 from devices.agent.observer import HASTY, Patience
 from devices.agent.planners.base import Planner, PlannerError
-from devices.agent.run import Failure, Outcome, Run
+from devices.agent.run import Failure, Outcome, Question, Run
 from devices.agent.screen.pictures import encoded
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
@@ -44,7 +44,10 @@ class Agent:
             loop = Loop(run, parts)
         except (PlannerError, UnreadableMemo) as error:  # its routine or its memo cannot be read
             return Failure(str(error))
-        return await loop.carry_out()
+        outcome = await loop.carry_out()
+        if isinstance(outcome, Question) and outcome.login:
+            return replace(outcome, login=self._parts.vault.give_back_untyped(outcome.login))
+        return outcome
 
     async def type_for_person(self, text: str) -> None:
         """Typing during a takeover. What goes into a login's field is scrubbed from then on."""

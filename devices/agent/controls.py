@@ -44,7 +44,7 @@ class PhoneControls:
         if not fits or field.is_address_bar:
             raise BadMove(f"«{secret.name}» does not belong in that field. The person can type it: need_login.")
         if secret.expires_at is not None and time.time() + SENDING_S > secret.expires_at:
-            raise CodeExpired(self.keyring.secrets.pop(name).answers)
+            raise CodeExpired(secret.answers)
         return secret.value
 
     def holds_secret(self, field: Element, screen: Screen) -> bool:

@@ -1,7 +1,6 @@
 """What the person has been asked, has approved and has declined."""
 
 import json
-from dataclasses import replace
 
 from devices import consent
 from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, parse_action, risks
@@ -195,8 +194,7 @@ class Approvals:
 
     def ask_for_a_new_code(self, field: str, view: View) -> Question:
         prompt = f"{self.app_name(view)} needs a new one-time code: the last expired before it was typed."
-        question = self.ask("need_login_details", prompt, view, [AskedField(name=field, label="One-time code")])
-        return replace(question, login=question.login and question.login.model_copy(update={"code_expired": True}))
+        return self.ask("need_login_details", prompt, view, [AskedField(name=field, label="One-time code")])
 
     def ask_to_unlock(self) -> Question:
         self._memory.pending = Pending(question=questions.UNLOCK, is_unlock=True)

@@ -8,8 +8,7 @@ from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.plain_text import id_words
 from devices.agent.screen import Element, Screen
 from devices.agent.secrets.owners import owner_of
-from devices.protocol import AskedField, LoginPart, LoginRequest
-from devices.routines.learning.logins import SIGNING_IN
+from devices.protocol import NAMES_A_PIN, AskedField, LoginPart, LoginRequest
 
 # Any app can draw an address bar and put "browser" in its name.
 BROWSERS = {
@@ -17,11 +16,12 @@ BROWSERS = {
     "com.microsoft.emmx", "com.opera.browser", "com.sec.android.app.sbrowser", "com.vivaldi.browser",
     "org.mozilla.firefox", "org.mozilla.focus",
 }  # fmt: skip
+SIGNING_IN = re.compile(r"(log|sign)[ _-]?(in|on)(?![a-z])", re.IGNORECASE)
 SENDING_S = 3  # what a code must have left when it is typed
 
 _BOX_WORDS: dict[Literal["password", "pin"], re.Pattern[str]] = {
     "password": re.compile(r"passwor|passphrase", re.IGNORECASE),
-    "pin": re.compile(r"(?<![a-z])m?pin(?![a-z])", re.IGNORECASE),
+    "pin": NAMES_A_PIN,
 }
 
 
@@ -45,8 +45,8 @@ def login_request(screen: Screen, asked: list[AskedField], guard: Guard) -> Logi
     for part, box in shown.items():
         if part not in wants.values() and not (asked and box.value):
             wants.setdefault(part, part)
-    box = _called(shown["password"]) if "password" in shown else None
-    return LoginRequest(app=owner.app, site=owner.site, wants=wants, box=box) if wants else None
+    called = _called(shown["password"]) if "password" in shown else None
+    return LoginRequest(app=owner.app, site=owner.site, wants=wants, box=called) if wants else None
 
 
 def _called(box: Element) -> Literal["password", "pin"] | None:

@@ -9,7 +9,7 @@ from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.secrets.logins import login_fields
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Scrubber, Secret, SecretHash, hashes_of
-from devices.protocol import LoginPart
+from devices.protocol import LoginPart, LoginRequest
 
 KEPT_CHAINS = 8
 LASTING_HASHES = 50
@@ -28,6 +28,7 @@ class Keyring:
     opened_at: float = 0
     typed: set[LoginPart] = field(default_factory=set)  # of a stored login
     tried: set[LoginPart] = field(default_factory=set)  # typed, and perhaps sent
+    typed_since_given: set[LoginPart] = field(default_factory=set)  # a password and a PIN are one part
     tried_in: str = ""  # the key of that app or site
     screens_since: set[str] = field(default_factory=set)  # of its own, in a row, that ask for no login
 
@@ -39,6 +40,7 @@ class Keyring:
         secret = self.secrets.get(move.action.secret or "") if isinstance(move.action, Type) else None
         if secret and secret.stored_as and secret.stored_as != "identity":
             self.typed.add(secret.stored_as)
+            self.typed_since_given.add(secret.stored_as)
             self.tried_in = secret.owner
             del self.secrets[secret.name]
         is_logged_in = bool(self.tried) and self._is_past_the_login(move, page)
@@ -90,6 +92,7 @@ class Vault:
 
     def add(self, secret: Secret) -> None:
         self._current.secrets[secret.name] = secret
+        self._current.typed_since_given -= {secret.stored_as}
         if "captcha" not in secret.fits:
             self.hide(secret.name, secret.value, lasting=secret.fits == SECRET_KINDS)
         elif len(secret.value.strip()) >= LASTING_CHARS:  # hiding a sum's "14" would spoil every result that holds it
@@ -106,6 +109,15 @@ class Vault:
     def recall(self, names: list[SecretHash]) -> None:
         """Those from before a restart."""
         self.names = _newest(names, self.names)
+
+    def give_back_untyped(self, request: LoginRequest) -> LoginRequest:
+        """Drop the stored secrets that are asked for anew, and say so: never typed, they were not refused."""
+        ring = self._current
+        held = {name: secret.stored_as for name, secret in ring.secrets.items() if secret.stored_as != "identity"}
+        untyped = {name: part for name, part in held.items() if part and part in request.wants.values()}
+        for name in untyped:
+            del ring.secrets[name]
+        return request.model_copy(update={"untyped": sorted(set(untyped.values()) - ring.typed_since_given)})
 
     def close(self, chain: str) -> None:
         """Forget the values. The hashes stay until the next task, for the live view."""

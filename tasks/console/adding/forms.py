@@ -48,7 +48,7 @@ class UpstreamForm(forms.Form):
 
 
 def check_name_is_free(name: str, pool: str, of: Device | None = None) -> None:
-    others = Device.objects.filter(pool__name=pool, retired_at=None).exclude(pk=of.pk if of else None)
+    others = Device.objects.filter(pool__name=pool, retired_at=None).exclude(pk__in=[of.pk] if of else [])
     if others.filter(name__iexact=name).exists():
         raise forms.ValidationError(f"The pool {pool} already has a phone named “{name}”. Choose another name.")
 

@@ -1,1 +1,9 @@
-"""Stored logins: what one holds, keeping it, and answering an app's request with it."""
+"""Stored logins, from an app's request to the verdict on the answer.
+
+1. The agent reads from the screen which app asks for what (`devices.agent.secrets.logins`).
+2. `answering` finds the login, and gives it, holds the question, or leaves it to a person.
+3. `values` says which value fits which field, and `codes` makes one-time codes.
+4. `trials` counts what was given until its job shows that it worked.
+
+`keeping` adds, replaces and remembers logins, for the pages and the command in `tasks.logins`.
+"""

@@ -51,7 +51,7 @@ def settle_held_questions() -> None:
     may_change = _COULD_GO_ON | Q(opened_at__lte=timezone.now() - LONGEST_HOLD)
     held = Handoff.objects.filter(HELD, may_change).order_by("opened_at", "pk")
     lines: dict[UUID, str] = {
-        pk: f"{login_id} {sorted(set(request['wants'].values()))}"
+        pk: f"{login_id} {sorted(set(LoginRequest.model_validate(request).wants.values()))}"
         for pk, login_id, request in held.values_list("pk", "held_for", "login")[:ROWS_A_RUN]
     }
     standing_still: set[str] = set()

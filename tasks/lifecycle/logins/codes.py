@@ -58,7 +58,7 @@ def _generator(seed: str) -> pyotp.TOTP:
     """Of a link, only what decides the code is read. Services write its label and issuer in all sorts of ways."""
     link = urlsplit(seed.strip() if ":" in seed else "otpauth://totp/?" + urlencode({"secret": seed}))
     given = {name.lower(): value.strip() for name, value in parse_qsl(link.query)}
-    settings = {name: given[name] for name in ("digits", "period", "encoder") if name in given}
+    settings: dict[str, str] = {name: given[name] for name in ("digits", "period", "encoder") if name in given}
     settings["algorithm"] = given.get("algorithm", "SHA1").upper().replace("-", "")
     key = re.sub(r"[\s=+-]", "", given.get("secret", ""))
     # In base 32, the last character of a key of such a length completes no byte. Authenticators drop it.

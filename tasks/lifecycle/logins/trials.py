@@ -22,6 +22,7 @@ from tasks.models.login import MOST_WRONG_TRIES
 TRUSTED_FOR = timedelta(hours=1)  # for this long after it worked, two jobs may try it at once
 STANDS_STILL_FOR = timedelta(minutes=5)  # after this, a job that is not running no longer has the login to itself
 
+_ENDED_BY_THE_AGENT = (Terminal.OK, Terminal.AGENT_ERROR, Terminal.NEEDS_USER_CONTROL)
 _MAY_BE_THE_LOGIN_BUTTON = ("blind", "submit", UNKNOWN)
 
 
@@ -126,16 +127,21 @@ class Account:
                 return Verdict.WORKED, task.pk
             request = task.asked and task.asked.login_request
             if request and (request.site or request.app) == (self._login.site or self._login.app):
-                if steps_since and not request.code_expired:
-                    return self._verdict_of_asking(attempt, asker, task), task.pk
-                if attempt.name in self._secrets_for(attempt, request):
+                is_wanted_again = attempt.name in self._secrets_for(attempt, request)
+                is_untyped = not steps_since or ("code" if attempt.name == CODE else "password") in request.untyped
+                if is_wanted_again and is_untyped:
                     return Verdict.NEVER_SENT, task.pk
+                # A form may still wait for another of its parts, such as a code that came too late.
+                if is_wanted_again or (steps_since and not request.untyped):
+                    return self._verdict_of_asking(attempt, asker, task), task.pk
         if last.status == Status.RUNNING:
             return Verdict.UNDER_WAY, last.pk
         if last.live or last.is_asking:
             is_recent = self._change.now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
             return Verdict.UNDER_WAY if is_recent else Verdict.STALLED, last.pk
-        return Verdict.UNCLEAR if steps_since else Verdict.NEVER_SENT, last.pk
+        # A task that was ended from outside may have taken a step that it could not report.
+        was_cut_short = last.started_at is not None and last.terminal not in _ENDED_BY_THE_AGENT
+        return Verdict.UNCLEAR if steps_since or was_cut_short else Verdict.NEVER_SENT, last.pk
 
     def _verdict_of_asking(self, attempt: LoginTry, asker: Task, task: Task) -> Verdict:
         """What it shows that the app asked for a login once more, after this try was typed."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, LoginPart, LoginRequest
+from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, NAMES_A_PIN, LoginPart, LoginRequest
 from tasks import sealing
 from tasks.lifecycle.logins import codes
 from tasks.lifecycle.refusals import BadInput
@@ -14,7 +14,6 @@ SEED_FIELD = "totp"
 CODE = SEED_FIELD  # the name by which one-time codes are counted among its secrets
 MAX_VALUE_CHARS = 900
 
-_PIN = re.compile(r"(?<![a-z])m?pin(?![a-z])")
 _PARTS: dict[LoginPart, re.Pattern[str]] = {
     "password": re.compile(r"pass(word|code|phrase|wd)|(?<![a-z])(pass|pwd|m?pin)(?![a-z])"),
     "identity": re.compile(r"user|mail|login|account|phone|mobile|identity"),
@@ -118,4 +117,4 @@ class LoginValues:
 
 
 def _is_pin(name: str) -> bool:
-    return bool(_PIN.search(name.casefold()))
+    return bool(NAMES_A_PIN.search(name))

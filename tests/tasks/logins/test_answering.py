@@ -93,11 +93,17 @@ def test_a_code_by_text_message_is_asked_of_a_person_and_fails_nothing(phone, ca
     assert StoredLogin.objects.get().why_unusable == ""
 
 
+def code_for_the_next_job(phone, caller):
+    if phone.task:
+        phone.finish()
+    return ask_in_a_new_job(phone, caller, CODE)
+
+
 @pytest.mark.parametrize(("seconds", "waits"), [(0, [0, 30, 60]), (19, [0, 11, 41]), (21, [9, 39, 69])])
 def test_a_code_is_never_given_twice_or_as_it_expires(phone, caller, store, clock, seconds, waits):
     store()
     clock(seconds)
-    answers = [ask_in_a_new_job(phone, caller, CODE) for _ in waits]
+    answers = [code_for_the_next_job(phone, caller) for _ in waits]
     now = timezone.now().timestamp()
     assert [(answer.wait_s, answer.fields) for answer in answers] == [
         (wait, {"code": pyotp.TOTP(bank.SEED).at(now + wait)}) for wait in waits
@@ -116,7 +122,7 @@ def test_phones_that_ask_at_once_get_a_code_each(transactional_db, pool, caller,
 
 def test_the_queue_for_codes_has_an_end(phone, caller, store):
     store()
-    assert [bool(ask_in_a_new_job(phone, caller, CODE)) for _ in range(22)] == [True] * 21 + [False]
+    assert [bool(code_for_the_next_job(phone, caller)) for _ in range(22)] == [True] * 21 + [False]
 
 
 def deactivate(user):
@@ -252,7 +258,7 @@ def test_a_code_that_came_too_late_is_replaced_by_a_whole_one(phone, caller, sto
     store()
     assert ask_in_a_new_job(phone, caller, CODE).expires_s == 30
     clock(45)
-    answer = type_and_ask(phone, CODE, code_expired=not typed)
+    answer = type_and_ask(phone, CODE, untyped=[] if typed else ["code"])
     assert (answer.wait_s, answer.expires_s, StoredLogin.objects.get().why_unusable) == (15, 45, "")
 
 

@@ -3,10 +3,13 @@
 import base64
 import io
 import json
+from uuid import uuid4
 from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from config import secret_key
 from devices.agent.drivers.simulated import bank
@@ -15,6 +18,7 @@ from tasks.lifecycle import Actor, LoginValues
 from tasks.logins.forms import LoginForm
 from tasks.models import StoredLogin
 from tests.support.logins import BANK_LOGIN
+from tests.support.migrating import upgrade
 
 
 @pytest.fixture
@@ -139,3 +143,20 @@ def test_with_several_pools_none_is_chosen_for_a_new_login(pool, user):
     assert first_choice() == pool.name
     user.pools.add(Pool.objects.create(name="depot"))
     assert first_choice() == ""
+
+
+@pytest.mark.slow
+def test_the_tries_of_an_earlier_version_still_count(released):
+    pool = released("devices.Pool", name="shop")
+    earlier = ("tasks", "0021_login_trials")
+    logins = MigrationExecutor(connection).migrate([earlier]).apps.get_model("tasks.StoredLogin").objects
+    shared = {"pool_id": pool.pk, "holds": ["user", "password"], "sealed": b"sealed"}
+    logins.create(name="trying", app="a.a", on_trial_in=uuid4(), unclear_tries=1, **shared)
+    logins.create(name="stopped", app="b.b", failed_in=uuid4(), unclear_tries=2, **shared)
+    upgrade()
+    trying, stopped = StoredLogin.objects.order_by("app")
+    assert [(each.name, bool(each.doubted_at)) for each in trying.tries.order_by("pk")] == [
+        ("password", True),
+        ("password", False),
+    ]
+    assert "no sign that it works" in stopped.why_unusable

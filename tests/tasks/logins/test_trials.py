@@ -191,6 +191,15 @@ def test_a_trial_with_no_verdict_passes_to_one_more_job_and_no_further(trying, c
     assert standing(*rest) == ["answered", "held"]
 
 
+def test_a_phone_that_is_lost_before_it_reports_a_step_may_have_typed_it(fleet, caller, store, clock):
+    store()
+    for phone in fleet[:2]:
+        assert ask_in_a_new_job(phone, caller)
+        die(phone, caller, clock)
+        sweep()
+    assert not ask_in_a_new_job(fleet[2], caller)
+
+
 def test_a_job_that_never_typed_it_is_no_try(trying, caller):
     for phone in trying[:3]:
         lifecycle.cancel_task(caller, phone.asked)

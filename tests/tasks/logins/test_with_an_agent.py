@@ -75,6 +75,13 @@ def test_a_code_that_has_expired_is_not_typed_and_another_is_fetched(phone, call
     assert (Event.objects.filter(kind="answered").count(), StoredLogin.objects.get().why_unusable) == (3, "")
 
 
+def test_asking_again_for_a_password_that_was_never_typed_fails_nothing(phone, caller, store):
+    store()
+    job = WithAgent(phone, caller, Plans(*SIGN_IN[:3], SIGN_IN[1], *SIGN_IN[3:], Finish(success=True, summary="In")))
+    assert (job.do().terminal, job.driver.apps["sim.bank"].place) == ("ok", "code")
+    assert StoredLogin.objects.get().why_unusable == ""
+
+
 def test_a_wrong_password_is_tried_once_however_many_jobs_follow(phone, caller, reviewer, store):
     store(WRONG)
     job = WithAgent(phone, caller)
@@ -85,7 +92,7 @@ def test_a_wrong_password_is_tried_once_however_many_jobs_follow(phone, caller, 
 
     mended = Answer(fields={"username": bank.USERNAME, "password": bank.PASSWORD}, remember="pool")
     lifecycle.answer_handoff(reviewer, task.pk, mended)
-    assert job.carry_on().outcome == "done"  # with a code from the seed, which was kept
+    assert job.carry_on().job.outcome == "done"  # with a code from the seed, which was kept
 
 
 @pytest.mark.parametrize(

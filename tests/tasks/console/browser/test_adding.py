@@ -107,3 +107,19 @@ def test_a_reviewer_is_told_that_it_takes_an_operator(visit, server, team, viewp
     expect(page.get_by_text("Only an operator")).to_be_visible()
     expect(page.get_by_role("link", name="With an app")).to_have_count(0)
     assert_accessible(page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("viewport", [DESKTOP, NARROW])
+def test_an_operator_renames_and_removes_a_phone(visit, server, team, viewport):
+    team.phone()
+    page = visit(server, team.name, "/overview/", viewport=viewport)
+    page.on("dialog", lambda dialog: dialog.accept())
+    assert_accessible(page)
+    page.get_by_role("link", name="Edit Pixel").click()
+    page.get_by_label("Name").fill("Till")
+    assert_accessible(page)
+    page.get_by_role("button", name="Rename").click()
+    page.get_by_role("link", name="Edit Till").click()
+    page.get_by_role("button", name="Remove this phone").click()
+    expect(page.get_by_text("No phones here")).to_be_visible()
