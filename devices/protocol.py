@@ -34,7 +34,7 @@ REQUEST_TIMEOUT_S = 10
 MAX_FRAME_BYTES = 1024 * 1024
 MAX_RESULT_BYTES = 4 * 1024 * 1024
 MAX_SCREENSHOT_BYTES = 512 * 1024
-MAX_MEMO_BYTES = 64 * 1024
+MAX_MEMO_BYTES = 256 * 1024
 MAX_RECORD_BYTES = 48 * 1024
 MAX_TEXT_CHARS = 20_000
 MAX_BRIEFING_CHARS = 200_000
@@ -183,7 +183,7 @@ class Stepped(Report):
     record: Record = None  # what a routine can be learnt from
     replayed: bool = False  # a routine chose it
     logged_in: bool = False  # the stored login that the job typed has worked
-    fell_back_at: Count | None = None  # the routine's step, from 1, that it has handed over and not yet got past
+    fell_back_at: Count | None = None  # the routine's line that it has handed over and not yet got past
 
 
 class TurnElement(Message):
@@ -227,7 +227,8 @@ class Finished(Report):
     kind: Literal["finished"] = "finished"
     tokens: Count | None = None  # spent since the last step
     model_calls: Count | None = None  # likewise
-    fell_back_at: Count | None = None  # as in a step. One more than the routine's steps: at its final screen
+    fell_back_at: Count | None = None  # as in a step
+    record: Record = None  # of the last screen
 
 
 class Succeeded(Finished):
@@ -236,7 +237,6 @@ class Succeeded(Finished):
     data: Json = None
     declined: bool = False  # it stopped because of a person's no
     skipped: bool = False  # a routine found nothing to do for these inputs. The summary says why
-    record: Record = None  # of the final screen
 
 
 class Failed(Finished):
@@ -252,9 +252,21 @@ class AskedField(Message):
     label: Name = ""
 
 
+class CommitFacts(Message):
+    """A routine's commit. Its facts are as the agent read them on the live screen."""
+
+    kind: Name
+    line: Count
+    amount: Text | None = None
+    recipient: Text | None = None
+    text: Text | None = None
+    is_helped: bool = False  # a model or a person has worked the phone in this job
+
+
 class Guarded(Deed):
     """The action that the guard stopped."""
 
+    commit: CommitFacts | None = Field(default=None, exclude_if=operator.not_)
     screen_text: Text = ""
     draft: Text | None = None  # the whole of the only message that is typed; None if that cannot be told
     only_a_person: Text | None = None  # why no approval in advance may cover it
@@ -342,6 +354,12 @@ class Note(Message):
     text: str
 
 
+class AssignedRoutine(Message):
+    source: str
+    rehearse: bool = False  # stop before the first commit, and report the way there
+    note_stops: bool = False  # fail, rather than ask a person to take a part
+
+
 class AssignedTask(Message):
     task_id: str
     status: Literal["pending", "running", "paused"]
@@ -357,7 +375,7 @@ class AssignedTask(Message):
     drive: bool = Field(default=False, exclude_if=operator.not_)
     action: TurnAction | None = Field(default=None, exclude_if=operator.not_)
     # Only for an agent that `can_replay`, and in every task of a chain:
-    routine: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)  # a `routines.Routine`
+    routine: AssignedRoutine | None = Field(default=None, exclude_if=operator.not_)
     inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)
     notes: list[Note] = Field(default=[], exclude_if=operator.not_)

@@ -6,6 +6,8 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from pydantic import JsonValue
+
 from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Wait
 from devices.agent.actions.aiming import aim_again
 from devices.agent.clipping import clip
@@ -22,8 +24,8 @@ from devices.agent.planners.briefer import Briefer
 from devices.agent.planners.caller import CallerPlanner
 from devices.agent.planning import Planning
 from devices.agent.repeats import REPEATS, Repeats
-from devices.agent.replay.planner import RoutinePlanner
-from devices.agent.replay.recorder import Recorder, within_limits
+from devices.agent.routine.planner import RoutinePlanner, Surroundings
+from devices.agent.routine.recorder import Recorder
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
 from devices.agent.screen import Bounds
 from devices.agent.secrets.logins import CodeExpired
@@ -31,6 +33,7 @@ from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
 from devices.protocol import MAX_TEXT_CHARS
+from devices.routines.recordings import Record
 
 STALE_S = 1
 FRESH_START_TRIES = 3
@@ -91,16 +94,19 @@ class Loop:
         self._briefer = Briefer(run.task, self._memory, self._keyring, parts.state)
         self._recorder = Recorder(run.task.prompt, self._memory, parts.vault, self._keyring, parts.guard, apps)
         planner = CallerPlanner(run) if run.task.drive else parts.planner
-        self._routine = (
-            RoutinePlanner(run.task, self._memory, planner, parts.guard, parts.patience) if run.task.routine else None
-        )
-        self._planning = Planning(run, self._routine or planner, self._briefer, self._memory, parts.vault)
+        self._routine = None
+        if run.task.routine:
+            around = Surroundings(
+                parts.guard, self._keyring, parts.seal, parts.patience, parts.state, parts.driver.tells_loading
+            )
+            self._routine = RoutinePlanner(run.task, self._memory, around)
+        self._planning = Planning(run, planner, self._routine, self._briefer, self._memory, parts.vault)
         self._repeats = Repeats()
         self._view: View | None = None
         self._left_by_step: View | None = None  # settled, and not yet planned on
         self._plan: Plan | None = None
         self._interruptions = 0
-        self._takes_up_approval = True
+        self._takes_up_approval = self._routine is None  # a routine finds its own way back to the step
 
     async def carry_out(self) -> Outcome:
         outcome: Outcome | None = None
@@ -134,8 +140,8 @@ class Loop:
         if self._pending.is_unlock and answer.agreed is False:
             return Failure("The phone is locked, and the person chose not to unlock it.")
         self._approvals.hear(continues.control_type, self._pending, answer)
-        if self._routine:
-            self._routine.hear(continues.control_type, answer)
+        if self._routine and not self._pending.is_unlock:
+            self._routine.answered(continues.control_type, answer)
         if continues.control_type == "needs_confirmation" and answer.agreed is None:
             self._view = await self._observer.settled()
             return self._approvals.ask_again(continues.prompt, self._pending, answer, self._view)
@@ -190,8 +196,8 @@ class Loop:
         try:
             if not (self._plan and self._plan.actions):
                 self._plan = Plan(view)
-                if failure := await self._fill(self._plan):
-                    return failure
+                if ending := await self._fill(self._plan):
+                    return ending
             return await self._follow(self._plan, view) if self._plan.actions else None
         except CodeExpired as field:
             return self._approvals.ask_for_a_new_code(str(field), view)
@@ -221,13 +227,13 @@ class Loop:
 
     # Planning
 
-    async def _fill(self, plan: Plan) -> Failure | None:
+    async def _fill(self, plan: Plan) -> Done | Failure | None:
         """Leaves the plan empty if the planner was interrupted."""
         if obvious := self._obvious_action(plan.seen):
             plan.actions.append(obvious)
             return None
         actions = await self._planning.actions(plan.seen)
-        if isinstance(actions, Failure):
+        if not isinstance(actions, list):
             return actions
         plan.actions += actions
         return None
@@ -304,17 +310,17 @@ class Loop:
         return await self._act(move, view, plan, verdict.kind if verdict else "")
 
     async def _act(self, move: Move, before: View, plan: Plan, sensitive: str) -> Outcome | None:
-        record = self._recorder.step(move, before, sensitive)
+        record = self._with_its_line(self._recorder.step(move, before, sensitive))
         confirmed = True
         try:
             await move.action.perform(move, before.screen, self._controls)
         except MaybeDone:
             confirmed = False
         logged_in = self._keyring.note_step(move, self._parts.guard.read(before.screen))
-        deed = self._approvals.use_approval() if sensitive else None
+        deed = self._approvals.use_approval() if sensitive else self._approvals.deed_of_save(move, before)
         fell_back_at = self._routine.fell_back_at if self._routine else None
         waits_for_app = move.target is not None and move.target.id == WAIT_FOR_APP
-        replayed = self._routine is not None and not waits_for_app and self._routine.took(record)
+        replayed = self._routine is not None and not waits_for_app and self._routine.stepped(move)
         self._recorder.start_afresh()
         planned = plan.actions.popleft()
         plan.steps_taken += 1
@@ -345,12 +351,17 @@ class Loop:
         screenshot = await after.screenshot() if after else None
         tokens, calls = self._planning.meter.take()
         step = Step(clip(done, 2000) + remark, move.action.name, thought, tokens, screenshot, deed, confirmed, calls)
-        step = replace(step, record=within_limits(record), replayed=replayed, fell_back_at=fell_back_at)
+        step = replace(step, record=record, replayed=replayed, fell_back_at=fell_back_at)
         self._run.report(replace(step, sealed_names=self._new_names(), logged_in=logged_in))
 
         if not confirmed and (after is None or after.signature == before.signature):
             return self._approvals.ask("message_user", questions.uncertain(self._scrubber.text(wording.to_do)), before)
         return None
+
+    def _with_its_line(self, record: Record) -> JsonValue:
+        if routine := self._routine:
+            record = record.model_copy(update={"line": routine.line, "stopped": self._scrubber.text(routine.stopped)})
+        return record.to_json()
 
     def _new_names(self) -> str | None:
         """An app goes on showing who is signed in after the agent restarts, so the server keeps their hashes."""
@@ -373,6 +384,9 @@ class Loop:
         fell_back_at = self._routine.fell_back_at if self._routine else None
         names = self._new_names()
         outcome = replace(outcome, tokens=tokens, model_calls=calls, fell_back_at=fell_back_at, sealed_names=names)
+        if self._view and (self._routine or isinstance(outcome, Done)):
+            found = self._scrubber.json(outcome.data) if isinstance(outcome, Done) else None
+            outcome = replace(outcome, record=self._with_its_line(self._recorder.screen(self._view, found)))
         if isinstance(outcome, Question):
             self._memory.sealed_marks = self._parts.seal.close(self._keyring.hashes)
             held = self._memory.pending.held if self._memory.pending else None
@@ -385,6 +399,5 @@ class Loop:
         text = clip(self._scrubber.text(words), MAX_TEXT_CHARS - len(not_done)) + not_done
         data = self._scrubber.json(outcome.data)
         if isinstance(outcome, Done):
-            record = within_limits(self._recorder.screen(self._view, data)) if self._view else None
-            return replace(outcome, summary=text, data=data, declined=bool(self._memory.declined), record=record)
+            return replace(outcome, summary=text, data=data, declined=bool(self._memory.declined))
         return replace(outcome, message=text, data=data)

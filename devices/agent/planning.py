@@ -1,6 +1,8 @@
 """Getting the next actions from a task's planner, and holding it to its limits."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 
 from pydantic import JsonValue
 
@@ -9,7 +11,7 @@ from devices.agent.handoffs.memory import Memory
 from devices.agent.observer import View
 from devices.agent.planners.base import Meter, Planner
 from devices.agent.planners.briefer import Briefer
-from devices.agent.replay.planner import RoutinePlanner
+from devices.agent.routine.planner import RoutinePlanner
 from devices.agent.run import Done, Failure, Run
 from devices.agent.secrets.vault import Vault
 from devices.shapes import misfit
@@ -24,23 +26,24 @@ CORRECTIONS = 3  # of a result that misses its shape
 
 class Planning:
     def __init__(
-        self, run: Run, planner: Planner | RoutinePlanner, briefer: Briefer, memory: Memory, vault: Vault
+        self, run: Run, planner: Planner, routine: RoutinePlanner | None, briefer: Briefer, memory: Memory, vault: Vault
     ) -> None:
         self._run, self._planner, self._briefer, self._memory, self._vault = run, planner, briefer, memory, vault
-        self._scrubber = vault.scrubber
+        self._routine, self._scrubber = routine, vault.scrubber
         self.meter = Meter()
         self._futile_plans = self._idle_plans = self._corrections = 0
 
-    async def actions(self, view: View) -> list[Action] | Failure:
+    async def actions(self, view: View) -> list[Action] | Done | Failure:
         """None of them if the planner was interrupted, or waits for another screen."""
         run = self._run
         if self._idle_plans == (A_CALLERS_PLANS_WITHOUT_A_STEP if run.task.drive else PLANS_WITHOUT_A_STEP):
             return Failure(f"It made {self._idle_plans} plans in a row without taking a step.")
-        just_answered = run.task.continues is not None and run.steps_taken == 0
-        situation = self._briefer.situation(view, just_answered=just_answered)
-        first = await run.unless_interrupted(self._planner.plan(situation, self.meter))
+        planner = partial(self._ask_the_planner, view)
+        first = await run.unless_interrupted(self._routine.plan(view, planner) if self._routine else planner([], True))
         if first is None or run.interrupted:
             return []
+        if isinstance(first, Done | Failure):
+            return first
         self._idle_plans += 1
         self._briefer.clear()
         for action in (first, *first.then):
@@ -50,6 +53,12 @@ class Planning:
                 return Failure("The model wrote out a PIN or code that it was never shown, so it may be guessing.")
             self._memory.revise(self._scrubber.text(action.plan), self._scrubber.text(action.remember), action.forget)
         return [first, *first.then]
+
+    async def _ask_the_planner(self, view: View, from_routine: list[str], gives_the_result: bool) -> Action:
+        just_answered = self._run.task.continues is not None and self._run.steps_taken == 0
+        situation = self._briefer.situation(view, just_answered=just_answered)
+        situation = replace(situation, routine=from_routine, shape=situation.shape if gives_the_result else None)
+        return await self._planner.plan(situation, self.meter)
 
     def stepped(self) -> None:
         self._futile_plans = self._idle_plans = 0

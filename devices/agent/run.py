@@ -76,6 +76,7 @@ class _Ending:
     tokens: int | None = None  # spent since the last step
     model_calls: int | None = None
     fell_back_at: int | None = None
+    record: JsonValue = field(default=None, repr=False, compare=False)  # of the last screen
     sealed_names: str | None = field(default=None, repr=False, compare=False)
 
 
@@ -85,7 +86,6 @@ class Done(_Ending):
     data: JsonValue = None
     declined: bool = False  # a person's no still stands
     skipped: bool = field(default=False, kw_only=True)  # a routine found nothing to do. The summary says why
-    record: JsonValue = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -71,12 +71,16 @@ class View:
         return self._scrubber.screen(self.screen, self._guard)
 
     @cached_property
-    def safe_page(self) -> Screen:
-        """Like `safe`, with all that the phone tells of beyond the screen's edges."""
+    def page(self) -> Screen:
+        """Like `screen`, with all that the phone tells of beyond its edges."""
         try:
-            return self._scrubber.screen(whole_page(self.screen), self._guard)
+            return whole_page(self.screen)
         except UnreadableTree:
-            return self.safe
+            return self.screen
+
+    @cached_property
+    def safe_page(self) -> Screen:
+        return self._scrubber.screen(self.page, self._guard)
 
     @cached_property
     def signature(self) -> str:

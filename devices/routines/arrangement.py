@@ -35,6 +35,21 @@ class Arrangement:
             ]
         return row
 
+    def longest_list_in(self, path: Path) -> int:
+        """The most rows that any one list or table under this node has."""
+        rows = Counter(table for table, _ in self._rows if table[: len(path)] == path)
+        runs = (children for parent, children in self._children.items() if parent[: len(path)] == path)
+        alike = (
+            len(run) for run in runs if len(run) > 2 and self._shapes[run[1]].keys() == self._shapes[run[2]].keys()
+        )
+        return max([0, *rows.values(), *alike])
+
+    def has_columns_in(self, path: Path) -> bool:
+        """Whether it holds a table, or several lines that are laid out like one."""
+        box, *parts = (element.bounds for element in self.inside(path))
+        lines = Counter(part.top for part in parts if part.width < box.width / 2)
+        return any(table[: len(path)] == path for table in self._grids) or sum(n > 2 for n in lines.values()) > 2
+
     def inside(self, path: Path) -> list[Element]:
         if not path:
             return self.elements

@@ -79,6 +79,10 @@ class Page(Arrangement):
         super().__init__(elements, height)
         self.fixed_words = fixed_words
 
+    @cached_property
+    def texts(self) -> set[str]:
+        return {text for element in self.elements for text in (*element.names, element.value) if text}
+
     def one(self, locator: Locator, use: Use) -> Element:
         found = self._likeliest(locator, use)
         if len(found) > 1:

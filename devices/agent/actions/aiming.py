@@ -11,6 +11,8 @@ def aim_again(action: PhoneAction, planned_on: Screen, screen: Screen, *, follow
 
     An action that follows another in one plan may find its element shifted, or the focus moved, by that one.
     """
+    if action.needs_its_screen and screen.signature != planned_on.signature:
+        raise BadMove(CHANGED)
     index = getattr(action, "element", None)
     if index is not None:
         found = screen.find(element_at(index, planned_on), planned_on)

@@ -105,6 +105,7 @@ class PhoneAction(Action, ABC):
     """An action that counts as a step."""
 
     needs_effect: ClassVar[bool] = True
+    needs_its_screen: ClassVar[bool] = False  # true if any change to the screen's words makes it stale
     needs_its_target: ClassVar[bool] = True  # false if it does the same whatever is under the finger
 
     @abstractmethod

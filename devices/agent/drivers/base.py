@@ -67,6 +67,7 @@ class Driver(ABC):
 
     kind: DeviceKind
     model: str
+    tells_loading = False  # `Screen.loading` is true whenever the app waits for an answer
     private_link = True  # what is typed reaches the phone unseen by others, which stored logins need
     settle_s = 0.3  # how long the screen must stay the same to count as still
 

@@ -4,6 +4,7 @@ import json
 
 from devices import consent
 from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, parse_action, risks
+from devices.agent.actions.commit import Commit
 from devices.agent.clipping import clip
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard, Verdict
@@ -114,6 +115,16 @@ class Approvals:
         self._memory.carried_out = [*self._memory.carried_out, approval.repeat][-KEPT_DEEDS:]
         self._memory.add_milestone(f"Carried out with approval, so never repeat it: {approval.what}")
         return approval.deed or Deed(kind=approval.kind, what=approval.what)
+
+    def deed_of_save(self, move: Move, view: View) -> Deed | None:
+        """A routine's commit is on record even where it needed no approval."""
+        if not isinstance(move.action, Commit):
+            return None
+        what = f"{clip(self._scrubber.text(view.wording(move).to_do))} in {self.app_name(view)}"
+        recipient = move.action.facts.recipient
+        return Deed(
+            kind="save", app=clip(view.screen.app, 200), what=what, recipient=recipient and clip(recipient, 200)
+        )
 
     def not_done(self) -> str:
         notes = [f"Not done, because it was declined: {d.what}" for d in self._memory.declined]

@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import to_json
 
 from devices.agent.clipping import clip
-from devices.agent.replay.position import Position
+from devices.agent.routine.journal import Journal
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.consent import LOGIN
-from devices.protocol import MAX_MEMO_BYTES, AskedField, Deed, Earlier, Guarded, LoginPart
+from devices.protocol import AskedField, Deed, Earlier, Guarded, LoginPart
 
+MAX_BYTES = 64 * 1024  # besides a routine's journal
 RECENT_STEPS = 25
 MILESTONES = 40
 GUIDANCE = 20
@@ -93,7 +94,7 @@ class Memory(BaseModel):
     remarks: int = 0  # how often the person has said more than yes, no or done
     helped: bool = False  # the next step may rest on what the person has said or done
     typed: list[int] = []  # marks of the plain texts that it has typed
-    position: Position | None = None  # of the task's routine
+    journal: Journal | None = None  # of the task's routine
 
     @classmethod
     def from_memo(cls, memo: JsonValue) -> "Memory":
@@ -159,7 +160,7 @@ class Memory(BaseModel):
         return self.model_dump(mode="json")
 
     def _is_too_large(self) -> bool:
-        return len(self.model_dump_json().encode()) > MAX_MEMO_BYTES
+        return len(self.model_dump_json(exclude={"journal"}).encode()) > MAX_BYTES
 
 
 def _drop_oldest(lines: list[str]) -> None:

@@ -5,7 +5,7 @@ from devices.agent.guard import Verdict
 from devices.agent.guard.rules import Kind
 from devices.agent.guard.sums import sums_in
 from devices.agent.screen import Element, Screen
-from devices.protocol import AskedField
+from devices.protocol import AskedField, CommitFacts
 
 SHOWN_LINES, LINES_ABOUT_A_THING = 12, 30
 ABOUT_A_THING = ("pay", "order", "delete", "uninstall", "install")
@@ -41,12 +41,23 @@ _EFFECTS: dict[Kind, str] = {
 _SECRETS: dict[Kind, str] = {"password": "Password or PIN", "code": "One-time code", "card": "Card details"}
 
 
-def confirmation(verdict: Verdict, what: str, recipient: str | None, drafts: list[Element], screen: Screen) -> str:
+def confirmation(
+    verdict: Verdict,
+    what: str,
+    recipient: str | None,
+    drafts: list[Element],
+    screen: Screen,
+    commit: CommitFacts | None = None,
+) -> str:
     """Quotes the screen rather than the model, which may be wrong about what it is doing."""
     effect = UNREADABLE if verdict.unreadable else _EFFECTS[verdict.kind]
     lines = [f"{what}? {effect}" + (f" {PLANNERS_WORD}" if verdict.only_declared else "")]
     if recipient:
-        lines.append(f"To: {recipient}")
+        lines.append(f"To: {clip(recipient)}")
+    if commit and commit.amount:
+        lines.append(f"Amount: {clip(commit.amount)}")
+    if commit and commit.text and commit.text not in (draft.value for draft in drafts):
+        lines.append(_whole(f"Text: “{commit.text}”", DRAFT_CHARS // 4))
     if drafts:
         lines.append(_whole("Typed: " + ", ".join(f"“{draft.value}”" for draft in drafts), DRAFT_CHARS))
     if facts := _facts(screen, drafts, verdict.kind in ABOUT_A_THING or verdict.unreadable):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from devices.agent.actions import Move, risks
+from devices.agent.actions.commit import Commit
 from devices.agent.clipping import clip
 from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.sums import sums_in, without_sums
@@ -22,14 +23,19 @@ NOT_ON_SCREEN = "What it sends is not yet on the screen."
 
 class Stop:
     def __init__(self, verdict: Verdict, move: Move, view: View, guard: Guard, scrubber: Scrubber, app: str) -> None:
+        self._commit = commit = move.action.facts if isinstance(move.action, Commit) else None
+        if commit:  # its author's word is no guess
+            verdict = replace(verdict, only_declared=False)
         self._verdict, self._move, self._view = verdict, move, view
         self._page = guard.read(view.safe)
         self._drafts = drafts(self._page)
-        to = recipient(self._page, verdict.kind)
+        to = (commit and commit.recipient) or recipient(self._page, verdict.kind)
         self._about = to or title(self._page)
         is_link = isinstance(move.risk, risks.OpensLink)
         action = scrubber.text(view.wording(move).to_do)
         sums = dict.fromkeys(sums_in(action if is_link else view.safe.text) if verdict.kind in MAY_COST else ())
+        if commit and commit.amount:
+            sums = {commit.amount: None}
         self.deed = Deed(
             kind=verdict.kind,
             app=clip(view.screen.app, MAX_NAME_CHARS),
@@ -41,7 +47,7 @@ class Stop:
             self.question = questions.confirmation(verdict, action, None, [], replace(view.safe, elements=()))
         else:
             self.question = questions.confirmation(
-                verdict, f"{clip(action, 2500)} in {app}", to, self._drafts, view.safe
+                verdict, f"{clip(action, 2500)} in {app}", to, self._drafts, view.safe, commit
             )
 
     @property
@@ -68,10 +74,11 @@ class Stop:
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
         if only_a_person:
-            return Guarded(**dict(self.deed), only_a_person=only_a_person)
+            return Guarded(**dict(self.deed), commit=self._commit, only_a_person=only_a_person)
         draft = self._drafts[0].value if len(self._drafts) == 1 else None
         return Guarded(
             **dict(self.deed),
+            commit=self._commit,
             screen_text=clip(self._beside_the_message(), MAX_TEXT_CHARS),
             draft=draft if draft and len(draft) <= MAX_TEXT_CHARS else None,
         )

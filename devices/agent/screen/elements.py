@@ -93,6 +93,7 @@ class Element:
     value: str = ""  # what a field holds, a drop-down shows, or a slider says
     position: float | None = None  # of a slider's handle, from 0 to 1, if the phone tells
     whole: Bounds | None = None  # where all of it lies, on or off the display, if the phone tells
+    extent: Bounds | None = None  # where all of a list's content lies, drawn or not, if the phone tells
     cell: Cell | None = None  # once listed, also of what lies inside a cell
     scrolls: tuple[Axis, ...] = ()  # of a list; empty if the phone does not tell
     more: tuple[Direction, ...] | None = None  # where a list has more to show; None if the phone does not tell
@@ -185,6 +186,10 @@ class Screen:
     def content(self) -> list[Element]:
         """The same, with a container's words only once."""
         return [e for e in self.listed if not e.is_part]
+
+    @property
+    def display(self) -> Bounds:
+        return Bounds(0, 0, self.width, self.height)
 
     @property
     def usable(self) -> bool:

@@ -88,10 +88,13 @@ def _floats(window: Bounds, display: Bounds) -> bool:
 
 
 def whole_page(screen: Screen) -> Screen:
-    """The screen with all that the phone tells of beyond its edges. An element has the same path on both."""
-    if not any(node.whole for window in screen.windows for node in window.walk()):
+    """The screen with all that the phone tells of beyond its edges, and with the words inside each control apart.
+
+    An element has the same path on both.
+    """
+    if not screen.windows:
         return screen
-    return replace(screen, elements=tuple(_listed([_uncut(window) for window in screen.windows], SCREENS_OF_A_PAGE)))
+    return replace(screen, elements=tuple(_listed(screen.windows, is_whole=True)))
 
 
 def _uncut(node: Element) -> Element:
@@ -100,10 +103,11 @@ def _uncut(node: Element) -> Element:
     return replace(node, bounds=node.whole or node.bounds, children=tuple(map(_uncut, node.children)))
 
 
-def _listed(windows: Sequence[Element], screens: int = 1) -> Iterator[Element]:
+def _listed(windows: Sequence[Element], is_whole: bool = False) -> Iterator[Element]:
     found: list[Element] = []
+    screens = SCREENS_OF_A_PAGE if is_whole else 1
     for number, window in enumerate(windows):
-        _collect(window, found, _Place((number,)))
+        _collect(window, found, _Place((number,)), is_whole)
     if len(found) > (limit := screens * MAX_ELEMENTS):
         raise UnreadableTree(f"it has more than {limit:,} elements")
     return with_captions(within_limit(found, screens * MAX_SCREEN_CHARS))
@@ -180,21 +184,27 @@ class _Place(NamedTuple):
     in_pop_up: bool = False
 
 
-def _collect(node: Element, found: list[Element], place: _Place) -> None:
+def _collect(node: Element, found: list[Element], place: _Place, is_whole: bool) -> None:
     """List a node if it shows and says or does something, and then the nodes inside it."""
     path, within, owner, table, cell, in_heading, in_pop_up = place
     if node.cell:
         cell = node.cell._replace(table=table)
     in_heading, in_pop_up = in_heading or node.is_heading, in_pop_up or node.is_pop_up
-    says_something = any(node.names) and (owner is None or owner.is_container)
-    if node.shows and (node.role != "text" or (says_something and _names(node))):
+    says_something = any(node.names) and (owner is None or owner.is_container or is_whole)
+    bounds = (node.whole or node.bounds) if is_whole else node.bounds
+    if (
+        node.visible
+        and bounds.width > 0
+        and bounds.height > 0
+        and (node.role != "text" or (says_something and _names(node)))
+    ):
         own = replace(
             node, names=_names(node), ids=_distinct(*node.ids), children=(), index=len(found), path=path,
-            within=within, cell=cell, is_heading=in_heading, is_pop_up=in_pop_up,
+            bounds=bounds, within=within, cell=cell, is_heading=in_heading, is_pop_up=in_pop_up,
         )  # fmt: skip
         element = own
         if own.is_control:
-            element = owner = _with_its_parts(own, node)
+            element = owner = _with_its_parts(own, node, is_whole)
         elif own.role == "list":
             owner = None
         elif owner is not None and own.role == "text":
@@ -206,11 +216,11 @@ def _collect(node: Element, found: list[Element], place: _Place) -> None:
     if node.is_table:
         table = path
     for number, child in enumerate(node.children):
-        _collect(child, found, _Place((*path, number), within, owner, table, cell, in_heading, in_pop_up))
+        _collect(child, found, _Place((*path, number), within, owner, table, cell, in_heading, in_pop_up), is_whole)
 
 
-def _with_its_parts(control: Element, node: Element) -> Element:
-    parts = list(_parts(node))
+def _with_its_parts(control: Element, node: Element, is_whole: bool) -> Element:
+    parts = list(_parts(_uncut(node) if is_whole else node))
     has_cells = sum(child.cell is not None for child in node.children) > 1
     if control.is_drop_down and not control.value:  # Android's has its choice as a view inside it
         control = replace(control, value=next((name for part in parts for name in _names(part)), ""))

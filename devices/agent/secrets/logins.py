@@ -16,7 +16,12 @@ BROWSERS = {
     "com.microsoft.emmx", "com.opera.browser", "com.sec.android.app.sbrowser", "com.vivaldi.browser",
     "org.mozilla.firefox", "org.mozilla.focus",
 }  # fmt: skip
-SIGNING_IN = re.compile(r"(log|sign)[ _-]?(in|on)(?![a-z])", re.IGNORECASE)
+SIGNING_IN = re.compile(
+    r"(log|sign)[ _-]?(in|on)(?![a-z])|anmeld(en|ung)|einloggen|se connecter|connexion|s'identifier|iniciar sesi[oó]n"
+    r"|\b(entrar|acceder|accedi|inloggen|aanmelden|logga in|logg inn|log ind|masuk|giriş( yap)?|войти|вход|увійти)\b"
+    r"|zaloguj( się)?|přihlásit( se)?|ログイン|登录|登入|로그인|تسجيل الدخول",
+    re.IGNORECASE,
+)
 SENDING_S = 3  # what a code must have left when it is typed
 
 _BOX_WORDS: dict[Literal["password", "pin"], re.Pattern[str]] = {

@@ -8,9 +8,10 @@ from PIL import Image
 
 from devices.agent.actions import Ask, Finish, Look, Read, Scroll, Tap
 from devices.agent.drivers.base import PhoneState
+from devices.agent.handoffs.memory import MAX_BYTES
 from devices.agent.planners.briefing import briefing
 from devices.agent.screen.pictures import encoded
-from devices.protocol import MAX_MEMO_BYTES, Earlier, Guidance
+from devices.protocol import Earlier, Guidance
 from tests.support.chain import Chain, Plans
 from tests.support.dumps import StillPhone, button, field, node
 
@@ -108,7 +109,7 @@ async def test_plan_notes_reasons_and_earlier_results_cross_a_handoff_whole():
     earlier = [Earlier(prompt="Find the shop", terminal="ok", result="It is on Mill Lane")]
     chain = Chain("Count", Plans(noting, ASK, FINISH), StillPhone(button(0, "Menu")), earlier=earlier)
     await chain.start(guidance=[Guidance(id=n, text="长" * 10_000) for n in range(1, 6)])
-    assert len(json.dumps(chain.outcomes[0].memo, ensure_ascii=False, separators=",:").encode()) <= MAX_MEMO_BYTES
+    assert len(json.dumps(chain.outcomes[0].memo, ensure_ascii=False, separators=",:").encode()) <= MAX_BYTES
     chain.restart()
     chain.task.pop("earlier")
     await chain.answer("Large")

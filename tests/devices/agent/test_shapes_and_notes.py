@@ -3,7 +3,7 @@ from devices.agent.planners.briefing import briefing
 from devices.agent.run import Done, Failure
 from devices.protocol import Note
 from tests.support.chain import Chain, Plans
-from tests.support.teaching import Office, finish
+from tests.support.desk import Invoices, finish
 
 SHAPE = {"type": "object", "properties": {"level": {"type": "number"}}, "required": ["level"]}
 
@@ -41,6 +41,6 @@ async def test_a_note_for_one_app_is_shown_only_while_that_app_is():
 async def test_reading_a_list_gives_its_rows():
     whole_list = lambda seen: Read(element=next(e.index for e in seen.screen.elements if e.role == "list"))  # noqa: E731
     planner = Plans(whole_list, finish())
-    await Chain("Read", planner, Office(*"ABCDEFGHIJ")).start()
-    assert '"H · Sales"' in planner.seen[1].reading
+    await Chain("Read", planner, Invoices("ABCDEFGHIJ")).start()
+    assert '"H" #who' in planner.seen[1].reading
     assert "People" not in planner.seen[1].reading

@@ -167,6 +167,7 @@ def _element(node: Json, package: str, frames: dict[str, Element]) -> Element:
 _READERS: dict[str, Callable[[Any], object]] = {
     "bounds": Bounds._make,
     "whole": Bounds._make,
+    "extent": Bounds._make,
     "cell": lambda place: Cell(*place),
     **dict.fromkeys(("names", "ids", "scrolls", "more"), tuple),
 }

@@ -30,6 +30,7 @@ class BrowserPhone(Driver):
     """It starts its browser when it is first needed, and again after a crash."""
 
     kind = "browser"
+    tells_loading = True
     model = "Browser"
     settle_s = 0.05  # it tells when a page is loading
 

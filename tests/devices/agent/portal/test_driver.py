@@ -19,10 +19,11 @@ from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.run import Done, Refused
 from devices.protocol import AskedField, Request
+from devices.routines.drafting import draft
 from tests.support.chain import Chain, Plans, on
+from tests.support.desk import recording_of, running, through
 from tests.support.dumps import picture_of
 from tests.support.portal_app import PortalApp, ends_dialling, png, state_of, view, wired_line
-from tests.support.teaching import a_message, replay, through
 
 PASSWORD = "c0rrect-h0rse"
 LOG_IN = Ask(control_type="need_login_details", question="Log in?", fields=[AskedField(name="password")])
@@ -62,7 +63,9 @@ async def test_the_guard_and_the_secrets_work_from_a_login_to_a_payment(app, dri
 
 
 async def test_a_routine_from_another_kind_of_phone_replays(app, driver):
-    chain = replay(await a_message(), driver, message="Hello", name="Ben")
+    await through(example := Chain('Send "On my way" to Ana'))
+    source = draft([recording_of(example)], 'Send "{message}" to {name}').source
+    chain = running(source, driver, message="Hello", name="Ben")
     assert isinstance(await through(chain), Done)
     assert [effect.detail for effect in app.phone.effects] == ["Ben: Hello"]
     assert all(step.replayed for step in chain.steps)

@@ -90,6 +90,7 @@ const withSlack = (box, slack) => [box[0] - slack[0], box[1] - slack[1], box[2] 
 function asList(slack) {
   return {
     role: "list",
+    slack,
     scrolls: ["horizontal", "vertical"].filter((_, axis) => slack[axis] + slack[axis + 2] > 1),
     more: ["left", "up", "right", "down"].filter((_, side) => slack[side] >= 1),
   };

@@ -307,6 +307,7 @@ function finished(node, depth) {
   if (node.frame) return { frame: node.frame };
   const done = { role: node.role, bounds: onDisplay(node.view) };
   if (!reading.onlyInView) done.whole = onDisplay(node.whole);
+  if (node.slack) done.extent = onDisplay(withSlack(node.whole, node.slack));
   for (const name of FIELDS) if (node[name] || node[name] === 0) done[name] = node[name];
   const ids = node.standsFor ? [node.standsFor.id, node.standsFor.name] : node.ids;
   if (ids?.some(Boolean)) done.ids = ids.filter(Boolean).map(tidy);

@@ -1,0 +1,20 @@
+"""A routine's commit. It is in no catalogue, so no model or caller can pass an action off as one."""
+
+from devices.agent.actions.base import PhoneAction
+from devices.agent.actions.press import Press
+from devices.agent.actions.tap import Tap
+from devices.protocol import CommitFacts
+
+
+class Commit(PhoneAction):
+    needs_its_screen = True
+
+    facts: CommitFacts
+
+
+class CommitByTap(Commit, Tap):
+    pass
+
+
+class CommitByEnter(Commit, Press):
+    pass

@@ -1,0 +1,1 @@
+"""Running a routine: its calls become ordinary actions, which the guard judges like any planner's."""

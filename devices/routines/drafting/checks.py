@@ -1,0 +1,112 @@
+"""A draft's checks: that it is on the row's record, that a commit worked, and that an empty list is the right one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from devices.agent.screen import Element
+from devices.routines.drafting.example import Example
+from devices.routines.drafting.locating import LABEL_WORDS, Find, Locating, Sighting, role_of, with_any_figures
+from devices.routines.errors import Unsure
+from devices.routines.page import Page
+
+
+class Scene(NamedTuple):
+    """A page in one example."""
+
+    example: Example
+    page: Page
+
+
+class Check(NamedTuple):
+    find: Find
+    gone: bool = False
+
+
+def shows(find: Find, scene: Scene) -> bool:
+    with suppress(Unsure, ValueError):
+        return bool(scene.page.all(find.filled(scene.example.inputs)))
+    return False
+
+
+def record_check(locating: Locating, scenes: Sequence[Scene], keys: set[str]) -> Find | None:
+    """Something that names the row's record, and is no row of a list in which every record shows."""
+    example, page = scenes[0]
+    telling = [e for e in page.elements if e.role != "field" and not e.covered and not _is_in_a_long_list(e, page)]
+    for element in sorted(telling, key=lambda each: not each.is_heading):
+        for find in locating.by_inputs(Sighting(example, page, element), keys):
+            find = replace(find, role="heading") if element.is_heading else find
+            if all(shows(find, scene) for scene in scenes):
+                return find
+    return None
+
+
+def landmark(locating: Locating, scenes: Sequence[Scene]) -> Find | None:
+    """Something of the app's own that these pages all have."""
+    example, page = scenes[0]
+    finds = (find for e in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, e)))
+    return next((find for find in finds if all(shows(find, scene) for scene in scenes)), None)
+
+
+def commit_checks(
+    locating: Locating, before: Sequence[Scene], after: Sequence[Scene], control: Find, keys: set[str], kind: str
+) -> list[Check]:
+    """What the commit brought about, and would for any row. A refused form stays, so its going is a sign too."""
+
+    def is_new(find: Find) -> bool:
+        return all(shows(find, now) and not shows(find, was) for was, now in zip(before, after, strict=True))
+
+    def is_gone(find: Find) -> bool:
+        return all(shows(find, was) and not shows(find, now) for was, now in zip(before, after, strict=True))
+
+    example, page = after[0]
+    landmarks = (find for each in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, each)))
+    messages = (find for each in page.elements for find in _as_message(locating, Sighting(example, page, each), keys))
+    control = replace(control, relations=(), nth=None)
+    has_left = is_gone(control)
+    signs = [*landmarks, *messages] if has_left else [*messages, *landmarks]
+    if sign := next(filter(is_new, signs), None):
+        return [Check(sign)]
+    was = before[0].page
+    records = (find for each in was.elements for find in locating.by_inputs(Sighting(example, was, each), keys))
+    vanished = next(filter(is_gone, records), None) if kind == "delete" else None
+    if vanished := vanished or (control if has_left else None):
+        steady = landmark(locating, after)
+        return [*([Check(steady)] if steady else []), Check(vanished, gone=True)]
+    return []
+
+
+def _is_in_a_long_list(element: Element, page: Page) -> bool:
+    if element.is_heading or not page.is_one_of_many(element):
+        return False
+    return (
+        page.longest_list_in(element.cell.table if element.cell else page.row_path(element)[:-1]) > 1
+        and element.is_control
+    )
+
+
+def _landmarks(page: Page) -> list[Element]:
+    """What is least likely to be a record's comes first: fields, then buttons, links and headings."""
+    own = [e for e in page.elements if e.names and not e.covered and (e.is_control or e.is_heading) and not e.is_pop_up]
+    steady = [e for e in own if not (e.cell and page.has_columns_in(e.cell.table)) and not e.is_container]
+    return sorted(steady, key=lambda e: (e.role != "field", not e.is_push_button, e.is_heading or e.cell is not None))
+
+
+def _as_landmark(locating: Locating, seen: Sighting) -> Iterator[Find]:
+    for find in locating.by_own_words(seen):
+        if find.text and len(find.text.rest.split()) <= LABEL_WORDS:
+            yield replace(find, role=role_of(seen.element))
+
+
+def _as_message(locating: Locating, seen: Sighting, keys: set[str]) -> Iterator[Find]:
+    """An app's word that it has saved, or the saved value itself."""
+    element = seen.element
+    if element.role != "text" or not element.names or element.covered:
+        return
+    yield from locating.by_inputs(seen, keys)
+    name = element.names[0]
+    is_own = not seen.example.wording_of(name).names and any(map(str.isalpha, name)) and len(name) < 100
+    if is_own and not (element.cell and seen.page.has_columns_in(element.cell.table)):
+        has_figures = any(map(str.isdigit, name))
+        yield from [Find(matches=f"^{with_any_figures(name)}$")] if has_figures else locating.by_own_words(seen)

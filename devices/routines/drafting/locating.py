@@ -1,0 +1,314 @@
+"""Choosing how a draft finds an element: the best locator that means just that one in every example.
+
+A locator may rest on an input, on the app's own words and ids, and on how things are laid out. It may not rest on
+anything that belongs to the example's record.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from devices.agent.screen import Element
+from devices.routines.arrangement import are_level, is_inside
+from devices.routines.calls import Locator, LocatorRole, Relation
+from devices.routines.drafting.example import FEWEST_CHARS, Example, Wording, quoted
+from devices.routines.errors import Unsure
+from devices.routines.page import Page, Use, holds_a_value, names_of
+from devices.routines.texts import folded
+
+LABEL_WORDS = 6  # more is prose, or a record's title
+NEIGHBOURS = 12  # before an element, among which its label is looked for
+
+_DIRECTIONS: tuple[Relation, ...] = ("right_of", "below", "left_of", "above")
+_MADE_UP_ID = re.compile(r"\d|^[:_]|[a-z]{2}[A-Z]{2}|[A-Z]{2}[a-z][A-Z]")
+
+
+@dataclass(frozen=True)
+class Find:
+    """A locator in which inputs stand for their values."""
+
+    text: Wording | None = None
+    role: LocatorRole | None = None
+    id: str | None = None
+    contains: Wording | None = None
+    matches: str | None = None
+    relations: tuple[tuple[Relation, "Find"], ...] = ()
+    nth: int | None = None
+
+    def at(self, relation: Relation, anchor: "Find") -> "Find":
+        return replace(self, relations=(*self.relations, (relation, anchor)))
+
+    @property
+    def by_input(self) -> "Find | None":
+        """The part of it that an input chooses."""
+        if any(each and each.names for each in (self.text, self.contains)):
+            return replace(self, relations=(), nth=None)
+        return next(filter(None, (anchor.by_input for _, anchor in self.relations)), None)
+
+    @property
+    def inputs(self) -> set[str]:
+        own = {name for each in (self.text, self.contains) if each for name in each.names}
+        return own.union(*(anchor.inputs for _, anchor in self.relations))
+
+    def filled(self, values: Mapping[str, str]) -> Locator:
+        return Locator(
+            text=self.text and self.text.filled(values),
+            role=self.role,
+            id=self.id,
+            contains=self.contains and self.contains.filled(values),
+            matches=self.matches,
+            relations=tuple((relation, anchor.filled(values)) for relation, anchor in self.relations),
+            nth=self.nth,
+        )
+
+    def source(self, parameters: Mapping[str, str]) -> str:
+        given = {
+            "": self.text and self.text.source(parameters),
+            "role=": self.role and quoted(self.role),
+            "id=": self.id and quoted(self.id),
+            "contains=": self.contains and self.contains.source(parameters),
+            "matches=": self.matches and _pattern_source(self.matches),
+        }
+        written = f"find({', '.join(name + value for name, value in given.items() if value)})"
+        written += "".join(f".{relation}({anchor.source(parameters)})" for relation, anchor in self.relations)
+        return written + ("" if self.nth is None else f".nth({self.nth})")
+
+
+def _pattern_source(pattern: str) -> str:
+    return f'r"{pattern}"' if pattern.isprintable() and '"' not in pattern else quoted(pattern)
+
+
+class Sighting(NamedTuple):
+    """An element in one example."""
+
+    example: Example
+    page: Page
+    element: Element
+
+
+def fixed(text: str) -> Wording:
+    return Wording((text,))
+
+
+def role_of(element: Element) -> LocatorRole | None:
+    if element.is_drop_down:
+        return "dropdown"
+    if element.role == "text":
+        return "heading" if element.is_heading else "text"
+    return element.role if element.role in ("button", "field", "switch", "slider") else None
+
+
+def means(find: Find, seen: Sighting, use: Use) -> bool:
+    with suppress(Unsure, ValueError):
+        found = seen.page.one(find.filled(seen.example.inputs), use)
+        is_its_words = use == "tap" and found.is_part and _control_of(found, seen.page) is seen.element
+        return found.path == seen.element.path or is_its_words
+    return False
+
+
+class Locating:
+    """`keys` are the inputs that may name a record. Sums and dates do not: a screen writes them in its own way."""
+
+    def __init__(self, keys: set[str]) -> None:
+        self._keys = keys
+
+    def best(self, sightings: Sequence[Sighting], use: Use) -> Find | None:
+        candidates = self._candidates(sightings[0], use)
+        return next((each for each in candidates if all(means(each, seen, use) for seen in sightings)), None)
+
+    def all_that_fit(self, seen: Sighting, use: Use) -> Iterator[Find]:
+        return (each for each in self._candidates(seen, use) if means(each, seen, use))
+
+    def like(self, seen: Sighting) -> Iterator[Find]:
+        """Ways to find an element together with those like it in the other rows."""
+        if heading := self._heading_over(seen):
+            yield Find().at("column", heading)
+            yield Find(role=role_of(seen.element)).at("column", heading)
+        yield from self._by_id(seen)
+
+    def by_inputs(self, seen: Sighting, among: set[str]) -> Iterator[Find]:
+        """Ways to find an element by an input that it shows. One that is only part of a name keeps what bounds it."""
+        wordings = [seen.example.wording_of(name, among) for name in names_of(seen.element)]
+        for wording in sorted((each for each in wordings if each.names), key=lambda each: len(each.rest)):
+            values = seen.example.inputs
+            is_long = all(len(values[name]) >= FEWEST_CHARS for name in wording.names)
+            if not wording.rest or self._is_the_apps(wording, seen):
+                yield Find(text=wording)
+            if wording.rest:
+                before, after = re.search(r"\W*$", wording.pieces[0]), re.match(r"\W*", wording.pieces[2])
+                assert before
+                assert after
+                bounded = Wording((before[0].lstrip(), wording.names[0], after[0].rstrip()))
+                if is_long or bounded.rest:
+                    yield Find(contains=bounded)
+                elif word := re.search(r"[^\W\d]+ $", wording.pieces[0]):
+                    yield Find(contains=Wording((word[0], wording.names[0], "")))
+
+    def by_own_words(self, seen: Sighting) -> Iterator[Find]:
+        """Ways to find an element by what the app itself calls it."""
+        names = [name for name in names_of(seen.element) if not seen.example.wording_of(name, self._keys).names]
+        labels = [name for name in names if len(name.split()) <= 2 * LABEL_WORDS and name != seen.element.value]
+        for name in sorted(labels, key=lambda name: any(map(str.isdigit, name))):
+            if not any(map(str.isdigit, name)) or seen.example.says(name):
+                yield from self._narrowed(Find(text=fixed(name)), seen)
+        yield from self._by_id(seen)
+        for name in labels:
+            if any(map(str.isdigit, name)) and any(map(str.isalpha, name)):  # a count in it will change
+                yield from self._narrowed(Find(matches=f"^{with_any_figures(name)}$"), seen)
+
+    def _candidates(self, seen: Sighting, use: Use) -> Iterator[Find]:
+        element, page = seen.element, seen.page
+        keys = self._keys
+        parts = [each for each in page.inside(element.path) if each is not element and each.is_part]
+        if use not in ("read", "type"):
+            for each in (element, *parts):
+                for find in self.by_inputs(seen._replace(element=each), keys):
+                    yield from self._set_apart(find, seen)
+        anchors = list(self._row_anchors(seen, keys))
+        for anchor in anchors:
+            yield from (find.at("row", anchor) for find in self._within_a_row(seen, use))
+            for relation in _DIRECTIONS:
+                yield Find(role=role_of(element)).at(relation, anchor)
+        if anchors and page.is_one_of_many(
+            element
+        ):  # it belongs to the row's record, so nothing may find it without that
+            return
+        is_data = (use == "read" and not holds_a_value(element)) or self._is_a_records(seen)
+        own = list(self._by_id(seen) if is_data else self.by_own_words(seen))
+        yield from own
+        yield from self._by_neighbours(seen, [*own[:3], Find(role=role_of(element)) if use != "read" else Find()])
+        if not is_data and not page.is_one_of_many(element):
+            yield from (replace(find, nth=place) for find in own for place in (0, -1))
+
+    def _narrowed(self, find: Find, seen: Sighting) -> Iterator[Find]:
+        """A link may say the same as a heading, so a control always comes with its role."""
+        if not seen.element.is_control or seen.element.role == "button":
+            yield find
+        yield replace(find, role=role_of(seen.element))
+
+    def _by_id(self, seen: Sighting) -> Iterator[Find]:
+        own = [each for each in seen.element.ids if not _MADE_UP_ID.search(each) and len(each) <= 100]
+        plain = folded(" ".join(seen.example.inputs.values())).casefold().split()
+        return (Find(id=each) for each in own if not any(word in plain for word in re.split(r"[\W_]", each.casefold())))
+
+    def _set_apart(self, find: Find, seen: Sighting) -> Iterator[Find]:
+        """A page may show its record's name in several places, such as a heading, a filter and the list."""
+        if heading := self._heading_over(seen):
+            yield find.at("column", heading) if self._has_rivals(find, seen) else find
+        yield find
+        yield replace(find, role=role_of(seen.element))
+        yield from (replace(find, id=each.id) for each in self._by_id(seen))
+        for relation, label in self._labels_near(seen):
+            yield find.at(relation, label)
+
+    def _has_rivals(self, find: Find, seen: Sighting) -> bool:
+        """Whether another column could hold the same words: a number is in many."""
+        return not any(map(str.isalpha, "".join(seen.example.inputs[name] for name in find.inputs)))
+
+    def _row_anchors(self, seen: Sighting, keys: set[str]) -> Iterator[Find]:
+        page, element = seen.page, seen.element
+        row = page.row_of(element)
+        if not page.is_one_of_many(element):  # a lone search result, or rows that only their height groups
+            level = [each for each in page.elements if are_level(each.bounds, element.bounds)]
+            row = [] if holds_a_value(element) else [each for each in (*row, *level) if not each.is_heading]
+        others = (each for each in row if each is not element and not holds_a_value(each))
+        finds = [
+            find
+            for each in others
+            for own in self.by_inputs(seen._replace(element=each), keys)
+            for find in self._set_apart(own, seen._replace(element=each))
+        ]
+        yield from sorted(dict.fromkeys(finds), key=lambda find: find.text is None or bool(find.text.rest))[:12]
+
+    def _within_a_row(self, seen: Sighting, use: Use) -> Iterator[Find]:
+        element, page = seen.element, seen.page
+        own = list(self.by_own_words(seen)) if use != "read" else []
+        row = {each.path for each in page.row_of(element)}
+        elsewhere = {name for each in page.elements if each.path not in row for name in each.names}
+        yield from (find for find in own if find.text and find.text.rest in elsewhere)  # every row has it
+        yield from self._by_id(seen)
+        any_of_its_sort = Find(role=role_of(element)) if use != "read" else Find()
+        if heading := self._heading_over(seen):
+            yield any_of_its_sort.at("column", heading)
+            yield Find(role=role_of(element)).at("column", heading)
+        yield Find(role=role_of(element))
+        if element.is_push_button or element.role != "button" or len(element.label.split()) <= 2:
+            yield from own
+        if use == "read" and (pattern := pattern_round(element)):
+            yield Find(matches=pattern)
+
+    def _is_a_records(self, seen: Sighting) -> bool:
+        """Whether its words are a record's: a link in a table's row, which neither another row nor the prompt has."""
+        element, page = seen.element, seen.page
+        is_in_table = element.cell is not None and page.has_columns_in(element.cell.table) and not element.is_heading
+        if not is_in_table or element.role != "button" or element.is_push_button or element.is_pop_up:
+            return False
+        is_common = sum(each.names == element.names for each in page.elements) > 1
+        return not is_common and not any(map(seen.example.says, element.names)) and self._heading_over(seen) is not None
+
+    def _heading_over(self, seen: Sighting) -> Find | None:
+        cell = seen.element.cell
+        column = (
+            e
+            for e in seen.page.elements
+            if cell and e.cell and (e.cell.table, e.cell.column) == (cell.table, cell.column)
+        )
+        heading = next(
+            (
+                each
+                for each in column
+                if each.is_heading and each.names and each.cell and cell and each.cell.row < cell.row
+            ),
+            None,
+        )
+        return self._as_anchor(seen._replace(element=heading)) if heading else None
+
+    def _as_anchor(self, seen: Sighting) -> Find | None:
+        own = [find for find in self.by_own_words(seen) if find.id is None]
+        own += [replace(find, role="heading") for find in own if seen.element.is_heading]
+        return next((find for find in own if means(find, seen, "anchor")), None)
+
+    def _labels_near(self, seen: Sighting) -> Iterator[tuple[Relation, Find]]:
+        """The app's own words beside an element, the nearest first."""
+        elements = seen.page.elements
+        place = elements.index(seen.element)
+        before = elements[max(0, place - NEIGHBOURS) : place][::-1]
+        labels = [each for each in before if each.names and not is_inside(seen.element, each.path)]
+        for label in sorted(labels[:3], key=lambda each: not (each.is_heading or each.label.endswith(":"))):
+            is_short = len(label.label.split()) <= LABEL_WORDS and not any(map(str.isdigit, label.label))
+            if is_short and (anchor := self._as_anchor(seen._replace(element=label))):
+                yield from (("right_of", anchor), ("below", anchor))
+        for heading in (each for each in elements[:place][::-1] if each.is_heading and each.cell is None):
+            if anchor := self._as_anchor(seen._replace(element=heading)):
+                yield "after", anchor
+                break
+
+    def _by_neighbours(self, seen: Sighting, finds: list[Find]) -> Iterator[Find]:
+        near = list(self._labels_near(seen))
+        if heading := self._heading_over(seen):
+            near.append(("column", heading))
+        yield from (find.at(relation, anchor) for find in finds for relation, anchor in near)
+
+    def _is_the_apps(self, wording: Wording, seen: Sighting) -> bool:
+        """Whether the words round an input are the app's: the other rows have them too, or they are only signs."""
+        if not any(map(str.isalnum, wording.rest)):
+            return True
+        shape = re.compile(".+".join(map(re.escape, wording.pieces[::2])))
+        alike = {name for each in seen.page.elements for name in each.names if shape.fullmatch(name)}
+        return len(alike) > 1
+
+
+def with_any_figures(text: str) -> str:
+    return r"\d[\d.,]*".join(re.sub(r"([^\w\s])", r"\\\1", piece) for piece in re.split(r"\d(?:[\d.,]*\d)?", text))
+
+
+def pattern_round(element: Element) -> str | None:
+    """For a value that stands after its own label, as in "Total: 12"."""
+    label = re.match(r"[^\W\d][^\d:]{0,40}: ?(?=\S)", element.label)
+    return f"^{with_any_figures(label[0])}(.+)$" if label else None
+
+
+def _control_of(part: Element, page: Page) -> Element | None:
+    return next((e for e in reversed(page.elements) if e.is_control and is_inside(part, e.path)), None)
