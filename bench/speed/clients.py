@@ -10,6 +10,11 @@ from devices.protocol import CONNECT_PATH
 
 Json = dict[str, Any]
 
+HELLO = {
+    "type": "hello", "protocol": 1, "model": "Benchmark", "reports_deeds": True, "can_replay": True,
+    "can_be_driven": True,
+}  # fmt: skip
+
 
 class Caller:
     """One kept-alive HTTP connection to /v1/mcp. Like today's hosts, it accepts a stream for a long wait."""
@@ -63,7 +68,7 @@ class Phone:
             ping_interval=10,
             ping_timeout=None,
         )
-        await self.socket.send(json.dumps({"type": "hello", "protocol": 1, "model": "Benchmark"}))
+        await self.socket.send(json.dumps(HELLO))
         await self._read()
         return self
 

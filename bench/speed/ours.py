@@ -7,6 +7,20 @@ from functools import partial
 from bench.speed.clients import Caller, Json, Phone
 from bench.speed.measures import Pace, measure
 
+# What the agent sends. A key may approve a message, and the record is of a screen with 25 elements.
+DEED = {"kind": "send", "app": "com.example.shop", "what": "Tap “Send” in Shop", "recipient": "Corner Coffee"}
+RECORD = {
+    "app": "com.example.shop",
+    "screen": [{"role": "button", "names": [f"Coffee number {n}"], "bounds": [0, 90 * n, 1080, 90]} for n in range(25)],
+}
+STEP = {"summary": "Tapped the next button", "action": "tap", "tokens": 1500, "model_calls": 1, "record": RECORD}
+QUESTION = {
+    "control_type": "needs_confirmation",
+    "prompt": "Tap “Send” in Shop? This sends a message.",
+    "guarded": DEED,
+    "memo": {"steps": [f"{n}. Tapped the next button" for n in range(3)]},
+}
+
 
 async def pace(
     ports: list[int],
@@ -43,25 +57,23 @@ async def _call(caller: Caller, device_id: str) -> float:
     answered_at = time.monotonic()
     sent = await caller("phone_task_message", task_id=task["task_id"], text="yes")
     task = await caller("phone_task_monitor", task_id=sent["continuation_task_id"])
-    assert task["terminal"] == "ok", task
+    assert task["result"]["outcome"] == "done", task
     return answered_at
 
 
 async def _work(phone: Phone) -> float:
     await phone.offered()
-    await _take_steps(phone, 3)
-    await phone.report(
-        "finished", terminal="needs_user_control", control_type="needs_confirmation", prompt="Pay?", **phone.picture
-    )
+    await _take_steps(phone, {}, {}, {})
+    await phone.report("finished", terminal="needs_user_control", **QUESTION, **phone.picture)
     continuation = await phone.offered()
     resumed_at = time.monotonic()
     assert continuation["continues"]["answer"]["approved"] is True
-    await _take_steps(phone, 2)
-    await phone.report("finished", terminal="ok", summary="Ordered")
+    await _take_steps(phone, {"deed": DEED}, {})
+    await phone.report("finished", terminal="ok", summary="Ordered", record=RECORD)
     return resumed_at
 
 
-async def _take_steps(phone: Phone, count: int) -> None:
+async def _take_steps(phone: Phone, *steps: Json) -> None:
     await phone.report("started", runner="bench")
-    for _ in range(count):
-        await phone.report("step", summary="Tapped the next button", action="tap", **phone.picture)
+    for step in steps:
+        await phone.report("step", **STEP, **step, **phone.picture)

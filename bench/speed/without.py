@@ -9,43 +9,15 @@ from typing import Any
 import django
 
 
-def _compiled_queries() -> None:
-    from tasks.lifecycle.sql.compiled import Compiled
-
-    Compiled._plan = property(Compiled._plan.func)
-
-
-def _built_writes() -> None:
-    from tasks.lifecycle.sql import writing
-
-    send = writing._send
-
-    def through_the_orm(writes: list[writing.Write]) -> None:
-        for write in writes:
-            first, rows = write.rows[0], type(write.rows[0])._default_manager
-            if write.sql.startswith("INSERT"):
-                rows.bulk_create(write.rows)
-            elif "||" in write.sql:
-                send([write])
-            else:
-                rows.filter(pk=first.pk).update(**{f.attname: getattr(first, f.attname) for f in write.fields[:-1]})
-
-    writing._send = through_the_orm
-
-
 def _prepared_statements() -> None:
     from config.postgres.base import DatabaseWrapper
 
     def unprepared(self: DatabaseWrapper, query: str, values: list[Any]) -> Any:
         with self.cursor() as cursor:
             cursor.execute(query, values)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description else []
 
-    def one_by_one(self: DatabaseWrapper, statements: tuple[str, ...], values: list[list[Any]]) -> None:
-        for statement, its_values in zip(statements, values, strict=True):
-            unprepared(self, statement, its_values)
-
-    DatabaseWrapper.fetch_prepared, DatabaseWrapper.write_together = unprepared, one_by_one
+    DatabaseWrapper.run_prepared = unprepared
 
 
 def _socket_timers() -> None:
@@ -57,8 +29,6 @@ def _socket_timers() -> None:
 TRICKS: dict[str, Callable[[], None]] = {
     trick.__name__.strip("_"): trick
     for trick in (
-        _compiled_queries,
-        _built_writes,
         _prepared_statements,
         _socket_timers,
     )

@@ -1,6 +1,6 @@
 """PostgreSQL, with prepared statements for the hot paths, and a pool that recovers from a restart at once."""
 
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 import psycopg
@@ -13,34 +13,27 @@ _load_timestamp: Any = psycopg.adapters.get_loader(_TIMESTAMP, psycopg.pq.Format
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    def fetch_prepared(self, query: str, values: list[Any]) -> Any:
-        return self._run_prepared((query,), values).fetchall()
-
-    def write_together(self, statements: tuple[str, ...], values: list[list[Any]]) -> None:
-        """In one round trip, and in no particular order."""
-        self._run_prepared(statements, list(chain.from_iterable(values)))
-
     def purge_log(self) -> bool:
         """PostgreSQL's files are its administrator's: it clears old rows as it vacuums."""
         return True
 
-    def _run_prepared(self, statements: tuple[str, ...], values: list[Any]) -> Any:
-        """On a cursor kept for these statements, so the server plans them once and psycopg works out their types once.
+    def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        """On a cursor kept for this statement, so the server plans it once and psycopg works out its types once.
 
         Django's own cursors put the values into the text, which suits the queries whose best plan depends on them.
         """
         self.ensure_connection()
-        if statements not in self._prepared:
+        if sql not in self._prepared:
             with self.wrap_database_errors:
                 cursor = psycopg.RawCursor(self.connection)
             cursor.adapters.register_loader(_TIMESTAMP, _load_timestamp)
-            self._prepared[statements] = _as_one(statements), cursor
-        sql, cursor = self._prepared[statements]
-        self._prepare_cursor(cursor).execute(sql, values)  # type: ignore[attr-defined]
-        return cursor
+            self._prepared[sql] = sql % tuple(f"${number}" for number in range(1, len(values) + 1)), cursor
+        numbered, cursor = self._prepared[sql]
+        self._prepare_cursor(cursor).execute(numbered, values)  # type: ignore[attr-defined]
+        return [] if cursor.rownumber is None else cursor.fetchall()
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        self._prepared: dict[tuple[str, ...], tuple[str, psycopg.RawCursor[Any]]] = {}
+        self._prepared: dict[str, tuple[str, psycopg.RawCursor[Any]]] = {}
         connection = super().get_new_connection(conn_params)
         if not self.pool:
             return connection
@@ -66,10 +59,3 @@ class DatabaseWrapper(base.DatabaseWrapper):
 def _is_through_pooler(connection: psycopg.Connection[Any]) -> bool:
     """PgBouncer and its kind greet a client with a process id of their own making."""
     return connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,)
-
-
-def _as_one(statements: tuple[str, ...]) -> str:
-    *others, last = statements
-    parts = ", ".join(f"write_{number} AS ({statement})" for number, statement in enumerate(others))
-    sql = f"WITH {parts} {last}" if others else last
-    return sql % tuple(f"${number}" for number in range(1, sql.count("%s") + 1))

@@ -1,6 +1,7 @@
 """SQLite, with this process's writers queued on a lock. SQLite's own sleep-and-retry starves some of them."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import OperationalError
@@ -15,14 +16,10 @@ _writing = threading.Lock()
 class DatabaseWrapper(base.DatabaseWrapper):
     _is_writing = False
 
-    # SQLite keeps its statements prepared by itself, and has no round trips to save.
-
-    def fetch_prepared(self, query: str, values: list[Any]) -> Any:
-        return self.cursor().execute(query, values).fetchall()
-
-    def write_together(self, statements: tuple[str, ...], values: list[list[Any]]) -> None:
-        for statement, its_values in zip(statements, values, strict=True):
-            self.cursor().execute(statement, its_values)
+    def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        """SQLite keeps its statements prepared by itself."""
+        with self.cursor() as cursor:
+            return list(cursor.execute(sql, values).fetchall())
 
     def purge_log(self) -> bool:
         """Move the write-ahead log into the file and empty it. False if a reader, such as a backup, still needs it."""

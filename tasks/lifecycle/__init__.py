@@ -50,7 +50,7 @@ from tasks.lifecycle.reviewing import (
 )
 from tasks.lifecycle.screenshots import Moment
 from tasks.lifecycle.sessions import DEFAULT_TTL_S, end_session, start_session
-from tasks.lifecycle.sql.compiled import A_HASH, Compiled
+from tasks.lifecycle.sql.queries import holder_of_key
 from tasks.lifecycle.sql.threads import in_thread
 from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, JobSpec, start_task
 from tasks.lifecycle.steering import MAX_TEXT_CHARS, cancel_task, guide_task, pause_task, resume_task
@@ -60,7 +60,6 @@ from tasks.lifecycle.waking.wakeups import FOLLOW_UP_JOB, Weight
 from tasks.lifecycle.waking.watching import Watch, watch_device, watch_pools
 
 __all__ = [
-    "A_HASH",
     "DEFAULT_TTL_S",
     "FOLLOW_UP_JOB",
     "MAX_PROMPT_CHARS",
@@ -75,7 +74,6 @@ __all__ = [
     "BadInput",
     "Change",
     "Code",
-    "Compiled",
     "Connection",
     "ConnectionOver",
     "JobSpec",
@@ -105,6 +103,7 @@ __all__ = [
     "guide_task",
     "hand_back",
     "hold_phones",
+    "holder_of_key",
     "in_thread",
     "kept_since",
     "leases",

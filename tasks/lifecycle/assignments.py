@@ -3,18 +3,9 @@
 from devices import protocol
 from devices.models import Device
 from tasks import sealing
-from tasks.lifecycle.sql.compiled import AN_ID, Compiled
-from tasks.models import Continuation, Handoff, PoolNote, Status, Task
-from tasks.models.handoff import OPEN
+from tasks.lifecycle.sql import queries
+from tasks.models import Continuation, PoolNote, Status, Task
 from tasks.models.note import MAX_NOTES
-
-_unread = Continuation.objects.filter(handoff__continued_by__status=Status.PENDING)
-_answer_to = Compiled(_unread.filter(pk=AN_ID).select_related("handoff"))
-_an_open_handoff = Compiled(Handoff.objects.filter(OPEN, device=AN_ID).values_list("pk")[:1])
-
-
-class Overtaken(Exception):
-    """A task that was read without the lock has since started or ended, which erased its secrets."""
 
 
 def on_offer(device: Device, task: Task) -> bool:
@@ -26,13 +17,16 @@ def assignment_for(
     task: Task | None,
     *,
     just_asked: bool = False,
-    just_answered: Continuation | None = None,
+    answer: Continuation | None = None,
     has_notes: bool = True,
 ) -> protocol.Assignment:
-    """What the caller knows already saves a query, and may be part of a change that is not yet written."""
+    """What the caller knows already saves a query, and may be part of a change that is not yet written.
+
+    A caller with no lock must pass a pending continuation's `answer`, read with it: a start erases its secrets.
+    """
     if task is None or (task.status == Status.PENDING and not on_offer(device, task)):
         answer_waits = task is not None and task.parent_id is not None
-        handoff_open = just_asked or answer_waits or bool(_an_open_handoff(device.pk))
+        handoff_open = just_asked or answer_waits or queries.has_open_handoff(device.pk)
         return protocol.Assignment(device_id=str(device.pk), task=None, handoff_open=handoff_open)
     assigned = protocol.AssignedTask.model_validate(
         {
@@ -45,7 +39,7 @@ def assignment_for(
             "fresh_start": task.job.fresh_start and task.parent_id is None,
             "pause": task.pause_requested,
             "guidance": task.guidance,
-            "continues": _continues(task, just_answered),
+            "continues": _continues(task, answer),
             "earlier": task.earlier or [],
             "drive": task.job.driven,
             "action": None if task.action is None else {"turn": task.turn_number, "action": task.action},
@@ -67,12 +61,10 @@ def _to_begin_with(device: Device, task: Task, has_notes: bool) -> dict[str, obj
     }
 
 
-def _continues(task: Task, just_answered: Continuation | None) -> dict[str, object] | None:
+def _continues(task: Task, answer: Continuation | None) -> dict[str, object] | None:
     if task.parent_id is None or task.status != Status.PENDING:
         return None
-    record = just_answered or _answer_to.first(task.parent_id)
-    if record is None:
-        raise Overtaken
+    record = answer or Continuation.objects.select_related("handoff").get(pk=task.parent_id)
     secrets = sealing.unseal(record.sealed) if record.sealed else {"text": None, "fields": {}}
     return {
         "task_id": str(task.parent_id),

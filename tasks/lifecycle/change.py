@@ -4,15 +4,15 @@ import logging
 import pickle
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import JSONField, Model
+from django.db.models import Model
 
 from devices.models import Device
 from tasks.lifecycle.actors import Actor
-from tasks.lifecycle.sql import writing
+from tasks.lifecycle.sql import saving
+from tasks.lifecycle.sql.rows import table_of
 from tasks.lifecycle.waking import wakeups
 from tasks.lifecycle.waking.wakeups import Hint, Weight
 from tasks.models import Event, EventKind, Job, Session, Task
@@ -84,16 +84,30 @@ class Change:
         )
 
     def write(self) -> None:
+        """With the device locked."""
+        if writes := self._writes():
+            saving.save(writes)
+            transaction.on_commit(self._announce, robust=True)
+
+    def write_if_unchanged(self) -> bool:
+        """With no lock. False if there was nothing to write, or if another change came after the device was read."""
+        version = self.device.version
+        if not (writes := self._writes()) or not saving.save_if_unchanged(version, writes[0], writes[1:]):
+            return False
+        transaction.on_commit(self._announce, robust=True)
+        return True
+
+    def _writes(self) -> list[saving.Write]:
+        """The device's comes first, as it was tracked first."""
         untouched = not (self._new or self._events or self._touched)
         if untouched and all(before.items() <= vars(row).items() for row, before in self._tracked):
-            return
+            return []
         self.device.version += 1
         # Updates go first: a displaced task must be over before its successor takes the device.
-        writes = [writing.update(row, *names) for row, before in self._tracked if (names := _differing(row, before))]
+        writes = [saving.update(row, names) for row, before in self._tracked if (names := _differing(row, before))]
         for row in self._new:
-            writes += writing.inserts([row])
-        writing.save([*writes, *writing.inserts(self._events)])
-        transaction.on_commit(self._announce, robust=True)
+            writes += saving.inserts([row])
+        return [*writes, *saving.inserts(self._events)]
 
     def _announce(self) -> None:
         # A deadline that was settled on the way has ended a task, whatever the change itself was.
@@ -113,12 +127,7 @@ def _differing(row: Model, before: dict[str, Any]) -> list[str]:
 def _values(row: Model) -> dict[str, Any]:
     """JSON is copied, so that an edit in place is saved too. Pickling is much faster than `deepcopy`."""
     values = {name: value for name, value in vars(row).items() if name[0] != "_"}
-    for name in _json_fields(type(row)):
+    for name in table_of(type(row)).json_names:
         if (value := values.get(name)) is not None:
             values[name] = [] if value == [] else pickle.loads(pickle.dumps(value))
     return values
-
-
-@cache
-def _json_fields(model: type[Model]) -> list[str]:
-    return [column.attname for column in model._meta.concrete_fields if isinstance(column, JSONField)]

@@ -3,10 +3,10 @@
 import asyncio
 import base64
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from devices import credentials, protocol
@@ -14,20 +14,15 @@ from devices.ids import lookup_id
 from devices.models import Device
 from tasks.lifecycle import abilities, deadlines, reports, requests, results, screenshots
 from tasks.lifecycle.actors import PHONE, SYSTEM
-from tasks.lifecycle.assignments import Overtaken, assignment_for
+from tasks.lifecycle.assignments import assignment_for
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.locking import changing_device, locked_devices
+from tasks.lifecycle.locking import change_as_last_seen, changing_device
 from tasks.lifecycle.logins.answering import note_if_takes_logins
-from tasks.lifecycle.sql import writing
-from tasks.lifecycle.sql.compiled import A_HASH, AN_ID, Compiled
+from tasks.lifecycle.sql import queries, saving
+from tasks.lifecycle.sql.queries import Standing
 from tasks.lifecycle.sql.threads import in_thread
 from tasks.lifecycle.waking.wakeups import Weight
-from tasks.models import Continuation, EventKind, Handoff, Lease, PoolNote, Task
-from tasks.models.task import LIVE
-
-_with_notes = Task.objects.annotate(has_notes=Exists(PoolNote.objects.filter(pool=OuterRef("device__pool"))))
-_live_task: Compiled[Task] = Compiled(_with_notes.filter(LIVE, device=AN_ID).select_related("job", "device"))
-_device_with_token = Compiled(locked_devices.filter(token_hash=A_HASH, retired_at=None))
+from tasks.models import Continuation, EventKind, Handoff, Lease
 
 
 @dataclass
@@ -37,6 +32,8 @@ class Connection:
     number: int
     process_id: UUID
     requests_seen: int
+    # While it has a task. Most reports then need no read, since the write checks the device's version.
+    last_seen: Standing | None = None
 
 
 @dataclass(frozen=True)
@@ -56,17 +53,20 @@ class ConnectionOver(Exception):
 def shake_hands(token: str, process_id: UUID) -> Connection | None:
     """Give the connection its place in the order, so that a slow old one cannot take over from a newer."""
     with transaction.atomic():
-        device = _device_with_token.first(credentials.digest(token))
-        if device is None:
+        if (standing := queries.lock_device("token", credentials.digest(token))) is None:
             return None
+        device = standing.device
         device.handshakes += 1
-        writing.save([writing.update(device, "handshakes")])
+        saving.save([saving.update(device, ["handshakes"])])
     return Connection(device.pk, device.token_hash, device.handshakes, process_id, device.requests_made)
 
 
 async def take_in(connection: Connection, frame: protocol.PhoneFrame) -> Update:
     """A screenshot is stored first and under no lock, so it is there when its report is, and nobody waits for it."""
-    picture = await in_thread(picture_in, connection, frame) if getattr(frame, "screenshot", None) else None
+    if getattr(frame, "screenshot", None) and connection.last_seen is None:
+        picture = await in_thread(picture_in, connection, frame)
+    else:
+        picture = picture_in(connection, frame)  # it needs no query
     stored = picture if picture and await screenshots.store(picture) else None
     try:
         return await in_thread(receive, connection, frame, stored)
@@ -78,10 +78,10 @@ def picture_in(connection: Connection, frame: protocol.PhoneFrame) -> screenshot
     """The screenshot of a report that is still to be applied, and the moment that it will belong to."""
     if not isinstance(frame, protocol.Stepped | protocol.Asked) or frame.screenshot is None:
         return None
-    task = _live_task.first(connection.device_id)
+    device, task = connection.last_seen or queries.what_to_assign(connection.device_id)[0]
     if task is None or task.pk != lookup_id(frame.task_id) or frame.seq <= task.last_seq:
         return None
-    _check_current(connection, task.device)
+    _check_current(connection, device)
     moment: screenshots.Moment = task.step_count + 1 if isinstance(frame, protocol.Stepped) else "handoff"
     return screenshots.Picture(task.pk, moment, base64.b64decode(frame.screenshot))
 
@@ -90,52 +90,70 @@ def receive(
     connection: Connection, frame: protocol.PhoneFrame | None, stored: screenshots.Picture | None = None
 ) -> Update:
     """Apply a frame, or none, and say what to send once that is committed."""
-    with changing_device(PHONE, connection.device_id) as change:
-        device = change.device
-        if isinstance(frame, protocol.Hello) and connection.number > device.connection:
-            device.connection = connection.number
-            requests.supersede_requests(change)
-        _check_current(connection, device)
-        # Any frame proves the phone present, even if a lapsed lease had it marked as gone.
-        _mark_online(change, connection)
-        match frame:
-            case protocol.Hello():
-                device.model, device.kind = frame.model, frame.kind or ""
-                device.reports_deeds = frame.reports_deeds
-                abilities.note(change, frame)
-                note_if_takes_logins(change, frame.takes_logins)
-                _set_lane(change, frame.busy)
-            case protocol.Lane():
-                _set_lane(change, frame.busy)
-            case protocol.Received():
-                reports.confirm_guidance(change, frame)
-            case protocol.Report():
-                reports.apply_report(change, frame, stored)
-            case None:
-                change.weight = Weight.REQUEST
-        to_send = requests.take_requests(change) if device.requests_made != connection.requests_seen else []
-        assignment = assignment_for(
-            device, change.task, just_asked=bool(change.added(Handoff)), just_answered=change.added(Continuation)
-        )
-    connection.requests_seen = device.requests_made
-    return Update(device.version, assignment, to_send)
+    standing, connection.last_seen = connection.last_seen, None
+    apply = partial(_apply, connection, frame, stored)
+    if standing and isinstance(frame, protocol.Report) and (change := change_as_last_seen(PHONE, standing, apply)):
+        to_send, assignment = [], _assignment_after(change)
+    else:
+        with changing_device(PHONE, connection.device_id) as change:
+            apply(change)
+            has_requests = change.device.requests_made != connection.requests_seen
+            to_send, assignment = requests.take_requests(change) if has_requests else [], _assignment_after(change)
+        connection.requests_seen = change.device.requests_made
+    _remember(connection, Standing(change.device, change.task))
+    return Update(change.device.version, assignment, to_send)
+
+
+def _apply(
+    connection: Connection, frame: protocol.PhoneFrame | None, stored: screenshots.Picture | None, change: Change
+) -> None:
+    device = change.device
+    if isinstance(frame, protocol.Hello) and connection.number > device.connection:
+        device.connection = connection.number
+        requests.supersede_requests(change)
+    _check_current(connection, device)
+    # Any frame proves the phone present, even if a lapsed lease had it marked as gone.
+    _mark_online(change, connection)
+    match frame:
+        case protocol.Hello():
+            device.model, device.kind = frame.model, frame.kind or ""
+            device.reports_deeds = frame.reports_deeds
+            abilities.note(change, frame)
+            note_if_takes_logins(change, frame.takes_logins)
+            _set_lane(change, frame.busy)
+        case protocol.Lane():
+            _set_lane(change, frame.busy)
+        case protocol.Received():
+            reports.confirm_guidance(change, frame)
+        case protocol.Report():
+            reports.apply_report(change, frame, stored)
+        case None:
+            change.weight = Weight.REQUEST
+
+
+def _assignment_after(change: Change) -> protocol.Assignment:
+    just_asked, answer = bool(change.added(Handoff)), change.added(Continuation)
+    return assignment_for(change.device, change.task, just_asked=just_asked, answer=answer)
+
+
+def _remember(connection: Connection, standing: Standing) -> None:
+    connection.last_seen = standing if standing.task else None
 
 
 def refresh(connection: Connection) -> Update:
     """What to send after someone else's change. It locks only if there is something to write."""
-    task = _live_task.first(connection.device_id)
+    standing, answer, has_notes = queries.what_to_assign(connection.device_id)
+    device, task = standing
     if (
         task is None
-        or not task.device.online
-        or task.device.requests_made != connection.requests_seen
+        or not device.online
+        or device.requests_made != connection.requests_seen
         or deadlines.is_overdue(task, timezone.now())
     ):
         return receive(connection, None)
-    _check_current(connection, task.device)
-    try:
-        return Update(task.device.version, assignment_for(task.device, task, has_notes=vars(task)["has_notes"]))
-    except Overtaken:
-        return receive(connection, None)
+    _check_current(connection, device)
+    _remember(connection, standing)
+    return Update(device.version, assignment_for(device, task, answer=answer, has_notes=has_notes))
 
 
 def disconnect(connection: Connection) -> None:

@@ -1,15 +1,12 @@
 """Who may answer: someone who has seen the question, and for money a person."""
 
-from devices.models import Device, Pool
+from devices.models import Pool
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.refusals import Code, Refusal
-from tasks.lifecycle.sql import writing
-from tasks.lifecycle.sql.compiled import AN_ID, Compiled
+from tasks.lifecycle.sql import queries
 from tasks.models import ActorKind, Handoff, Task
 from tasks.models.deed import MONEY
-
-_callers_approve = Compiled(Device.objects.filter(pk=AN_ID).values_list("pool__callers_approve"))
 
 
 def awaits_showing(actor: Actor, task: Task) -> bool:
@@ -19,7 +16,7 @@ def awaits_showing(actor: Actor, task: Task) -> bool:
 def mark_shown(actor: Actor, task: Task) -> None:
     """Note that a tool's reply carries the task's question to this user, who may then answer it."""
     if awaits_showing(actor, task):
-        writing.save([writing.append(Handoff(pk=task.pk, seen_by=f" {actor.user_id}"), "seen_by")])
+        queries.mark_seen(task.pk, actor.user_id)
 
 
 def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves: bool) -> None:
@@ -27,7 +24,7 @@ def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves
         return  # the console's form names its question
     if answer.login_id:
         return  # a person gave it, for this very app
-    setting = _callers_approve(handoff.device_id)[0][0]
+    setting = handoff.task.job.pool.callers_approve
     if setting == Pool.CallersApprove.NOTHING:
         raise _needs_a_person(handoff, setting, "answer")
     # A "go ahead" or "make it oat milk" meant as steering can land just after the task asked.

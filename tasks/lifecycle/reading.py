@@ -8,15 +8,13 @@ from tasks.lifecycle import deadlines
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.locking import Id, changing_task, check_reach
 from tasks.lifecycle.refusals import no_such_task
-from tasks.lifecycle.sql.compiled import AN_ID, Compiled
+from tasks.lifecycle.sql import queries
 from tasks.models import Task
-
-_whole_task = Compiled(Task.objects.filter(pk=AN_ID).select_related("job", "device", "handoff"))
 
 
 def read_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
     """The task with its job, device and handoff, all from one moment."""
-    task = _whole_task.first(lookup_id(task_id))
+    task = queries.whole_task(lookup_id(task_id))
     if task is None:
         raise no_such_task()
     check_reach(actor, task, session_id)

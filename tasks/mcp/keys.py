@@ -1,37 +1,22 @@
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from devices import credentials
 from devices.models import ApiKey, Role
-from tasks.lifecycle import A_HASH, Actor, Compiled
+from tasks.lifecycle import Actor, holder_of_key
 from tasks.models import ActorKind
-from tasks.signin.factors import lacking_a_required_factor
-
-_lacks_a_factor = Exists(lacking_a_required_factor().filter(pk=OuterRef("user")))
-_key_with_roles = Compiled(
-    ApiKey.objects.filter(~_lacks_a_factor, key_hash=A_HASH, revoked_at=None, user__is_active=True).values_list(
-        "name",
-        "hint",
-        "expires_at",
-        "user",
-        "user__username",
-        "user__is_superuser",
-        "user__memberships__pool",
-        "user__memberships__role",
-    )
-)
+from tasks.signin.factors import factors, lacking_a_required_factor
 
 
 def key_holder(secret: str) -> Actor | None:
     """The actor for an API key. It is read on every call, so an expiry, a revocation or a lost role bites at once."""
-    rows = _key_with_roles(credentials.digest(secret))
-    if not rows:
+    key = holder_of_key(credentials.digest(secret))
+    if key is None or (key.expires_at is not None and key.expires_at <= timezone.now()):
         return None
-    name, hint, expires_at, user_id, username, is_superuser, *_ = rows[0]
-    if expires_at is not None and expires_at <= timezone.now():
+    if key.needs_second_factor and not factors().filter(user=key.user_id).exists():
         return None
-    pool_ids = None if is_superuser else frozenset(pool_id for *_, pool_id, role in rows if role == Role.OPERATOR)
-    return Actor(ActorKind.KEY, f"{username} (key {name or hint})", user_id, pool_ids)
+    operated = frozenset(pool_id for pool_id, role in key.roles.items() if role == Role.OPERATOR)
+    name = f"{key.username} (key {key.key_name})"
+    return Actor(ActorKind.KEY, name, key.user_id, None if key.is_superuser else operated)
 
 
 def why_refused(secret: str | None) -> str:

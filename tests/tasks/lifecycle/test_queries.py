@@ -1,30 +1,46 @@
 from collections import Counter
 from datetime import timedelta
+from operator import attrgetter
 
 import pytest
 from django.db import connection
-from django.forms import model_to_dict
 
-from devices.models import ApiKey, Device
+from devices.models import ApiKey
 from tasks import lifecycle
 from tasks.lifecycle import Answer, connections
-from tasks.lifecycle.sql.compiled import AN_ID, Compiled
+from tasks.lifecycle.sql import queries
 from tasks.mcp.keys import key_holder
 from tasks.models import Event, Handoff, Session, Task
 from tasks.models.handoff import OPEN
+from tests.support.cast import fresh
 
 
-def test_a_compiled_query_returns_what_the_queryset_does(phone, caller):
-    asked, running = phone.asking(caller, memo={"cart": [1, "é"]}), phone.running(caller)
-    tasks = Task.objects.select_related("device", "handoff")
-    compiled = Compiled(tasks.filter(pk=AN_ID))
+def test_plain_sql_reads_what_the_orm_does(phone, caller):
+    asked, running = phone.asking(caller, memo={"cart": [1, "é"]}), phone.running(caller, inputs={"name": "Zoë"})
     for pk in (asked.pk, running.pk):
-        ours, plain = compiled.first(pk), tasks.get(pk=pk)
-        assert model_to_dict(ours) == model_to_dict(plain)
-        assert (ours.device.created_at, ours.device.paused) == (plain.device.created_at, False)
-    assert compiled.first(asked.pk).handoff.memo == {"cart": [1, "é"]}
-    assert compiled(phone.id) == compiled(None) == []
-    assert Compiled(Device.objects.filter(pk=AN_ID).values_list("name", "busy"))(phone.id) == [("Pixel", False)]
+        ours, plain = queries.whole_task(pk), Task.objects.get(pk=pk)
+        for path in ("job", "job.pool", "device", "asked"):
+            assert values(attrgetter(path)(ours)) == values(attrgetter(path)(plain))
+        assert values(ours) == values(plain)
+    assert queries.whole_task(asked.pk).handoff.memo == {"cart": [1, "é"]}
+    assert Task.objects.get(created_at=running.created_at, job__approval__isnull=True) == running
+    assert queries.whole_task(phone.id) is None
+
+
+def values(row):
+    return row and {name: (type(value), value) for name, value in vars(row).items() if name != "_state"}
+
+
+def test_a_report_from_rows_that_are_out_of_date_is_applied_to_the_present_ones(phone, caller):
+    task = phone.running(caller)
+    lifecycle.guide_task(caller, task.pk, "The small one")
+    step = {"type": "report", "task_id": str(task.pk), "kind": "step", "summary": "Tapped", "tokens": 5}
+    assert phone.connection.last_seen.task.guidance == []
+    assert phone.send(**step, seq=2).assignment.task.guidance[0].text == "The small one"
+    lifecycle.cancel_task(caller, task.pk)
+    assert phone.send(**step, seq=3).assignment.task is None
+    task = fresh(task)
+    assert (task.terminal, task.step_count, task.steps.count(), task.job.tokens) == ("stopped_by_user", 1, 1, 10)
 
 
 @pytest.mark.django_db(transaction=True)
@@ -58,14 +74,14 @@ def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
         "check the key": (1, 1),
         "start": (2, 6),
         "offer": (1, 1),
-        "pick up": (2, 4),
-        "step": (2, 5),
-        "ask": (2, 6),
+        "pick up": (1, 3),
+        "step": (1, 4),
+        "ask": (1, 5),
         "monitor": (2, 2),
-        "answer": (4, 9),
-        "offer the continuation": (2, 2),
-        "pick up the continuation": (2, 5),
-        "finish": (3, 6),
+        "answer": (3, 8),
+        "offer the continuation": (1, 1),
+        "pick up the continuation": (1, 4),
+        "finish": (2, 5),
     }
     ceilings = Counter({name: both[connection.vendor == "sqlite"] for name, both in on_postgres_and_sqlite.items()})
     assert (+counts).keys() == ceilings.keys()
@@ -86,5 +102,5 @@ def test_a_change_with_many_writes_to_one_table_keeps_their_order(phone, caller,
     assert [kind for _, kind in last_events[-2:]] == ["retired", "disconnected"]
 
 
-def test_a_compiled_time_is_in_utc(phone, caller):
+def test_a_time_is_in_utc(phone, caller):
     assert lifecycle.read_task(caller, phone.given(caller).pk).created_at.utcoffset() == timedelta(0)

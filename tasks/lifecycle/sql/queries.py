@@ -1,0 +1,153 @@
+"""The hot paths' reads. `tests/tasks/lifecycle/test_queries.py` holds a handoff cycle to its count of statements."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+from uuid import UUID
+
+from django.conf import settings
+
+from devices.models import Device, Pool
+from tasks.lifecycle.sql.rows import ON_SQLITE, as_moment, read, run, table_of
+from tasks.models import Continuation, Handoff, Job, Task
+
+_DEVICE, _TASK, _JOB = table_of(Device).columns("device"), table_of(Task).columns("task"), table_of(Job).columns("job")
+_HANDOFF, _ANSWER = table_of(Handoff).columns("handoff"), table_of(Continuation).columns("answer")
+
+_DEVICE_AND_LIVE_TASK = """
+    FROM devices_device device
+        LEFT JOIN tasks_task task ON task.device_id = device.id AND task.deadline IS NOT NULL
+        LEFT JOIN tasks_job job ON job.id = task.job_id
+"""
+
+# The timeout has the database undo the change of a process that freezes or vanishes with the lock. Otherwise calls
+# for that one device would take up every database thread of every other process. On SQLite a transaction is the lock.
+_LOCK = (
+    ""
+    if ON_SQLITE
+    else f"""
+    AND set_config('idle_in_transaction_session_timeout', '{settings.LOCK_IDLE_S}s', true) <> ''
+    FOR NO KEY UPDATE OF device
+"""
+)
+
+LockBy = Literal["device", "session", "task", "token"]
+_WHICH_DEVICE: dict[LockBy, str] = {
+    "device": "device.id = %s",
+    "session": "device.id = (SELECT device_id FROM tasks_session WHERE id = %s)",
+    "task": "device.id = (SELECT device_id FROM tasks_task WHERE id = %s)",
+    "token": "device.token_hash = %s AND device.retired_at IS NULL",
+}
+_LOCK_DEVICE = {
+    by: f"""
+        SELECT {_DEVICE}, {_TASK}, {_JOB}, (SELECT version FROM devices_device WHERE id = device.id)
+        {_DEVICE_AND_LIVE_TASK} WHERE {which} {_LOCK}
+    """
+    for by, which in _WHICH_DEVICE.items()
+}
+
+_WHAT_TO_ASSIGN = f"""
+    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {_ANSWER},
+        EXISTS (SELECT 1 FROM tasks_poolnote WHERE pool_id = device.pool_id)
+    {_DEVICE_AND_LIVE_TASK}
+        LEFT JOIN tasks_handoff handoff ON handoff.task_id = task.parent_id AND task.status = 'pending'
+        LEFT JOIN tasks_continuation answer ON answer.handoff_id = handoff.task_id
+    WHERE device.id = %s
+"""
+
+_WHOLE_TASK = f"""
+    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {table_of(Pool).columns("pool")}
+    FROM tasks_task task
+        JOIN devices_device device ON device.id = task.device_id
+        JOIN tasks_job job ON job.id = task.job_id
+        JOIN devices_pool pool ON pool.id = job.pool_id
+        LEFT JOIN tasks_handoff handoff ON handoff.task_id = task.id
+    WHERE task.id = %s
+"""
+
+_AN_OPEN_HANDOFF = "SELECT 1 FROM tasks_handoff WHERE device_id = %s AND ended_at IS NULL LIMIT 1"
+
+# One statement, so that no rival's mark is lost.
+_MARK_SEEN = "UPDATE tasks_handoff SET seen_by = seen_by || %s WHERE task_id = %s"
+
+_KEY_WITH_ROLES = """
+    SELECT api_key.name, api_key.hint, api_key.expires_at, holder.id, holder.username, holder.is_superuser,
+        member.pool_id, member.role,
+        EXISTS (
+            SELECT 1 FROM devices_pool WHERE requires_second_factor AND (id = member.pool_id OR holder.is_superuser)
+        )
+    FROM devices_apikey api_key
+        JOIN auth_user holder ON holder.id = api_key.user_id
+        LEFT JOIN devices_pool_members member ON member.user_id = holder.id
+    WHERE api_key.key_hash = %s AND api_key.revoked_at IS NULL AND holder.is_active
+"""
+
+
+class Standing(NamedTuple):
+    """A device and its live task, as of the device's version."""
+
+    device: Device
+    task: Task | None
+
+
+def lock_device(by: LockBy, key: UUID | str) -> Standing | None:
+    while found := read(_LOCK_DEVICE[by], key, Device, Task, Job):
+        device, task, job, version_at_first = found
+        # After a wait for the lock, only the device's own row is fresh: its task is as it was before the wait.
+        if device.version == version_at_first:
+            return _standing(device, task, job)
+    return None
+
+
+def what_to_assign(device_id: UUID) -> tuple[Standing, Continuation | None, bool]:
+    """With no lock: also the answer that a pending continuation is to be given, and whether the pool has notes."""
+    found = read(_WHAT_TO_ASSIGN, device_id, Device, Task, Job, Handoff, Continuation)
+    assert found, "a device is never deleted"
+    device, task, job, handoff, answer, has_notes = found
+    if answer:
+        answer.handoff = handoff
+    return _standing(device, task, job), answer, bool(has_notes)
+
+
+def whole_task(pk: UUID) -> Task | None:
+    """With its job, pool, device and handoff, all from one moment."""
+    if (found := read(_WHOLE_TASK, pk, Device, Task, Job, Handoff, Pool)) is None:
+        return None
+    device, task, job, handoff, job.pool = found
+    if handoff:
+        handoff.task = task
+    return _standing(device, task, job).task
+
+
+def has_open_handoff(device_id: UUID) -> bool:
+    return bool(run(_AN_OPEN_HANDOFF, device_id))
+
+
+def mark_seen(task_id: UUID, user_id: int | None) -> None:
+    run(_MARK_SEEN, f" {user_id}", task_id)
+
+
+class KeyHolder(NamedTuple):
+    key_name: str
+    expires_at: datetime | None
+    user_id: int
+    username: str
+    is_superuser: bool
+    roles: dict[int, str]  # by pool
+    needs_second_factor: bool
+
+
+def holder_of_key(key_hash: str) -> KeyHolder | None:
+    if not (rows := run(_KEY_WITH_ROLES, key_hash)):
+        return None
+    name, hint, expires_at, user_id, username, is_superuser, *_ = rows[0]
+    roles = {pool_id: role for *_, pool_id, role, _ in rows if role}
+    needs_factor = any(row[-1] for row in rows)
+    return KeyHolder(
+        name or hint, expires_at and as_moment(expires_at), user_id, username, bool(is_superuser), roles, needs_factor
+    )
+
+
+def _standing(device: Device, task: Task | None, job: Job) -> Standing:
+    if task:
+        task.device, task.job = device, job
+    return Standing(device, task)
