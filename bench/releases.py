@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-RELEASED = ("af19986",)  # whatever these have stored must open in every later version
+RELEASED = ("af19986", "2d71f92")  # whatever these have stored must open in every later version
 
 ROOT = Path(__file__).resolve().parents[1]
 

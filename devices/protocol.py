@@ -1,13 +1,12 @@
 """The phone protocol, version 1: every frame and request, as both ends read and write them."""
 
-import base64
 import binascii
-import json
 import math
 import operator
 import re
 from typing import Annotated, Literal
 
+import pybase64
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,6 +17,7 @@ from pydantic import (
     ValidationError,
     computed_field,
 )
+from pydantic_core import PydanticSerializationError, to_json
 
 CONNECT_PATH = "/v1/devices/connect"
 RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
@@ -59,20 +59,22 @@ def storable_text(text: str) -> str:
 def storable_json(value: JsonValue, depth: int = 0) -> JsonValue:
     if depth > MAX_JSON_DEPTH:
         raise ValueError(f"is nested more than {MAX_JSON_DEPTH} levels deep")
-    match value:
-        case str():
-            return storable_text(value)
-        case float() if not math.isfinite(value):
-            raise ValueError("holds a number that JSON cannot express")
-        case list():
-            return [storable_json(item, depth + 1) for item in value]
-        case dict():
-            return {storable_text(key): storable_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, str):
+        return value if value.isascii() and "\x00" not in value else storable_text(value)
+    if isinstance(value, list):
+        return [storable_json(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {storable_text(key): storable_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("holds a number that JSON cannot express")
     return value
 
 
 def json_bytes(value: JsonValue) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
+    try:
+        return len(to_json(value))
+    except PydanticSerializationError:  # half a surrogate pair
+        return len(to_json(storable_json(value)))
 
 
 def _at_most(limit: int) -> AfterValidator:
@@ -86,7 +88,7 @@ def _at_most(limit: int) -> AfterValidator:
 
 def _jpeg(encoded: str) -> str:
     try:
-        image = base64.b64decode(encoded, validate=True)
+        image = pybase64.b64decode(encoded, validate=True)
     except (binascii.Error, ValueError):
         raise ValueError("is not base64") from None
     if not image.startswith(b"\xff\xd8\xff"):

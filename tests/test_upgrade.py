@@ -1,4 +1,4 @@
-"""What a released version stored opens whole in this one, and its agent keeps working.
+"""What a released version stored opens whole in this one.
 
 The release is installed from git history and does real work. Its database is SQLite in a data folder, or PostgreSQL
 when the tests run on that.
@@ -25,7 +25,10 @@ AWKWARD = 'Say "héllo" 👋\nthen stop \\ <b>'
 FOUND = {"total": 12.4, "items": [AWKWARD, None]}
 SHEET = "name,order\nAna,007\nBen,12\n"
 PLAN = ("--prompt", 'Send "Order {order} is ready" to {name}', "--rows", "-")
-APPROVED = ("--approve", "send", "--approve-app", "sim.messages", "--approve-text", "{name}", "--user", "ana")
+APPROVED = ("--approve", "send", "--approve-app", "sim.messages", "--user", "ana", "--approve-text", "{name}")
+
+
+RECORD = {"deeds", "approval", "noes", "acted", "outcome", "tokens", "fell_back_at"}  # the newest task held these
 
 
 def rows_in(backup):
@@ -63,15 +66,13 @@ def is_online(call, device_id):
 
 def do_work(server, old):
     server.run("createuser", "ana", "--admin", "--password-stdin", stdin=PASSWORD)
-    server.run("shell", "--command", "Pool.objects.create(name='bank', reviewer_required=True)")
+    strict = "reviewer_required=True" if old.release == "af19986" else "callers_approve='nothing'"
+    server.run("shell", "--command", f"Pool.objects.create(name='bank', {strict})")
     old.key = json.loads(server.run("createkey", "ana").stdout)["key"]
     old.simulated, old.scripted = map(
         json.loads, server.run("createdevice", "Pixel", "--count", "2").stdout.splitlines()
     )
-    old.agent = server.spawn(
-        "phone", "--server", server.url, "--simulated", HANDRAIL_DEVICE_TOKEN=old.simulated["token"]
-    )
-    server.processes.remove(old.agent)  # it runs on through the upgrade
+    server.spawn("phone", "--server", server.url, "--simulated", HANDRAIL_DEVICE_TOKEN=old.simulated["token"])
     server.run("createschedule", "Daily", *PLAN, "--cron", "0 9 29 2 *", "--time-zone", "Europe/Berlin", stdin=SHEET)
     with McpClient(server.url, old.key) as call:
         eventually(lambda: is_online(call, old.simulated["device_id"]), 90)
@@ -88,9 +89,34 @@ def do_work(server, old):
         phone.ask("message_user", "Which beans?", memo=FOUND, screenshot=jpeg(colour="red"))
         phone.hang_up()
         old.result, old.question = old_result, question
+        old.half_run = half_run_batch(server, call)
         listed = call("phone_task_list")["tasks"]
         old.views = [call("phone_task_status", task_id=task["task_id"], include_steps=True) for task in listed]
         old.pictures = {path: call.get(path).content for path in picture_paths(old.views)}
+
+
+def half_run_batch(server, call):
+    """In a pool of its own: one row is done, one waits at a question and one is queued."""
+    server.run("shell", "--command", "User.objects.get().pools.add(Pool.objects.create(name='half'))")
+    device = json.loads(server.run("createdevice", "Galaxy", "--pool", "half").stdout)
+    phone = SocketPhone(server.url, device["device_id"], device["token"]).connect()
+    made = server.run("createbatch", "Half", *PLAN, "--pool", "half", stdin=f"{SHEET}Cy,3\n")
+    phone.start()
+    phone.finish(summary="Sent")
+    question = phone.start()["task_id"]
+    phone.ask("message_user", "Which Ben?")
+    phone.hang_up()
+    return SimpleNamespace(batch=json.loads(made.stdout)["batch_id"], device=device, question=question)
+
+
+def finish_the_batch(server, call, half_run):
+    phone = SocketPhone(server.url, half_run.device["device_id"], half_run.device["token"]).connect()
+    call("phone_task_message", task_id=half_run.question, text="The tall one")
+    for _ in range(2):
+        phone.start()
+        phone.finish(summary="Sent")
+    eventually(lambda: [row["state"] for row in exported(server, half_run)] == ["done"] * 3, 90)
+    phone.hang_up()
 
 
 def exported(server, old):
@@ -104,22 +130,17 @@ def picture_paths(views):
 
 @pytest.fixture(scope="module", params=releases.RELEASED)
 def old(request, tmp_path_factory):
-    """A stopped server of that release, its backup, and its agent, which is still running."""
-    old = SimpleNamespace(agent=None)
+    """A stopped server of that release, and its backup."""
+    old = SimpleNamespace(release=request.param)
     with Server(tmp_path_factory.mktemp("release"), migrated=False) as old.server:
         server, old.backup = old.server, old.server.folder / "old.zip"
         server.env.pop("PYTHONDONTWRITEBYTECODE", None)
         server.program = releases.install(request.param)
-        try:
-            do_work(server.start(), old)
-            server.stop()
-            server.run("backup", old.backup)
-            server.program = HANDRAIL
-            yield old
-        finally:
-            if old.agent:
-                old.agent.kill()
-                old.agent.wait()
+        do_work(server.start(), old)
+        server.stop()
+        server.run("backup", old.backup)
+        server.program = HANDRAIL
+        yield old
 
 
 def check_whole(server, old):
@@ -127,7 +148,13 @@ def check_whole(server, old):
     before = rows_in(old.backup)
     stored = {"task", "step", "handoff", "continuation", "event", "batch", "row", "attempt", "schedule", "apikey"}
     assert stored <= {model.partition(".")[2] for model, _ in before}
-    assert losses(before, rows_in(server.folder / "new.zip")) == []
+    after = rows_in(server.folder / "new.zip")
+    assert losses(before, after) == []
+    for (model, _), task in before.items():
+        if model == "tasks.task" and task["parent"] is None:
+            job = after["tasks.job", task["chain_id"]]
+            for name in (task.keys() & job.keys()) - RECORD:
+                assert job[name] == task[name], name
 
 
 def check_at_work(server, old):
@@ -147,6 +174,7 @@ def check_at_work(server, old):
         phone.finish(summary="Ordered")
         assert call.outcome(going_on)["terminal"] == "ok"
         phone.hang_up()
+        finish_the_batch(server, call, old.half_run)
 
         call.get("/login/")
         form = {"username": "ana", "password": PASSWORD, "csrfmiddlewaretoken": call.cookies["csrftoken"]}
@@ -160,7 +188,7 @@ def check_at_work(server, old):
             before[name] for name in ("name", "order", "state")
         ]
     pools = server.evaluate("result = dict(Pool.objects.values_list('name', 'callers_approve'))")
-    assert pools == {"bank": "nothing", "default": "no-money"}
+    assert pools == {"bank": "nothing", "default": "no-money", "half": "no-money"}
     assert "Daily" in server.run("listschedules").stdout
     # Its screenshots come to count towards the budget.
     eventually(lambda: server.evaluate(f"result = Task.objects.get(pk={old.result!r}).screenshot_bytes"))
@@ -176,16 +204,19 @@ def test_its_backup_restores(old, tmp_path):
 
 
 @pytest.mark.slow
-def test_its_database_opens_and_its_agent_goes_on(old):
+def test_its_database_opens_and_its_question_can_be_answered(old):
     server, device_id = old.server, old.simulated["device_id"]
     server.run("migrate")
     check_whole(server, old)
     assert server.evaluate("result = [c.pk for c in Continuation.objects.filter(has_secrets=True)]") == [old.login]
     check_at_work(server.start(), old)
 
+    server.spawn("phone", "--server", server.url, "--simulated", HANDRAIL_DEVICE_TOKEN=old.simulated["token"])
     with McpClient(server.url, old.key) as call:
         eventually(lambda: is_online(call, device_id), 90)
-        assert call.outcome(answer_as_reviewer(server, old.payment))["terminal"] == "ok"
+        # The new agent's phone has lost the screen that the yes was about, so it asks anew and pays nothing.
+        going_on = call.outcome(answer_as_reviewer(server, old.payment))
+        assert (going_on["terminal"], going_on["deeds"]) == ("needs_user_control", [])
         asked = call.start(device_id, 'Send "On my way" to Ben')
         assert call.outcome(asked)["error"]["control_type"] == "needs_confirmation"
         assert call.outcome(answer_as_reviewer(server, asked))["terminal"] == "ok"

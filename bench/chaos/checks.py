@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from bench.chaos import fates, jobs, replays
+from bench.chaos import fates, jobs, replays, tellings
 from bench.chaos.lateness import monitor_delays
 from bench.chaos.records import APPROVE_IN_CONSOLE, NOTES, REPLAYS, Records, digest_of, grouped
 
@@ -196,6 +196,7 @@ CHECKS: list[Callable[[Records], Breaches]] = [
     jobs.nothing_sensitive_happens_after_a_cancel,
     jobs.no_caller_approves_money,
     jobs.every_outcome_agrees_with_the_phones,
+    tellings.tool_export_and_webhook_agree_on_every_job,
     fates.every_row_ends_as_its_fate_says,
     fates.every_row_records_what_the_phones_did,
     replays.every_row_of_a_routine_is_replayed_with_its_own_inputs,

@@ -39,6 +39,10 @@ class Client:
             await browser.post("/login/", data=form)
             self._cookies = {name: browser.cookies[name] for name in ("csrftoken", "sessionid")}
 
+    async def download(self, path: str) -> bytes:
+        async with httpx2.AsyncClient(cookies=self._cookies, trust_env=False, timeout=CALL_PATIENCE_S) as browser:
+            return (await browser.get(f"http://{LOOPBACK}:{self._proxy.port}{path}")).raise_for_status().content
+
     async def insist(self, tool: str, **arguments: Any) -> Call:
         """Repeat the call until it gets a result or a refusal."""
         while (call := await self.attempt(tool, **arguments)).failure:  # noqa: ASYNC110

@@ -47,7 +47,7 @@ def every_outcome_agrees_with_the_phones(records: Records) -> Iterator[str]:
             yield f"the chain of {chain} acted, and says that it did not"
         if last["terminal"] == "ok" and "declined" in (ending := endings.get(last["id"], {})):
             outcome = "declined" if ending["declined"] else "done"
-            if last["outcome"] != outcome:
+            if last["outcome"] != outcome and not (last["outcome"] == "not_carried_out" and not happened):
                 yield f"{last['id']} is stored as {last['outcome']}, and its phone ended it as {outcome}"
     for call in records.calls:
         if (view := call.task_view) and view.get("result") and view["task_id"] in records.tasks:

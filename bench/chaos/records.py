@@ -65,6 +65,9 @@ class Records:
     rows: list[Row]
 
     exported: list[Row] = field(default_factory=list)  # the rows that have a fate, as `exportbatch` prints them
+    listed: list[Row] = field(default_factory=list)  # every task, as a tool shows it at the end
+    history: list[Row] = field(default_factory=list)  # the lines of the pools' exports
+    heard: list[Row] = field(default_factory=list)  # what each `job.ended` said
     seconds: float = 0
 
     @cached_property

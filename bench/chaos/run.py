@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.chaos import database, fates, leaks
+from bench.chaos import database, fates, leaks, tellings
 from bench.chaos.batches import Batches
 from bench.chaos.callers import Caller
 from bench.chaos.client import Client
@@ -69,6 +69,7 @@ def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
             "HANDRAIL_BASE_URL": f"http://{LOOPBACK}:{port}",
             "HANDRAIL_OFFLINE_GRACE_S": str(GRACE_S),
             "HANDRAIL_CALLS_PER_S": "100000",  # all callers share one key
+            "no_proxy": LOOPBACK,
             SABOTAGE_VARIABLE: ",".join(plan.sabotage),
         }
         if not plan.embedded:
@@ -77,8 +78,9 @@ def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
             services = postgres, held.enter_context(Redis())
             environment |= {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": services[1].url}
         run = Run(plan, held.enter_context(Site(environment)), port, services)
+        hook = held.enter_context(tellings.webhook(run.heard))
         try:
-            return asyncio.run(run.carry_out())
+            return asyncio.run(run.carry_out(hook))
         finally:
             if keep_logs_in:
                 run.copy_logs(keep_logs_in)
@@ -93,10 +95,12 @@ class Run:
         self._row_count = plan.tasks // TASKS_A_ROW
         self._task_ids: set[str] = set()
         self._password = secrets.token_hex()
+        self.heard: list[Row] = []
 
-    async def carry_out(self) -> Records:
+    async def carry_out(self, hook: str) -> Records:
         plan = self._plan
         key, own_phones, batch_phones, fated_phones = await self._register()
+        await self._command("shell", "--command", tellings.ADD_TARGETS.format(url=hook))
         self._add_members(own_phones + batch_phones, fated_phones)
         client = Client(self._proxy, key)
         batches = Batches(self._site, self._database, client)
@@ -120,22 +124,33 @@ class Run:
                 except TimeoutError:
                     print("The run is out of time. The checks will name whatever is unfinished.", file=sys.stderr)
             seconds = time.time() - began_at
+            await self._until_all_online(client)
+            await tellings.until_heard(self.heard, self._database.query(tellings.ANNOUNCED), plan.settle_patience_s)
+            listed = await tellings.listed(client)
+            history = await tellings.exported(client, self._database.query(tellings.POOLS))
 
         credentials = {"an answer": leaks.SECRET_MARK, "the key": key, "a device token": own_phones[0]["token"]}
         credentials |= {"a stored password": bank.PASSWORD, "a stored seed": bank.SEED}
         exported = await batches.exported(*fates.BATCHES, BALANCES)
         journals = leaks.contents_of(self._site.folder.glob("*.journal"))
+        told_to_others: dict[str, Iterable[bytes]] = {
+            "an export": [json.dumps(exported + history).encode()],
+            "a webhook": [json.dumps(self.heard).encode()],
+        }
         return Records(
             calls=client.calls,
             phones=[json.loads(line) for journal in journals for line in journal.splitlines()],
             faults=schedule.faults,
             crashes=[crash for member in self._members for crash in member.crashes],
-            leaks=leaks.find(credentials, self._places(client) | {"an export": [json.dumps(exported).encode()]}),
+            leaks=leaks.find(credentials, self._places(client) | told_to_others),
             tasks={task["id"]: task for task in self._database.query(database.TASKS)},
             events=self._database.events(),
             answers=self._database.query(database.ANSWERS),
             rows=self._database.query(database.ROWS),
             exported=[line for line in exported if "fate" in line],
+            listed=listed,
+            history=history,
+            heard=self.heard,
             seconds=seconds,
         )
 

@@ -1,9 +1,9 @@
 import argparse
 
 from bench.processes import HANDRAIL
-from bench.speed import cycles, fleet, history, steps, tricks, without
+from bench.speed import cycles, fleet, history, steps, tabs, tricks, without
 
-PARTS = ("cycles", "steps", "fleet", "history", "tricks")
+PARTS = ("cycles", "steps", "tabs", "fleet", "history", "tricks")
 
 
 def main() -> None:
@@ -12,8 +12,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="of each measurement of cycles and steps")
     parser.add_argument("--rounds", type=int, default=3, help="of the measurements of cycles and steps")
     parser.add_argument("--against", metavar="COMMIT", help="an earlier version for steps to take turns with")
-    parser.add_argument("--phones", type=int, default=5000, help="in the fleet")
-    parser.add_argument("--tasks", type=int, default=1_000_000, help="in the larger history")
+    parser.add_argument("--phones", type=int, default=10_000, help="in the fleet; tabs takes at most 2,000")
+    parser.add_argument("--tasks", type=int, default=2_000_000, help="in the larger history, two to a job")
+    parser.add_argument("--turns", type=int, default=50, help="of each measurement of history")
     parser.add_argument("--without", choices=without.TRICKS, help="a trick for the fleet to do without")
     options = parser.parse_args()
     parts = [options.only] if options.only else PARTS
@@ -21,10 +22,12 @@ def main() -> None:
         cycles.run(options.seconds, options.rounds)
     if "steps" in parts:
         steps.run(options.seconds, options.rounds, options.against)
+    if "tabs" in parts:
+        tabs.run(min(options.phones, 2000), options.seconds, options.rounds)
     if "fleet" in parts:
         fleet.run(options.phones, without.program(options.without) if options.without else HANDRAIL)
     if "history" in parts:
-        history.run(options.tasks)
+        history.run(options.tasks, options.turns)
     if "tricks" in parts:
         tricks.run(options.seconds, options.rounds)
 

@@ -1,4 +1,4 @@
-"""Whether stored history slows the hot paths: two servers, one with ten times the tasks, measured in turns."""
+"""Whether stored history slows the hot paths: two servers, one with a long history, measured in turns."""
 
 import asyncio
 import contextlib
@@ -14,23 +14,20 @@ import psycopg
 from bench.processes import Site
 from bench.services import Postgres, Redis
 from bench.speed import accounts, ours
-from bench.speed.clients import Caller, Phone
+from bench.speed.clients import Caller, Json, Phone
 
 DEVICES = 50
-TURNS = 200
+SMALL = 4000  # tasks: enough to fill every page and chart
+PAGES = (
+    "/", "/overview/", "/tasks/", "/tasks/?state=done", "/tasks/?state=timeout", "/tasks/?state=needs_user_control",
+    "/tasks/?phone={device}", "/tasks/?q=nowhere", "/tasks/{task_id}/", "/tasks/new/", "/batches/", "/routines/",
+)  # fmt: skip
 HISTORY_TABLES = ("session", "job", "task", "step", "event", "handoff", "continuation")
 
-_LOG_IN = f"""
-import json
-from django.test import Client
-client = Client()
-client.force_login(User.objects.get(username={accounts.USER!r}), "django.contrib.auth.backends.ModelBackend")
-print(json.dumps({{name: cookie.value for name, cookie in client.cookies.items()}}))
-"""
 _TIME_SWEEPS = """
 import json, timeit
 from tasks.monitor import tick
-print(json.dumps({"seconds": timeit.repeat(tick, number=1, repeat=100)}))
+print(json.dumps({"seconds": timeit.repeat(tick, number=1, repeat=50)}))
 """
 
 
@@ -59,8 +56,8 @@ class Subject:
             await phone.socket.close()
 
     async def open(self) -> None:
-        (cookies,) = self.site.run("shell", "--command", _LOG_IN)
-        self._browser = httpx2.AsyncClient(cookies=cookies, trust_env=False)
+        cookies, origin = accounts.log_in(self.site), f"http://127.0.0.1:{self._port}"
+        self._browser = httpx2.AsyncClient(base_url=origin, cookies=cookies, trust_env=False, timeout=120)
         self._caller = await Caller.open(self._port, self._keys[0])
         self._phone = await Phone(self._devices[0]).connect(self._port)
 
@@ -70,12 +67,22 @@ class Subject:
         await self._phone.offered()
         await self._phone.report("started", runner="bench")
         await self._phone.report("finished", terminal="ok")
-        async with self._timing("Monitor"):
-            await self._caller("phone_task_monitor", task_id=task["task_id"], include_steps=True)
-        async with self._timing("List"):
-            await self._caller("phone_task_list")
-        async with self._timing("Queue page"):
-            (await self._browser.get(f"http://127.0.0.1:{self._port}/")).raise_for_status()
+        named = {"task_id": task["task_id"]}
+        calls: dict[str, tuple[str, Json]] = {
+            "Monitor": ("phone_task_monitor", named | {"include_steps": True}),
+            "Cancel": ("phone_task_cancel", named),
+            "List": ("phone_task_list", {}),
+            "List of a phone": ("phone_task_list", {"device_id": self._phone.id}),
+            "List of running tasks": ("phone_task_list", {"status": "running"}),
+            "Devices": ("list_devices", {}),
+            "End a session": ("phone_session_end", {"session_id": task["session_id"]}),
+        }
+        for name, (tool, arguments) in calls.items():
+            async with self._timing(name):
+                await self._caller(tool, **arguments)
+        for page in PAGES:
+            async with self._timing(f"`{page}`"):
+                (await self._browser.get(page.format(device=self._phone.id, **named))).raise_for_status()
 
     def time_sweeps(self) -> None:
         self.seconds["Sweep"] += self.site.run("shell", "--command", _TIME_SWEEPS)[0]["seconds"]
@@ -87,17 +94,17 @@ class Subject:
         self.seconds[name].append(time.perf_counter() - began)
 
 
-def run(tasks: int) -> None:
+def run(tasks: int, turns: int) -> None:
     with Postgres(max_wal_size="4GB") as postgres, Redis() as redis, contextlib.ExitStack() as sites:
         small, large = (
             Subject(
                 sites.enter_context(Site({"DATABASE_URL": postgres.create_database(f"t{n}"), "REDIS_URL": redis.url})),
                 n,
             )
-            for n in (tasks // 10, tasks)
+            for n in (SMALL, tasks)
         )
-        asyncio.run(_take_turns(small, large))
-        for subject in (small, large) * 3:
+        asyncio.run(_take_turns(turns, small, large))
+        for subject in (small, large):
             subject.time_sweeps()
     print(f"| Median | {small.tasks:,} tasks, ms | {large.tasks:,} tasks, ms | Ratio |\n|---|---|---|---|")
     for name in small.seconds:
@@ -105,11 +112,11 @@ def run(tasks: int) -> None:
         print(f"| {name} | {few:.1f} | {many:.1f} | {many / few:.2f} |")
 
 
-async def _take_turns(*subjects: Subject) -> None:
+async def _take_turns(turns: int, *subjects: Subject) -> None:
     await asyncio.gather(*(subject.fill() for subject in subjects))
     for subject in subjects:
         await subject.open()
-    for _ in range(TURNS):
+    for _ in range(turns):
         for subject in subjects:
             await subject.take_turn()
 

@@ -5,6 +5,7 @@ So a page has one way to be drawn, and its view alone decides who may see what.
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Coroutine
 from typing import Any
 
@@ -15,6 +16,10 @@ from tasks.lifecycle import Refusal, Weight, in_thread
 
 REST_S = 0.4  # between two hints, however busy the fleet
 COUNT_REST_S = 1
+TURN_S = 0.25  # between two hints to any of a process's pages about whole pools
+
+# Those pages take turns, so that however many are open, drawing them takes a bounded share of the process.
+_next_turn_at = 0.0
 
 
 class CountSocket(ReviewerSocket):
@@ -48,6 +53,16 @@ class PoolsSocket(CountSocket):
                 await self.tell(changed=True)
                 await asyncio.sleep(REST_S)
                 await watch.changed()
+                await _wait_for_a_turn()
+                watch.take_news()  # the hint covers these too
+
+
+async def _wait_for_a_turn() -> None:
+    global _next_turn_at
+    now = time.monotonic()
+    mine = max(now, _next_turn_at)
+    _next_turn_at = mine + TURN_S
+    await asyncio.sleep(mine - now)
 
 
 class TaskSocket(CountSocket):

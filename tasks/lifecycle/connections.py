@@ -1,11 +1,11 @@
 """A phone's socket: which one counts, and what its frames change."""
 
 import asyncio
-import base64
 from dataclasses import dataclass, field
 from functools import partial
 from uuid import UUID
 
+import pybase64
 from django.db import transaction
 from django.utils import timezone
 
@@ -83,7 +83,7 @@ def picture_in(connection: Connection, frame: protocol.PhoneFrame) -> screenshot
         return None
     _check_current(connection, device)
     moment: screenshots.Moment = task.step_count + 1 if isinstance(frame, protocol.Stepped) else "handoff"
-    return screenshots.Picture(task.pk, moment, base64.b64decode(frame.screenshot))
+    return screenshots.Picture(task.pk, moment, pybase64.b64decode(frame.screenshot))
 
 
 def receive(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench.chaos import checks, fates, jobs, replays, report, sabotage
+from bench.chaos import checks, fates, jobs, replays, report, sabotage, tellings
 from bench.chaos.faults import DATABASE
 from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, NOTES, REPLAYS, Call, Fault, Records
 from bench.chaos.run import SHORT, carry_out
@@ -56,6 +56,8 @@ def test_every_guarantee_holds_through_every_kind_of_fault(faithful):
         (jobs.no_caller_approves_money, "was accepted"),
         (jobs.every_outcome_agrees_with_the_phones, "and records 0"),
         (jobs.every_outcome_agrees_with_the_phones, "its phone ended it as declined"),
+        (tellings.tool_export_and_webhook_agree_on_every_job, "the export calls"),
+        (tellings.tool_export_and_webhook_agree_on_every_job, "the webhook calls"),
         (fates.every_row_ends_as_its_fate_says, "(fail_once) came to"),
         (fates.every_row_records_what_the_phones_did, "records 0 deeds"),
         (replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "offered without its routine"),
@@ -153,6 +155,14 @@ def send_a_row_twice(records):
     records.phones += [records.journalled("effect")[0] | {"detail": ": ".join(row["cells"])}] * 2
 
 
+def lose_the_webhooks(records):
+    records.heard = []
+
+
+def list_another_outcome(records):
+    records.listed[0]["job_outcome"] = "skipped"
+
+
 def ask_the_model(records):
     for task in records.tasks.values():
         task["chain_model_calls"] = 1
@@ -193,6 +203,8 @@ def replay_a_task(records):
         (pay_after_a_cancel, jobs.nothing_sensitive_happens_after_a_cancel, "paid after its job was cancelled"),
         (invent_a_deed, jobs.every_outcome_agrees_with_the_phones, "and records"),
         (deny_acting, jobs.every_outcome_agrees_with_the_phones, "says that it did not"),
+        (lose_the_webhooks, tellings.tool_export_and_webhook_agree_on_every_job, "no webhook told"),
+        (list_another_outcome, tellings.tool_export_and_webhook_agree_on_every_job, "a tool calls"),
         (send_a_row_twice, checks.no_approved_action_happens_twice, "the batch's row"),
         (ask_the_model, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "with 1 calls"),
         (miscount_replays, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "its usage says 99"),

@@ -21,6 +21,7 @@ CANCEL_LIMIT_S = 10
 NOT_STARTED = 1
 UNKNOWN_OUTCOME = 11
 DECLINED = 12
+NOT_CARRIED_OUT = 13
 INTERRUPTED = 130
 EXIT_CODES = {
     "ok": 0,
@@ -82,7 +83,8 @@ def _parser() -> argparse.ArgumentParser:
         description="Runs a task on a phone, through Handrail or any server with the same MCP tools. "
         "Ctrl-C cancels it.",
         epilog=f"The key is read from {KEY_VARIABLE}. Exit codes: {codes}, {UNKNOWN_OUTCOME} outcome unknown, "
-        f"{DECLINED} declined by a person, {NOT_STARTED} not started, 2 bad usage, {INTERRUPTED} interrupted.",
+        f"{DECLINED} declined by a person, {NOT_CARRIED_OUT} approved but not carried out, "
+        f"{NOT_STARTED} not started, 2 bad usage, {INTERRUPTED} interrupted.",
         allow_abbrev=False,
     )
     parser.add_argument("prompt", help="the job, in plain words")
@@ -149,7 +151,11 @@ async def _cancel(remote_job: RemoteJob, follower: TaskFollower) -> Ending:
 
 
 def _ending_of(view: TaskView) -> Ending:
-    return Ending(DECLINED if view.declined else EXIT_CODES.get(view.terminal or "", UNKNOWN_OUTCOME), view)
+    if view.outcome == "not_carried_out":
+        return Ending(NOT_CARRIED_OUT, view)
+    return Ending(
+        DECLINED if view.outcome == "declined" else EXIT_CODES.get(view.terminal or "", UNKNOWN_OUTCOME), view
+    )
 
 
 def _explain(ending: Ending) -> None:
@@ -166,8 +172,10 @@ def _explain(ending: Ending) -> None:
             show(CHECK_THE_PHONE)
         if view.error and view.error.data is not None:
             show(f"It had found: {json.dumps(view.error.data, ensure_ascii=False)}")
-    elif view and view.declined:
+    elif view and view.outcome == "declined":
         show("A person declined a step, so the job was not completed.")
+    elif view and view.outcome == "not_carried_out":
+        show(f"The step that was approved was not carried out. {CHECK_THE_PHONE}")
     for deed in view.deeds if view else ():
         show(str(deed))
 

@@ -78,8 +78,11 @@ class StepView(Lenient):
         return given | {"summary": given.get("summary") or given.get("action") or _as_text(given)[:500]}
 
 
+Outcome = Literal["done", "skipped", "declined", "not_carried_out"]
+
+
 class Result(Lenient):
-    outcome: Literal["done", "declined"] = "done"
+    outcome: Outcome = "done"
     summary: Text = ""
     data: JsonValue = None
 
@@ -89,7 +92,7 @@ class Result(Lenient):
             return {"summary": given}
         if not isinstance(given, dict) or "summary" not in given:
             return {"data": given}
-        ours = ("summary", "data", *(["outcome"] if given.get("outcome") in ("done", "declined") else []))
+        ours = ("summary", "data", *(["outcome"] if given.get("outcome") in get_args(Outcome) else []))
         rest = {key: value for key, value in given.items() if key not in ours}
         return {"data": rest or None} | {key: given[key] for key in ours if key in given}
 
@@ -160,8 +163,8 @@ class TaskView(Lenient):
         return self.terminal == "needs_user_control"
 
     @property
-    def declined(self) -> bool:
-        return self.result is not None and self.result.outcome == "declined"
+    def outcome(self) -> Outcome | None:
+        return self.result.outcome if self.result else None
 
     @property
     def question(self) -> Question:

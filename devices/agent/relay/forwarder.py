@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from devices import protocol
 from devices.agent.mcp_client import Refusal, RemoteJob, StepView, TaskView, Upstream, UpstreamError, remote_job
+from devices.agent.mcp_client.views import Result
 from devices.agent.racing import unless
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Run, Step
 from devices.protocol import Continues
@@ -140,7 +141,15 @@ class Forwarder:
 
     async def _outcome(self, view: TaskView) -> Outcome:
         if view.terminal == "ok":
-            return Done(view.result.summary, view.result.data, declined=view.declined) if view.result else Done("")
+            result = view.result or Result()
+            if result.outcome == "not_carried_out":
+                return Failure(
+                    f"The upstream service did not carry out what was approved. It said: {result.summary}",
+                    data=result.data,
+                )
+            return Done(
+                result.summary, result.data, declined=result.outcome == "declined", skipped=result.outcome == "skipped"
+            )
         if view.asks:
             screenshot = await self._picture(view.handoff.screenshot_url if view.handoff else None)
             guidance = self._guidance + self._run.take_guidance()

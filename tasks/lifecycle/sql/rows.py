@@ -13,6 +13,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from pydantic_core import to_json
 
 Row = TypeVar("Row", bound=models.Model)
 Convert = Callable[[Any], Any]
@@ -21,7 +22,7 @@ ON_SQLITE = settings.DATABASES[DEFAULT_DB_ALIAS]["ENGINE"].endswith("sqlite")
 
 # By kind of field: how a value is read from its column, and how it is written. psycopg knows the other types itself.
 _CONVERSIONS: dict[type, tuple[Convert, Convert]] = {
-    models.JSONField: (json.loads, json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode),
+    models.JSONField: (json.loads, lambda value: to_json(value).decode()),
 }
 if ON_SQLITE:
     _CONVERSIONS |= {

@@ -67,6 +67,7 @@ class Watch:
 _device_watches: defaultdict[str, set[Watch]] = defaultdict(set)
 _pool_watches: dict[Watch, Collection[int] | None] = {}
 _newest: dict[str, int] = {}
+_unpolled: set[str] = set()  # devices that have got a watch since the last poll
 
 
 @contextlib.contextmanager
@@ -77,6 +78,7 @@ def watch_device(
     key, watch = device_id.hex, Watch(version, lightest, on_due)
     watch.notice(_newest.get(key, 0), Weight.STATE)
     _device_watches[key].add(watch)
+    _unpolled.add(key)
     try:
         yield watch
     finally:
@@ -159,15 +161,20 @@ async def _poll() -> None:
         await asyncio.sleep(POLL_AGAIN_S if failed else POLL_EVERY_S)
         failed = False
         try:
-            if _device_watches:
-                for device_id, version in await in_thread(versions.of_devices, list(_device_watches)):
+            if not (_device_watches or _pool_watches):
+                _unpolled.clear()
+                continue
+            # One sum tells whether any device has changed, so an idle fleet is not read row by row.
+            pools = await in_thread(versions.of_pools)
+            newly_watched = set(_unpolled)
+            _unpolled.clear()
+            if due := list(_device_watches if pools != pools_before else newly_watched):
+                for device_id, version in await in_thread(versions.of_devices, due):
                     if version > _newest.get(device_id, 0):
                         _wake_device(device_id, version, Weight.STATE)
-            if _pool_watches:
-                pools = await in_thread(versions.of_pools)
-                for pool_id in {pool_id for pool_id, _ in pools.items() ^ pools_before.items()}:
-                    _wake_pool(pool_id, Weight.STATE)
-                pools_before = pools
+            for pool_id in {pool_id for pool_id, _ in pools.items() ^ pools_before.items()}:
+                _wake_pool(pool_id, Weight.STATE)
+            pools_before = pools
         except Exception as error:
             logger.warning("The database could not be asked what has changed: %s", error)
-            failed = True
+            failed, pools_before = True, {}
