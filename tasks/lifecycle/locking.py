@@ -56,6 +56,8 @@ def change_as_last_seen(actor: Actor, standing: Standing, apply: Callable[[Chang
             apply(change)
             deadlines.schedule(change)
     except (_NeedsTheLock, transaction.TransactionManagementError):  # the latter is from `select_for_update`
+        if connection.in_atomic_block:
+            transaction.set_rollback(False)  # Django took the refusal for a failed query, but none ran
         return None
     return change if change.write_if_unchanged() else None
 
