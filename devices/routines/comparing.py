@@ -83,7 +83,8 @@ class _Course:
         if call.name in ("exists", "all", "expect", *READS):
             return self._look(call)
         if call.name == "login":
-            return self._pass_login()
+            self._pass_login()
+            return None
         for at in range(self._at, len(self._records) - 1):
             if self._did(call, at):
                 self._at = at + 1

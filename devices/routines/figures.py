@@ -87,7 +87,7 @@ def _is_currency(written: str) -> bool:
     sign = written.removesuffix(".")
     if sign in _LOCAL_SIGNS or sign in _codes():
         return True
-    symbol = re.sub("^[A-Z]{1,3}", "", sign)  # as in US$
+    symbol = re.sub("^[A-Z]{1,3}|[A-Z]{2}$", "", sign)  # as in US$ and $US
     return len(symbol) == 1 and unicodedata.category(symbol) == "Sc" and symbol not in _SMALL_CHANGE
 
 

@@ -142,7 +142,7 @@ def _parsed(source: str) -> ast.Module:
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in ast.iter_child_nodes(node)]
     if level:
-        line = next((getattr(node, "lineno", 1) for node in level), 1)
+        line = max(getattr(node, "lineno", 1) for node in level)
         raise ProgramError(line, f"it is nested more than {MAX_NESTING} levels deep")
     return tree
 

@@ -18,7 +18,9 @@ def value_read(call: Call, text: str, page: Page, locale: Locale | None) -> Json
         if call.name == "date":
             order = dates.order_in(call.format) if call.format else None
             if order is None and len(set(dates.readings_of(text, locale).values())) > 1:
-                order = dates.order_used_in(page.texts) or (locale and dates.order_in(dates.pattern_of(locale)))
+                order = dates.order_used_in(page.texts) or (
+                    dates.order_in(dates.pattern_of(locale)) if locale else None
+                )
             return dates.read_date(text, order, locale).isoformat()
         return truth_of(text) if call.name == "is_on" else text
     except Unsure as why:
@@ -48,5 +50,5 @@ def shaped(data: JsonValue, schema: JsonValue, page: Page, locale: Locale | None
 
 def _figure(text: str, mark: figures.Mark | None, page: Page, locale: Locale | None) -> figures.Figure:
     if mark is None and len(set(figures.readings_of(text).values())) > 1:
-        mark = figures.mark_used_in(page.texts) or (locale and figures.mark_of(locale))
+        mark = figures.mark_used_in(page.texts) or (figures.mark_of(locale) if locale else None)
     return figures.read_figure(text, mark)

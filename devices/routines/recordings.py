@@ -43,7 +43,7 @@ def _as_rows(elements: Sequence[Element]) -> list[Any]:
 def _from_rows(rows: Any) -> tuple[Element, ...]:
     if isinstance(rows, tuple):
         return rows
-    elements, path = [], []
+    elements, path = [], list[int]()
     try:
         for (kept, *rest), role, bounds, names, details in rows:
             path = [*path[:kept], *rest]

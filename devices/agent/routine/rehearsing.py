@@ -21,7 +21,7 @@ def report(
     ended: str, line: int | None, why: str, result: JsonValue, trace: list[str], sight: Sight, unsure: Unsure | None
 ) -> Done:
     lines = [clip(each, 400) for each in (*in_full(sight.screen), *out_of_view(sight.view.safe_page, sight.screen))]
-    screen, room = [], SCREEN_CHARS
+    screen, room = list[str](), SCREEN_CHARS
     for each in lines if ended in ("stopped", "commit") else ():
         if (room := room - len(each)) < 0:
             screen.append(f"({len(lines) - len(screen)} more elements are left out)")

@@ -43,7 +43,7 @@ class Sight:
                 self.ends, elements = set(before.ends), known + self.live
         if scrolled and not self.has_moved:
             self.ends.add(scrolled)
-        self.beyond = elements[: len(elements) - len(self.live)]
+        self.beyond: list[Element] = elements[: len(elements) - len(self.live)]
         self.page = Page(elements, view.screen.height, fixed_words)
         for each in self.lists:
             self.ends |= {Scrolled(each.path, way) for way in AXES if each.more is not None and way not in each.more}

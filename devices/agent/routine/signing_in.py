@@ -62,7 +62,9 @@ class Secrets:
                 if field is None or (part in journal.typed_secrets and field.value):
                     continue
                 shown = yield from self._reach(field)
-                wanted = {each: box for each, box in form.items() if not (each in journal.typed_secrets and box.value)}
+                wanted: dict[str, Element] = {
+                    each: box for each, box in form.items() if not (each in journal.typed_secrets and box.value)
+                }
                 yield from self._fill(shown, part, wanted)
             yield from self._send(form)
         raise Unsure("The app still asks for a login.")
@@ -71,7 +73,8 @@ class Secrets:
         """Type what a person or a stored login gives for one field."""
         page = self._guard.read(self._eyes.sight.screen)
         name = "captcha" if page.purpose(field) == "captcha" else part_taken_by(field, page) or page.purpose(field)
-        yield from self._fill(field, name or "value", {name or "value": field})
+        use: str = name or "value"
+        yield from self._fill(field, use, {use: field})
         self._spend()
 
     def answer_captcha(self) -> Work[None]:
@@ -91,7 +94,7 @@ class Secrets:
         given = (name for name, secret in reversed(self._keyring.secrets.items()) if secret.answers == use)
         return None if use in self._journal.spent_secrets else next(given, None)
 
-    def _fill(self, field: Element, use: str, wanted: dict[LoginPart, Element] | dict[str, Element]) -> Work[None]:
+    def _fill(self, field: Element, use: str, wanted: dict[str, Element]) -> Work[None]:
         if missing := {name: box for name, box in wanted.items() if self._given(name) is None}:
             yield _question(missing)  # which ends the task
         yield Type(element=field.index, secret=self._given(use))

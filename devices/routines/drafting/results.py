@@ -50,17 +50,16 @@ def kind_of(value: JsonValue, said: str | None = None) -> Kind:
     return "text"
 
 
-def reading_of(
-    locating: Locating, examples: Sequence[Example], values: Sequence[JsonValue], kind: Kind
-) -> Reading | None:
-    """`values` has the result's value in each example."""
+def reading_of(locating: Locating, results: Sequence[tuple[Example, JsonValue]], kind: Kind) -> Reading | None:
+    """Find where to read a result, given its value in each example."""
+    (first, value), *rest = results
     if kind == "list":
-        return _list_reading(locating, examples[0], values[0])
-    others = [list(sources_of(example, value, kind)) for example, value in zip(examples[1:], values[1:], strict=True)]
-    for source in sources_of(examples[0], values[0], kind):
+        return _list_reading(locating, first, value)
+    others = [list(sources_of(example, each, kind)) for example, each in rest]
+    for source in sources_of(first, value, kind):
         for find in _finds(locating, source):
             if all(any(means(find, each.seen, "read") for each in other) for other in others):
-                return Reading(source.place, find, _method(kind, values[0], source.text))
+                return Reading(source.place, find, _method(kind, value, source.text))
     return None
 
 

@@ -195,7 +195,7 @@ def _with_choices(steps: list[Step]) -> list[Step]:
         step, box = steps[place], steps[place].target
         place += 1
         if step.verb == "tap" and box and not step.commit:
-            inside = []
+            inside: list[Step] = []
             while (following := next(iter(steps[place + len(inside) :]), None)) and _is_in_a_list(following, step):
                 inside.append(following)
             if choice := _choice(step, inside):

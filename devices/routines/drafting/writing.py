@@ -356,7 +356,7 @@ class Writer:
             echo = next((key for key in self._keys if all(each.inputs[key] == value for each, value in pairs)), None)
             if echo:
                 self._returned[name] = self._parameters[echo]
-            elif reading := results.reading_of(self._locating, *zip(*pairs, strict=True), kind):
+            elif reading := results.reading_of(self._locating, pairs, kind):
                 readings[name] = reading
             elif self._first.by_hand:
                 raise RoutineError(f"Nothing on the screen tells where {name or 'the result'} stands for other inputs.")

@@ -1,0 +1,142 @@
+"""Which element a locator means."""
+
+import pytest
+
+from devices.agent.screen import Bounds, Element
+from devices.agent.screen.elements import Cell
+from devices.agent.screen.tree import build_screen, whole_page
+from devices.routines.calls import Locator
+from devices.routines.errors import Unsure
+from devices.routines.page import NoMatch, Page, SeveralMatch
+from devices.routines.recordings import Record, read_record
+
+
+def at(column, line, words="", *children, role="text", span=(1, 1), **more):
+    box = Bounds(200 * column, 100 * line, 200 * (column + span[0]), 100 * (line + span[1]))
+    return Element(role, box, "app", (words,), children=children, **more)
+
+
+def page_of(*elements, fixed=()):
+    screen = build_screen([at(0, 0, "", *elements, span=(5, 20))], (1000, 2000))
+    return Page(whole_page(screen).listed, 2000, frozenset(fixed))
+
+
+def table(top, *rows):
+    def cell(line, column, words):
+        inner = at(column, top + line, words, role="button" if words == "Edit" else "text")
+        return at(column, top + line, "", inner, cell=Cell(line, column), is_heading=not line)
+
+    lines = (at(0, top + line, "", *(cell(line, *each) for each in enumerate(row))) for line, row in enumerate(rows))
+    return at(0, top, "", *lines, is_table=True, span=(5, len(rows)))
+
+
+def find(text=None, /, *relations, **more):
+    return Locator(
+        text=text, relations=tuple((how, find(it) if isinstance(it, str) else it) for how, it in relations), **more
+    )
+
+
+TWO_TABLES = page_of(
+    at(0, 0, "Open", is_heading=True),
+    table(1, ["Who", "Sum", "Note"], ["Ana", "5", "Edit"], ["Ben", "", "late"]),
+    at(0, 5, "Settled", is_heading=True),
+    table(6, ["Payer", "Paid"], ["Ana", "9"]),
+)
+
+
+@pytest.mark.parametrize(
+    ("locator", "words"),
+    [
+        (find(None, ("row", find("Ana", ("before", "Settled"))), ("column", "Sum")), "5"),
+        (find(None, ("right_of", find("Ana", ("column", "Payer")))), "9"),
+        (find(None, ("row", "Ben"), ("column", "Note")), "late"),
+    ],
+)
+def test_one_name_in_two_tables_is_told_apart_by_its_section_or_column(locator, words):
+    assert TWO_TABLES.one(locator, "read").label == words
+
+
+@pytest.mark.parametrize(
+    ("locator", "problem"),
+    [
+        (find(None, ("right_of", "Ana")), SeveralMatch),
+        (find(None, ("right_of", "Ben")), NoMatch),  # a blank cell is not its neighbour
+        (find("Edit", ("row", "Ben")), NoMatch),
+        (find("Edit", ("row", "Zed")), NoMatch),
+        (find(contains=" "), NoMatch),
+    ],
+)
+def test_nothing_is_taken_for_what_is_missing_or_doubled(locator, problem):
+    with pytest.raises(problem):
+        TWO_TABLES.one(locator, "read")
+
+
+@pytest.mark.parametrize("side_by_side", [False, True])
+def test_a_card_that_lacks_a_button_does_not_borrow_its_neighbours(side_by_side):
+    def card(place, name, *buttons):
+        column, line = (2 * place, 0) if side_by_side else (0, 3 * place)
+        parts = at(column, line, name), at(column, line + 1, "Monthly")
+        return at(column, line, "", *parts, *(at(column + 1, line, each, role="button") for each in buttons))
+
+    page = page_of(at(0, 0, "", card(0, "Ana", "Stop"), card(1, "Ben")))
+    assert page.one(find("Stop", ("row", "Ana")), "tap").label == "Stop"
+    assert page.all(find("Stop", ("row", "Ben"))) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "is_found"), [("#23", True), ("23", True), ("2", False), ("Ann", False), ("12", False)]
+)
+def test_contains_is_whole_words(name, is_found):
+    assert bool(page_of(at(0, 0, "#23 for Ann-Marie, 12.50")).all(find(contains=name))) == is_found
+
+
+def test_a_verb_means_the_element_that_it_can_act_on_and_never_a_fields_value():
+    page = page_of(at(0, 0, "Name"), at(1, 0, "Name", role="field", value="Ana"))
+    assert (page.one(find("Name"), "type").role, page.one(find("Name"), "anchor").role) == ("field", "text")
+    assert page.all(find("Ana")) == []
+
+
+def test_only_the_programs_own_label_may_have_gained_a_count():
+    entries = at(0, 0, "Orders (1)", role="button"), at(0, 1, "\u2068Invoice\u2069 (2)", role="button")
+    page = page_of(*entries, fixed=["Orders"])
+    assert (len(page.all(find("Orders"))), page.all(find("Invoice")), len(page.all(find("Invoice (2)")))) == (1, [], 1)
+
+
+def test_a_pattern_that_would_take_years_stops_the_run():
+    with pytest.raises(Unsure, match="takes too long"):
+        page_of(at(0, 0, "a" * 60 + "b")).all(find(matches=r"^(a|aa)+\1$"))
+
+
+def test_a_record_keeps_a_pages_rows_and_columns():
+    stored = Record(format=2, app="app", height=2000, elements=tuple(TWO_TABLES.elements)).to_json()
+    assert read_record(stored).page.one(find(None, ("row", "Ben"), ("column", "Note")), "read").label == "late"
+
+
+def test_a_record_of_a_huge_page_keeps_what_is_near_its_target():
+    elements = page_of(*(at(0, line % 20, f"Entry number {line}") for line in range(1900))).elements
+    record = read_record(
+        Record(format=2, app="a", height=1, elements=tuple(elements), target=elements[1500].path).to_json()
+    )
+    assert (record.at(record.target).label, len(record.elements) < 1900) == ("Entry number 1500", True)
+
+
+def test_a_record_of_the_first_format_is_still_read():
+    items = [
+        {"number": 1, "role": "list", "box": [0, 0, 9, 9]},
+        {
+            "number": 4,
+            "role": "button",
+            "box": [0, 0, 9, 5],
+            "names": ["Ana"],
+            "id": "row",
+            "within": [1],
+            "push": True,
+        },
+    ]
+    record = read_record({"format": 1, "screen": {"app": "app", "items": items}, "action": "tap", "target": 4})
+    assert (record.app, record.at(record.target)) == ("app", record.page.one(find("Ana", id="row"), "tap"))
+
+
+@pytest.mark.parametrize("stored", [None, 7, {"format": 1}, {"format": 2, "app": "a", "height": 1, "elements": [[1]]}])
+def test_what_is_no_record_is_none(stored):
+    assert read_record(stored) is None
