@@ -301,7 +301,9 @@ class Locating:
 
 
 def with_any_figures(text: str) -> str:
-    return r"\d[\d.,]*".join(re.sub(r"([][\\.^$*+?{}|()])", r"\\\1", piece) for piece in re.split(r"\d(?:[\d.,]*\d)?", text))
+    return r"\d[\d.,]*".join(
+        re.sub(r"([][\\.^$*+?{}|()])", r"\\\1", piece) for piece in re.split(r"\d(?:[\d.,]*\d)?", text)
+    )
 
 
 def pattern_round(element: Element) -> str | None:
