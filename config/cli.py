@@ -35,8 +35,8 @@ Phones and tasks
   screen          show a uiautomator dump as the agent sees it
 
 Routines
-  createroutine   learn one from a job that is done, or import one
-  exportroutine   print one as a file
+  createroutine   import one, or draft one from a job that is done
+  exportroutine   print one as a Python file
 
 Batches
   createbatch     run a prompt for each row of a file

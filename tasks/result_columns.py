@@ -5,18 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from devices.protocol import storable_text
+from devices.routines.program import RESULT_SCHEMAS
 from tasks.lifecycle import BadInput
 
 MAX_COLUMNS = 50
 MAX_NAME_CHARS = 100
-HELP = "NAME or NAME:TYPE, where TYPE is text (the default), number, date or boolean"
-
-_SCHEMAS = {
-    "text": {"type": "string"},
-    "number": {"type": "number"},
-    "date": {"type": "string", "format": "date"},
-    "boolean": {"type": "boolean"},
-}
+HELP = "NAME or NAME:TYPE, where TYPE is text (the default), number, date, boolean or list"
 
 Columns = list[list[str]]  # pairs of a name and a type, since PostgreSQL does not keep an object's keys in order
 
@@ -39,12 +33,12 @@ def spell(columns: Columns) -> list[str]:
 def schema_for(columns: Columns) -> dict[str, Any] | None:
     if not columns:
         return None
-    properties = {name: dict(_SCHEMAS[kind]) for name, kind in columns}
+    properties = {name: dict(RESULT_SCHEMAS[kind]) for name, kind in columns}
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 def columns_in(schema: Mapping[str, Any] | None) -> Columns:
-    """One for each property of an object. A property that fits no type, such as a list, is text."""
+    """One for each property of an object. A property that fits no type, such as an object, is text."""
     properties = (schema or {}).get("properties", {})
     return [[name, _type_of(part)] for name, part in properties.items()]
 
@@ -55,6 +49,8 @@ def _type_of(schema: object) -> str:
             return "number"
         case {"type": "boolean"}:
             return "boolean"
+        case {"type": "array"}:
+            return "list"
         case {"format": "date"}:
             return "date"
     return "text"
@@ -65,6 +61,6 @@ def _column(text: str) -> list[str]:
     name, kind = " ".join(name.split()), kind.strip().lower()
     if not 0 < len(name) <= MAX_NAME_CHARS or storable_text(name) != name:
         raise BadInput(f"A result needs a name of up to {MAX_NAME_CHARS} characters. Write {HELP}.")
-    if kind not in _SCHEMAS:
+    if kind not in RESULT_SCHEMAS:
         raise BadInput(f"The result {name!r} has the unknown type {kind[:20]!r}. Write {HELP}.")
     return [name, kind]

@@ -7,7 +7,7 @@ plain form (1234.5, 2027-01-31, true), and that is what a task carries.
 from collections.abc import Callable, Iterable
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from devices.routines import dates, figures
 from devices.routines.errors import RoutineError, Unsure
@@ -34,12 +34,24 @@ class BadCell(RoutineError):
         self.place = place
 
 
-def understood(kind: InputType, cells: Iterable[str], may_be_blank: bool = False) -> list[str]:
-    """A column's cells in their plain form. Raises `BadCell` for the first that does not fit or is ambiguous."""
+def notation_of(kind: InputType, cells: Iterable[str]) -> str | None:
+    """A column's decimal mark, or the order of its dates' parts, if its clear cells agree on one."""
+    if kind in ("str", "bool"):
+        return None
+    return (dates.order_used_in if kind == "date" else figures.mark_used_in)(set(map(visible, cells)))
+
+
+def understood(
+    kind: InputType, cells: Iterable[str], may_be_blank: bool = False, notation: str | None = None
+) -> list[str]:
+    """A column's cells in their plain form. Raises `BadCell` for the first that does not fit or is ambiguous.
+
+    For a part of a column, give the `notation_of` the whole.
+    """
     if kind == "str":
         return list(cells)
     column = list(map(visible, cells))
-    read = _reader(kind, set(column))
+    read = _reader(kind, notation or notation_of(kind, column))
     plain = {"": ""} if may_be_blank else {}
     for place, cell in enumerate(column):
         if cell not in plain:
@@ -63,14 +75,12 @@ def truth_of(text: str) -> bool:
     return word in _YES
 
 
-def _reader(kind: InputType, cells: set[str]) -> Callable[[str], str]:
+def _reader(kind: InputType, notation: Any) -> Callable[[str], str]:
     if kind == "bool":
         return lambda cell: str(truth_of(cell)).lower()
     if kind == "date":
-        order = dates.order_used_in(cells)
-        return lambda cell: _day(cell, order)
-    mark = figures.mark_used_in(cells)
-    return lambda cell: _figure(cell, mark, is_whole=kind == "int")
+        return lambda cell: _day(cell, notation)
+    return lambda cell: _figure(cell, notation, is_whole=kind == "int")
 
 
 def _day(cell: str, order: dates.Order | None) -> str:

@@ -38,6 +38,9 @@ def add_plan_arguments(parser: CommandParser) -> None:
         option = "--" + name.replace("_", "-")
         parser.add_argument(option, type=int, metavar="N", default=argparse.SUPPRESS, help=field.verbose_name + default)
     parser.add_argument("--safe-to-repeat", action="store_true", help="retry a row that fails after it started")
+    parser.add_argument(
+        "--note-stops", action="store_true", help="where the routine would wait for a person, note the row and go on"
+    )
     parser.add_argument("--approve", choices=Plan.Approvable.values, default="", help="approve one a row in advance")
     parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
     parser.add_argument("--approve-recipient", default="", metavar="TEMPLATE", help="only to exactly this recipient")
@@ -54,7 +57,7 @@ def add_hidden_rows_argument(parser: CommandParser) -> None:
 
 def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
     """Its pool is left unset if neither --pool nor a routine names one."""
-    for name in ("name", "prompt", "time_zone", *_NUMBERS, "safe_to_repeat", *plans.APPROVAL):
+    for name in ("name", "prompt", "time_zone", *_NUMBERS, "safe_to_repeat", "note_stops", *plans.APPROVAL):
         if name in options:
             setattr(plan, name, options[name])
     if options["pool"]:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from tasks.batches import dates, plans, replaying, retention
+from tasks.batches import dates, inputs, plans, replaying, retention
 from tasks.batches.sheets import Sheet
 from tasks.batches.sheets.table import Line
 from tasks.models import Batch, Plan, Row
@@ -24,8 +24,9 @@ def create_batch(plan: Plan, sheet: Sheet | None, *, draft: bool = False, due_at
     now = timezone.now()
     batch = plans.copy_plan(plan, Batch(on_every_phone=sheet is None, created_at=now, served_at=now))
     sheet, pins = checked_rows(plan, sheet)
+    sheet = plans.without_blank_results(plan, sheet)
     batch.columns, batch.unreadable = sheet.columns, sheet.unreadable()
-    batch.results = replaying.results_of(plan, sheet.columns)
+    batch.results, batch.notations = replaying.results_of(plan), inputs.notations_of(plan, sheet)
     batch.today = dates.day_in(plan.time_zone, due_at or now)
     batch.save(force_insert=True)
     for first in range(0, len(sheet.rows), ROWS_AT_ONCE):

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from devices.models import Device
-from tasks.batches import replaying
-from tasks.batches.template import fill, inputs_of
+from tasks.batches import inputs, replaying
+from tasks.batches.template import values_of
 from tasks.lifecycle import DEFAULT_TTL_S, Actor, JobSpec, changing_device, unattended
 from tasks.models import ActorKind, Attempt, Batch, BatchState, Handoff, Row, RowState, Streak
 from tasks.models.batch import QUEUED, UNDER_WAY, UNSETTLED
@@ -116,13 +116,15 @@ def starter(batch: Batch) -> Actor:
 
 
 def _job_for(batch: Batch, row: Row) -> JobSpec:
+    values = values_of(batch, row)
     return JobSpec(
-        fill(batch.prompt, batch, row),
+        inputs.prompt_for(batch, batch.notations, values),
         row.timeout_s or batch.timeout_s,
         fresh_start=True,
         batch_id=batch.pk,
         routine_version_id=batch.routine_version_id,
-        inputs=inputs_of(batch, row) if batch.routine_version_id else None,
+        inputs=inputs.plain(batch, batch.notations, values) if batch.routine_version_id else None,
+        note_stops=batch.note_stops,
         output_schema=replaying.output_schema(batch),
     )
 

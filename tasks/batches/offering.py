@@ -4,12 +4,15 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
-from devices.routines import Routine, learn, same_steps
+from devices.routines import drafting
+from devices.routines.errors import RoutineError
+from devices.routines.program import Program, read_program
 from tasks import routines
-from tasks.batches import controls, finishing
+from tasks.batches import controls, finishing, inputs, plans
+from tasks.batches.creating import sheet_of
 from tasks.batches.template import inputs_of
 from tasks.lifecycle import SYSTEM, Actor, BadInput, Refusal
-from tasks.models import Batch, BatchState, RowState
+from tasks.models import Batch, BatchState, RoutineVersion, RowState
 
 ALIKE_ROWS = 3
 
@@ -22,7 +25,7 @@ class Example(NamedTuple):
 
 class Offer(NamedTuple):
     examples: tuple[Example, ...]
-    recipe: Routine
+    program: Program
 
 
 def offer_for(batch: Batch) -> Offer | None:
@@ -37,17 +40,23 @@ def offer_for(batch: Batch) -> Offer | None:
 
 
 def accept(actor: Actor, batch: Batch, name: str) -> None:
-    """Save the steps as a routine of the pool, and replay it for each row that starts from now on."""
+    """Save the program as a routine of the pool, and replay it for each row that starts from now on."""
     actor.require_operator(batch.pool_id)
     if (offer := offer_for(batch)) is None:
         raise BadInput("The offer has lapsed: someone has answered it, or no row is left to start.")
-    first = offer.examples[0]
-    draft = routines.draft_from(actor, first.task_id, batch.prompt, inputs=dict(first.inputs))
+    first, *others = offer.examples
+    alongside = {example.task_id: dict(example.inputs) for example in others}
+    draft = routines.draft_from(actor, first.task_id, batch.prompt, inputs=dict(first.inputs), alongside=alongside)
+    # The draft may give an input a type, which the other rows must then fit.
+    replayed, sheet = plans.copy_plan(batch, Batch()), sheet_of(batch)
+    replayed.routine_version = RoutineVersion(source=draft.source)
+    plans.check_rows(replayed, sheet)
+    notations = inputs.notations_of(replayed, sheet)
     draft.read_pictures()
     with controls.changing(actor, batch.pk) as locked:
         if _is_open_to_one(locked):
-            locked.routine_version = routines.keep(actor, name, draft)
-            locked.save(update_fields=["routine_version"])
+            locked.routine_version, locked.notations = routines.keep(actor, name, draft), notations
+            locked.save(update_fields=["routine_version", "notations"])
 
 
 def decline(actor: Actor, batch_id: UUID) -> None:
@@ -67,6 +76,8 @@ def _is_open_to_one(batch: Batch) -> bool:
 def _compare(prompt: str, examples: tuple[Example, ...]) -> Offer | None:
     try:
         recordings = [routines.recording_of(SYSTEM, example.task_id, dict(example.inputs)) for example in examples]
-    except Refusal:  # retention has deleted one
+        if not drafting.took_same_steps(recordings, prompt):
+            return None
+        return Offer(examples, read_program(drafting.draft(recordings, prompt).source))
+    except (Refusal, RoutineError):  # retention has deleted one, or no program can be drafted
         return None
-    return Offer(examples, learn(recordings[0], prompt)) if same_steps(recordings, prompt) else None

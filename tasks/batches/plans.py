@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import TypeVar
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from django.utils import timezone
 from devices.models import Device, pools_operated_by
 from devices.protocol import storable_text
 from devices.routines.template import column_key
-from tasks.batches import dates, replaying
+from tasks.batches import dates, inputs, replaying, results
 from tasks.batches.quoting import quoted
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
@@ -36,7 +37,10 @@ def copy_plan(source: Plan, target: AnyPlan) -> AnyPlan:
 
 def needed_columns(plan: Plan) -> list[str]:
     texts = (plan.prompt, plan.approve_recipient, plan.approve_message)
-    return list(dict.fromkeys(column for text in texts for column in Template(text).names))
+    prompt, *approved = (Template(text).names for text in texts)
+    optional = inputs.optional_columns(plan)
+    needed = [column for column in prompt if column not in optional]
+    return list(dict.fromkeys(column for names in (needed, *approved) for column in names))
 
 
 def approved_message(plan: Plan) -> str:
@@ -72,7 +76,8 @@ def _check_results(plan: Plan) -> None:
 
 
 def _result_keys(plan: Plan) -> set[str]:
-    return {column_key(name) for name, _ in plan.results}
+    """Those whose names must be free. Nobody chose a routine's to suit the sheet, so the export renames them."""
+    return set() if plan.routine_version else {column_key(name) for name, _ in plan.results}
 
 
 def _check_approval(plan: Plan) -> None:
@@ -101,31 +106,64 @@ def check_rows(plan: Plan, sheet: Sheet) -> None:
     require_columns(sheet.columns, needed, "The sheet")
     if both := _result_keys(plan).intersection(map(column_key, sheet.columns)):
         raise BadInput(f"{quoted(min(both))} is both a column of the sheet and a result. Rename or delete one.")
-    _refuse(_faults([Template(plan.prompt), Template(plan.approve_message)], needed, sheet))
+    templates = [Template(plan.prompt), Template(plan.approve_message)]
+    _refuse(chain(_faults(templates, needed, sheet), inputs.faults(plan, sheet)))
 
 
 def without_old_results(plan: Plan, sheet: Sheet) -> Sheet:
     """An export that is run again gets its result columns anew."""
-    filled = {column_key(name) for name, _ in replaying.results_of(plan, [])}
-    return sheet.without(filled - set(needed_columns(plan))) if sheet.was_exported else sheet
+    if not sheet.was_exported:
+        return sheet
+    keys, marked = set(map(column_key, sheet.columns)), _marked_results(plan)
+    # Beside a marked result, the column of the plain name is the sheet's own.
+    return sheet.without({*marked.values(), *(key for key in _to_be_filled(plan) if marked[key] not in keys)})
 
 
-def prompts(plan: Plan, sheet: Sheet, at: datetime | None = None) -> Iterator[str]:
-    """As they would be in a batch made at that moment, or now."""
-    template, keys = Template(plan.prompt), [column_key(name) for name in sheet.columns]
+def _marked_results(plan: Plan) -> dict[str, str]:
+    return {column_key(name): column_key(name + results.CLASH_MARK) for name, _ in replaying.results_of(plan)}
+
+
+def without_blank_results(plan: Plan, sheet: Sheet) -> Sheet:
+    """An empty column that is named as a result was left for it."""
+    wanted = _to_be_filled(plan)
+    places = {key: place for place, name in enumerate(sheet.columns) if (key := column_key(name)) in wanted}
+    return sheet.without({key for key, place in places.items() if not any(cells[place] for _, cells in sheet.rows)})
+
+
+def _to_be_filled(plan: Plan) -> set[str]:
+    named = {*needed_columns(plan), *inputs.optional_columns(plan), DEVICE_COLUMN}
+    return {column_key(name) for name, _ in replaying.results_of(plan)} - named
+
+
+def prompts(plan: Plan, sheet: Sheet) -> Iterator[str]:
+    """Of a checked sheet, as they would be in a batch made now."""
+    notations = inputs.notations_of(plan, sheet)
+    return (inputs.prompt_for(plan, notations, values) for values in _values(plan, sheet, None))
+
+
+def as_written(plan: Plan, sheet: Sheet, at: datetime | None) -> Iterator[str]:
+    """The prompts of a batch made at that moment or now, with each cell as it stands."""
+    template = Template(plan.prompt)
+    return (template.fill(dict.fromkeys(template.names, "") | values) for values in _values(plan, sheet, at))
+
+
+def _values(plan: Plan, sheet: Sheet, at: datetime | None) -> Iterator[dict[str, str]]:
+    keys = [column_key(name) for name in sheet.columns]
     days = dates.around(dates.day_in(plan.time_zone, at or timezone.now()))
-    return (template.fill(days | dict(zip(keys, cells, strict=True))) for _, cells in sheet.rows)
+    return (days | dict(zip(keys, cells, strict=True)) for _, cells in sheet.rows)
 
 
 def _faults(templates: list[Template], needed: list[str], sheet: Sheet) -> Iterator[str]:
     places = {column_key(name): place for place, name in enumerate(sheet.columns)}
     days = dates.around(timezone.localdate())  # only their length matters
+    optional = [key for key in templates[0].names if key not in needed]
     for number, cells in sheet.rows:
         used = {key: cells[places[key]] if key in places else days[key] for key in needed}
         for key, cell in used.items():
             if not cell or isinstance(cell, Unreadable):
                 fault = cell.reason if isinstance(cell, Unreadable) else "is empty"
                 yield f"Row {number}: {quoted(sheet.columns[places[key]])} {fault}."
+        used |= {key: cells[places[key]] if key in places else "" for key in optional}
         if any(template.length(used) > MAX_PROMPT_CHARS for template in templates):
             yield f"Row {number}: its prompt is longer than {MAX_PROMPT_CHARS:,} characters."
 

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from devices.routines.template import column_key
 from tasks import result_columns
 from tasks.batches.quoting import quoted
-from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.wording import message_in
 from tasks.lifecycle import BadInput, routine_is_elsewhere, routine_is_retired
 from tasks.models import Batch, Plan, RoutineVersion
@@ -26,32 +24,34 @@ def move_to_latest(plan: Plan) -> None:
 def check_routine(plan: Plan) -> None:
     if (version := plan.routine_version) is None:
         return
-    routine, recipe = version.routine, version.recipe
+    routine = version.routine
     if routine.retired_at:
         raise routine_is_retired(routine.name)
     if routine.pool_id != plan.pool_id:
         raise routine_is_elsewhere(routine.name, routine.pool.name)
-    if recipe.end.untraced:  # a model words the result, and can give it any shape
+    if _leaves_its_result_open(version):
         return
-    found = {*recipe.results, *(name for name, _ in result_columns.columns_in(version.output_schema))}
+    found = [name for name, _ in result_columns.columns_in(version.output_schema)]
     if missing := [name for name, _ in plan.results if name not in found]:
-        instead = ", ".join(map(quoted, sorted(found))) or "nothing"
+        instead = ", ".join(map(quoted, found)) or "nothing"
         raise BadInput(f"The routine does not bring back {quoted(missing[0])}. It brings back {instead}.")
 
 
-def results_of(plan: Plan, columns: list[str]) -> result_columns.Columns:
-    """Its own, or else its routine's, less those whose names the export has for other columns."""
+def results_of(plan: Plan) -> result_columns.Columns:
+    """Its own, or else its routine's."""
     if plan.results or plan.routine_version is None:
         return list(plan.results)
-    taken = {*RESULT_COLUMNS, *map(column_key, columns)}
-    offered = result_columns.columns_in(plan.routine_version.output_schema)
-    return [column for column in offered if column_key(column[0]) not in taken]
+    return result_columns.columns_in(plan.routine_version.output_schema)
 
 
 def output_schema(batch: Batch) -> dict[str, Any] | None:
-    """The routine's own, which may ask for more than columns can say, unless the batch wants other columns."""
-    if batch.routine_version_id is not None:
-        stored = RoutineVersion.objects.values_list("output_schema", flat=True).get(pk=batch.routine_version_id)
-        if all(column in result_columns.columns_in(stored) for column in batch.results):
-            return dict(stored) if stored else None
-    return result_columns.schema_for(batch.results)
+    """A program returns what it declares, whichever of it the batch shows."""
+    version = batch.routine_version
+    if version is None or _leaves_its_result_open(version):
+        return result_columns.schema_for(batch.results)
+    return dict(version.output_schema) if version.output_schema else None
+
+
+def _leaves_its_result_open(version: RoutineVersion) -> bool:
+    """Whether a model or a person words the whole result, and so can give it any shape."""
+    return version.output_schema is None and " return decide(" in version.source

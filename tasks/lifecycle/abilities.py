@@ -16,19 +16,19 @@ _WITHOUT = {
 }
 
 
-def needed(driven: bool, routine_version_id: int | None) -> Iterator[str]:
+def needed(driven: bool, runs_a_program: bool) -> Iterator[str]:
     if driven:
         yield "can_be_driven"
-    if routine_version_id is not None:
+    if runs_a_program:
         yield "can_replay"
 
 
-def why_unable(device: Device, driven: bool, routine_version_id: int | None) -> str | None:
-    return next((_WITHOUT[name] for name in needed(driven, routine_version_id) if not getattr(device, name)), None)
+def why_unable(device: Device, driven: bool, runs_a_program: bool) -> str | None:
+    return next((_WITHOUT[name] for name in needed(driven, runs_a_program) if not getattr(device, name)), None)
 
 
 def note(change: Change, hello: protocol.Hello) -> None:
     device, task = change.device, change.task
     device.can_be_driven, device.can_replay = hello.can_be_driven, hello.can_replay
-    if task and (why := why_unable(device, task.job.driven, task.job.routine_version_id)):
+    if task and (why := why_unable(device, task.job.driven, task.job.runs_a_program)):
         endings.complete(change, Terminal.AGENT_ERROR, why, by=SYSTEM)

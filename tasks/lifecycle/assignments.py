@@ -4,7 +4,7 @@ from devices import protocol
 from devices.models import Device
 from tasks import sealing
 from tasks.lifecycle.sql import queries
-from tasks.models import Continuation, PoolNote, Status, Task
+from tasks.models import Continuation, Job, PoolNote, Status, Task
 from tasks.models.note import MAX_NOTES
 
 
@@ -53,12 +53,19 @@ def _to_begin_with(device: Device, task: Task, has_notes: bool) -> dict[str, obj
     """These can be large, so only the offer has them."""
     notes = PoolNote.objects.filter(pool=device.pool_id).values("app", "text")[:MAX_NOTES] if has_notes else ()
     return {
-        "routine": task.job.routine_version.definition if task.job.routine_version else None,
+        "routine": _routine(task.job),
         "inputs": task.job.inputs or {},
         "output_schema": task.job.output_schema,
         "notes": list(notes),
         "sealed_names": device.sealed_names,
     }
+
+
+def _routine(job: Job) -> dict[str, object] | None:
+    source = job.routine_version.source if job.routine_version else job.rehearsal
+    if source is None:
+        return None
+    return {"source": source, "rehearse": job.rehearsal is not None, "note_stops": job.note_stops}
 
 
 def _continues(task: Task, answer: Continuation | None) -> dict[str, object] | None:

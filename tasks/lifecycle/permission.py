@@ -39,7 +39,8 @@ def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves
     if approves and handoff.stopped and setting != Pool.CallersApprove.EVERYTHING:
         if handoff.stopped["kind"] in MONEY:
             raise _needs_a_person(handoff, setting, "approve a step that may move money")
-        if handoff.task.job.driven and handoff.task.job.user_id == actor.user_id:
+        job = handoff.task.job
+        if (job.driven or job.rehearsal is not None) and job.user_id == actor.user_id:
             raise _needs_a_person(handoff, setting, "approve a step of a task that you drive")
 
 

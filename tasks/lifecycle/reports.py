@@ -121,9 +121,6 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
             if outcome == JobOutcome.DONE:
                 results.insist_on_a_check(task, report)
             endings.complete(change, Terminal.OK, report.summary, outcome=outcome, accounted_for=accounted_for)
-            if report.record is not None:
-                screenshots.count(task, protocol.json_bytes(report.record))
-                change.add(FinalScreen(task_id=task.pk, record=report.record))
         case protocol.Failed():
             task.data = report.data
             task.job.own_fault = report.own_fault
@@ -153,6 +150,9 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
             deeds.note_question(task.job, handoff)
             task.job.summary = handoff.headline
             answer_if_stored(change, handoff, report.login)
+    if report.record is not None:
+        screenshots.count(task, protocol.json_bytes(report.record))
+        change.add(FinalScreen(task_id=task.pk, record=report.record))
 
 
 def _outcome_of(task: Task, report: protocol.Succeeded) -> JobOutcome:

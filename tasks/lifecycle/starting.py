@@ -21,6 +21,7 @@ MAX_PROMPT_CHARS = 20_000
 MAX_RUN_S = 900
 MAX_QUEUE_WAIT_S = 300
 MAX_STEPS = 200
+MAX_PROGRAM_STEPS = 2000  # each swipe through a long list is a step
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,24 @@ class JobSpec:
     prompt: str
     per_call_timeout_s: float = 300
     queue_wait_timeout_s: float = 60
-    max_steps: int = MAX_STEPS
+    max_steps: int | None = None  # by default, as many as such a job may have
     fresh_start: bool = False
     batch_id: UUID | None = None
     driven: bool = False
     routine_version_id: int | None = None
+    rehearsal: str | None = None
+    note_stops: bool = False
     inputs: dict[str, str] | None = None
     output_schema: dict[str, Any] | None = None
 
     @property
+    def runs_a_program(self) -> bool:
+        return self.routine_version_id is not None or self.rehearsal is not None
+
+    @property
     def abilities(self) -> dict[str, bool]:
         """A filter for the devices that can do it."""
-        return dict.fromkeys(abilities.needed(self.driven, self.routine_version_id), True)
+        return dict.fromkeys(abilities.needed(self.driven, self.runs_a_program), True)
 
 
 # Which live task a start may stop: any, none, the one with this id, or (None) only the same user's own.
@@ -121,7 +128,7 @@ def start_within(change: Change, spec: JobSpec, session: Session, displace: Disp
     change.actor.require_operator(device.pool_id)
     if spec.routine_version_id is not None:
         _check_routine(Routine.objects.get(versions=spec.routine_version_id), device)
-    if device.online and (why := abilities.why_unable(device, spec.driven, spec.routine_version_id)):
+    if device.online and (why := abilities.why_unable(device, spec.driven, spec.runs_a_program)):
         raise BadInput(why)
     if live := change.task:
         if not _may_displace(change.actor, live, displace):
@@ -163,6 +170,7 @@ def add_job(change: Change, spec: JobSpec, session: Session) -> Task:
         created_at=change.now,
         **vars(spec),
     )
+    job.max_steps = spec.max_steps or (MAX_PROGRAM_STEPS if spec.runs_a_program else MAX_STEPS)
     return add_task(change, change.add(job), session.expires_at)
 
 

@@ -1,5 +1,6 @@
 """How the tools read their arguments."""
 
+import json
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -24,11 +25,16 @@ def _no_boolean(value: Any) -> Any:
     return value
 
 
+def _spelt(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, bool) else value
+
+
 Number = BeforeValidator(_no_boolean)
 Seconds = Annotated[float, Field(ge=0), Number]
 Prompt = Annotated[str, Field(max_length=MAX_PROMPT_CHARS), AfterValidator(_readable)]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_readable)]
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(_readable)]
+Inputs = dict[Name, Annotated[str, Field(coerce_numbers_to_str=True), BeforeValidator(_spelt)]]
 
 
 class Arguments(BaseModel):

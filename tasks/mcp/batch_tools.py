@@ -45,7 +45,9 @@ class Start(Arguments):
     pool: Name | None = None
     """Leave it out for the routine's pool, or your only one."""
     results: Annotated[list[str], Field(fail_fast=True)] = []
-    """What each row brings back in result.data: "NAME" or "NAME:TYPE", with text, number, date or boolean."""
+    """What each row brings back in result.data: "NAME" or "NAME:TYPE", with text, number, date, boolean or list."""
+    note_stops: bool = False
+    """Where the routine stops and would wait for a person, end that row as needs_attention, and go on."""
     max_tokens: Annotated[int | None, Number] = None
     """The batch pauses once its rows have used this many."""
     time_zone: str = "UTC"
@@ -97,7 +99,9 @@ def batch_start(actor: Actor, arguments: Start) -> BatchView:
 
 
 def _canonical(arguments: Start) -> bytes:
-    return json.dumps(arguments.model_dump(), sort_keys=True).encode()
+    """An option that is off is left out, so that a key which an earlier version stored still fits its call."""
+    given = arguments.model_dump(exclude=set() if arguments.note_stops else {"note_stops"})
+    return json.dumps(given, sort_keys=True).encode()
 
 
 def _first_with_key(actor: Actor, key: str | None, digest: str) -> Batch | None:
@@ -117,6 +121,7 @@ def _plan(actor: Actor, arguments: Start) -> Batch:
         prompt=arguments.prompt or "",
         author_id=actor.user_id,
         results=result_columns.parse(arguments.results),
+        note_stops=arguments.note_stops,
         max_tokens=arguments.max_tokens,
         time_zone=arguments.time_zone,
     )
@@ -125,13 +130,13 @@ def _plan(actor: Actor, arguments: Start) -> Batch:
         version = routines.find(actor, arguments.routine, pool.pk if pool else None)
         replaying.use_routine(plan, version)
         pool = version.routine.pool
-    plan.pool = pool or _only_pool(actor)
+    plan.pool = pool or only_pool(actor)
     actor.require_operator(plan.pool_id)
     plans.check_plan(plan)
     return plan
 
 
-def _only_pool(actor: Actor) -> Pool:
+def only_pool(actor: Actor) -> Pool:
     pools = list(Pool.objects.filter(actor.reach("pk")).order_by("name")[:20])
     if len(pools) != 1:
         raise BadInput(f"Give pool. Yours are: {', '.join(pool.name for pool in pools) or 'none'}.")

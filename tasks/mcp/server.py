@@ -28,7 +28,7 @@ Handrail runs tasks on Android phones. Start one with phone_run_task, then call 
 completed, and follow next_action in each reply. With drive: true you plan each step yourself, through \
 phone_task_act, and the phone needs no model. When a task ends with needs_user_control, a person must \
 answer: never approve, log in or solve a CAPTCHA on their behalf. To repeat a job with other inputs and no model, \
-save it with routine_save."""
+write a routine: begin with routine_manual."""
 
 RECHECK_ACCESS_AFTER_S = 1
 # A host that shows its model only `structuredContent`, if a reply has it. It cannot be left out for everyone:

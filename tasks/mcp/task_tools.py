@@ -11,7 +11,7 @@ from devices.models import Pool
 from devices.protocol import MAX_FIELDS
 from tasks import lifecycle, routines
 from tasks.lifecycle import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, MAX_TEXT_CHARS, Actor, Answer, JobSpec, in_thread
-from tasks.mcp.arguments import WAIT_S, AnyDevice, Name, Number, OneTask, Prompt, Seconds, Text
+from tasks.mcp.arguments import WAIT_S, AnyDevice, Inputs, Name, Number, OneTask, Prompt, Seconds, Text
 from tasks.mcp.device_tools import given_or_default
 from tasks.mcp.elicitation import Offers
 from tasks.mcp.reading_tools import Monitor, monitor, show
@@ -27,8 +27,8 @@ class RunTask(AnyDevice):
     """The whole job in plain words, with the app and every detail needed. Never a password or card number."""
     routine: Name | None = None
     """In place of prompt: the name of a routine to replay, from routine_list."""
-    inputs: dict[Name, Annotated[str, Field(coerce_numbers_to_str=True)]] | None = None
-    """A value for each of the routine's inputs."""
+    inputs: Inputs | None = None
+    """A value for each of the routine's inputs. Write a sum as 1234.50, and a date as 2027-01-31."""
     session_id: str | None = None
     """Run in this session, on its phone. Leave it out to open a new one."""
     pool: Name | None = None
@@ -39,7 +39,8 @@ class RunTask(AnyDevice):
     """Seconds of running time allowed. Time pending or paused is not counted."""
     queue_wait_timeout_s: Annotated[float, Field(ge=1, le=MAX_QUEUE_WAIT_S), Number] = JobSpec.queue_wait_timeout_s
     """Seconds to wait for the phone to start it."""
-    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] = JobSpec.max_steps
+    max_steps: Annotated[int, Field(ge=1, le=MAX_STEPS), Number] | None = None
+    """Left out, it is 200, or 2,000 for a routine."""
     drive: bool = False
     """Plan each step yourself, through phone_task_act. A phone that has no model of its own needs this."""
     timeout_s: Seconds = WAIT_S

@@ -9,7 +9,7 @@ from tasks.models.lesson import Lesson
 from tasks.models.login import LoginTry, StoredLogin
 from tasks.models.note import PoolNote
 from tasks.models.request import PhoneRequest
-from tasks.models.routine import Routine, RoutinePicture, RoutineVersion
+from tasks.models.routine import KeptRun, Routine, RoutinePicture, RoutineVersion
 from tasks.models.schedule import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
 from tasks.models.submission import Submission
 from tasks.models.task import FinalScreen, Session, Status, Step, StopReason, Task, Terminal, Turn
@@ -31,6 +31,7 @@ __all__ = [
     "Installation",
     "Job",
     "JobOutcome",
+    "KeptRun",
     "Lease",
     "Lesson",
     "LoginTry",

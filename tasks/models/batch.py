@@ -62,6 +62,12 @@ class Plan(models.Model):
     )
     max_retries = models.IntegerField("retries, if safe to repeat", default=2, validators=_between(1, 10))
 
+    note_stops = models.BooleanField(
+        "note a stopped row and go on",
+        default=False,
+        help_text="Where a routine stops and would wait for a person, the row needs attention, and its phone is free.",
+    )
+
     approve = models.CharField("approve in advance", max_length=8, choices=Approvable, blank=True)
     approve_app = models.CharField(
         "in the app", max_length=MAX_NAME_CHARS, blank=True, help_text="Its package name, such as com.whatsapp."
@@ -140,6 +146,7 @@ class Batch(Plan, Cost):
     row_count = models.IntegerField("rows", default=0, editable=False)
     on_every_phone = models.BooleanField(default=False, editable=False)
     unreadable = models.JSONField(default=list, editable=False, help_text="See `Sheet.unreadable`.")
+    notations = models.JSONField(default=dict, editable=False, help_text="How each typed input's column is written.")
     today = models.DateField(default=date.today, editable=False, help_text="What {today} stands for.")
     idempotency_key = models.CharField(max_length=MAX_NAME_CHARS, null=True, editable=False)
     digest = models.CharField(max_length=64, default="", editable=False, help_text="Of the call that had that key.")

@@ -81,6 +81,8 @@ class Job(models.Model):
     routine_version = models.ForeignKey(
         RoutineVersion, models.DO_NOTHING, null=True, related_name="jobs", db_index=False, db_constraint=False
     )
+    rehearsal = models.TextField(null=True, help_text="A program that is not saved, to run up to its first commit.")
+    note_stops = models.BooleanField(default=False, help_text="Where its routine would wait for a person, it fails.")
     inputs = JsonText(null=True, help_text="The routine's.")
     output_schema = JsonText(null=True)
 
@@ -97,7 +99,7 @@ class Job(models.Model):
     tokens = models.BigIntegerField(default=0)
     model_calls = models.BigIntegerField(default=0)
     replayed_steps = models.IntegerField(default=0)
-    fell_back_at = models.JSONField(default=list, help_text="The routine's steps that a model or person took over.")
+    fell_back_at = models.JSONField(default=list, help_text="The lines at which its routine stopped.")
 
     outcome = models.CharField(max_length=32, choices=JobOutcome, null=True)
     own_fault = models.BooleanField(default=False, help_text="It failed for its inputs or program, not for its phone.")
@@ -126,6 +128,10 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.prompt[:80]
+
+    @property
+    def runs_a_program(self) -> bool:
+        return self.routine_version_id is not None or self.rehearsal is not None
 
     @property
     def usage(self) -> Usage:

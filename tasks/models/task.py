@@ -172,7 +172,7 @@ class Step(models.Model):
 
 
 class FinalScreen(models.Model):
-    """The record of how a job ended well. It is apart from the task, whose row every change and list reads."""
+    """The record of the screen on which a task ended. It is apart from the task, whose row every change reads."""
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="final_screen")
     record = JsonText()

@@ -4,6 +4,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from tasks import result_columns
 from tasks.models import RoutineVersion
 
 
@@ -14,8 +15,10 @@ class RoutineView(TypedDict):
     version: int
     prompt: str
     inputs: list[str]
+    input_types: dict[str, str]
     results: list[str]
     output_schema: Any
+    commits: list[str]  # their kinds
     needs_model: bool
 
 
@@ -29,25 +32,27 @@ class WithSteps(RoutineView):
 
 
 def in_short(version: RoutineVersion) -> RoutineView:
-    routine, recipe = version.routine, version.recipe
+    routine, program = version.routine, version.program
     return {
         "routine_id": str(routine.pk),
         "name": routine.name,
         "pool": routine.pool.name,
         "version": version.number,
-        "prompt": recipe.prompt,
-        "inputs": recipe.inputs,
-        "results": recipe.results,
+        "prompt": program.prompt,
+        "inputs": version.inputs,
+        "input_types": {each.name: each.type + (", optional" if each.is_optional else "") for each in program.inputs},
+        "results": [name for name, _ in result_columns.columns_in(version.output_schema)],
         "output_schema": version.output_schema,
-        "needs_model": bool(recipe.end.untraced) or any(step.decided for step in recipe.steps),
+        "commits": [commit.kind for commit in program.commits],
+        "needs_model": bool(program.decisions),
     }
 
 
 def with_steps(version: RoutineVersion) -> WithSteps:
-    recipe = version.recipe
-    whys = [step.untraced or ("A person marked it." if step.for_model else "") for step in recipe.steps]
-    lines = zip([*(step.words for step in recipe.steps), recipe.end.words], [*whys, recipe.end.untraced], strict=True)
-    return {
-        **in_short(version),
-        "steps": [{"step": words, "left_to_the_model": why or None} for words, why in lines],
-    }
+    """The steps are the lines of its functions."""
+    steps: list[RoutineStep] = [
+        {"step": line.strip(), "left_to_the_model": "It calls decide." if number in version.program.decisions else None}
+        for number, line in enumerate(version.source.split("\n"), 1)
+        if line[:1].isspace() and line.strip()
+    ]
+    return {**in_short(version), "steps": steps}

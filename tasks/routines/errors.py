@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from devices.routines import RoutineError
+from devices.routines.errors import RoutineError
 from tasks.lifecycle import BadInput, Code, Refusal
 
 

@@ -2,81 +2,95 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
-from devices import routines as formats
 from devices.models import Pool
 from tasks import lifecycle
-from tasks.lifecycle import Actor, BadInput, screenshots
+from tasks.lifecycle import Actor, BadInput
 from tasks.models import Routine, RoutinePicture, RoutineVersion
 from tasks.models.routine import MAX_ROUTINE_NAME_CHARS
-from tasks.routines.errors import as_refusals, no_such_routine
-from tasks.routines.running import tidy_name
-
-Screenshot = tuple[UUID, int]  # a task, and the number of its step
-
-
-@dataclass
-class Draft:
-    """A version that is not stored yet."""
-
-    pool_id: int
-    recipe: formats.Routine
-    output_schema: dict[str, Any] | None
-    origin: str
-    task_id: UUID | None = None
-    screenshots: list[Screenshot | None] = field(default_factory=list)  # for each step
-    jpegs: dict[Screenshot, bytes] = field(default_factory=dict)
-
-    def read_pictures(self) -> None:
-        """Storage may be slow, so this is apart, and makes no query. The budget may have dropped some."""
-        self.jpegs = {each: jpeg for each in set(self.screenshots) if each and (jpeg := screenshots.read(*each))}
-
-    def is_stored_as(self, version: RoutineVersion) -> bool:
-        stored = version.recipe, version.output_schema, version.task_id
-        return (self.recipe, self.output_schema, self.task_id) == stored
+from tasks.routines import runs
+from tasks.routines.drafts import Draft, draft_from, losses
+from tasks.routines.errors import no_such_routine
+from tasks.routines.running import named, tidy_name
 
 
-def keep(actor: Actor, name: str, draft: Draft, new_version: bool = False) -> RoutineVersion:
-    """As a new routine, or with `new_version` as the next version of one that has the name. Safe to repeat."""
-    name = _checked(name)
-    lifecycle.check_schema(draft.output_schema)
-    with _changing_pool(actor, draft.pool_id):
-        routine = _named(draft.pool_id, name)
-        if routine and draft.is_stored_as(latest := routine.latest):
-            return latest
-        if routine and not new_version:
-            raise BadInput(f"{_taken(routine)} Choose another name, or ask for a new version of it.")
-        return _add_version(actor, routine or Routine.objects.create(pool_id=draft.pool_id, name=name), draft)
-
-
-def keep_as_next(
-    actor: Actor, version: RoutineVersion, draft: Draft, picture_ids: list[int] | None = None
+def keep(
+    actor: Actor,
+    name: str,
+    draft: Draft,
+    new_version: bool = False,
+    *,
+    after: int | None = None,
+    despite_losses: bool = False,
 ) -> RoutineVersion:
-    """Follow the latest version with one that was made from it. Safe to repeat."""
+    """Store a new routine, or with `new_version` the next version of one that has the name. Safe to repeat.
+
+    `after` is the number of the version that the author saw. A program that was drafted from a job has had no reader,
+    so it may lose all of the live version's commits or results only `despite_losses`.
+    """
+    name, after = _checked(name), after or draft.follows
+    lifecycle.check_schema(draft.output_schema)
+    replaced = named(draft.pool_id, name)
+    its_runs = runs.recent_runs(replaced.latest) if replaced and new_version else []
+    with _changing_pool(actor, draft.pool_id):
+        if (routine := named(draft.pool_id, name)) is None:
+            if after is not None:
+                raise BadInput(f"The routine {name!r} has been renamed or retired meanwhile. Look at its page first.")
+            return _add_version(actor, Routine.objects.create(pool_id=draft.pool_id, name=name), draft)
+        if draft.is_stored_as(live := routine.latest):
+            return live
+        if not new_version:
+            raise BadInput(f"{_taken(routine)} Choose another name, or ask for a new version of it.")
+        _insist_on(live, after)
+        if draft.task_id and not despite_losses and (lost := losses(live, draft.program)):
+            raise BadInput(
+                f"That job's draft was not saved. {' '.join(lost)} If that is meant, read the draft first: on the "
+                "job's page under Save as routine, or with routine_save's dry_run, whose source you can then save."
+            )
+        runs.keep_runs(routine, its_runs if routine == replaced else [])
+        return _add_version(actor, routine, draft)
+
+
+def save(
+    actor: Actor,
+    task_id: UUID | str,
+    name: str,
+    prompt: str,
+    *,
+    new_version: bool = False,
+    after: int | None = None,
+    despite_losses: bool = False,
+    **teaching: Any,
+) -> RoutineVersion:
+    """Draft a program from a job, and keep it in the job's pool. `teaching` is for `draft_from`."""
+    draft = draft_from(actor, task_id, prompt, name=name if new_version else "", **teaching)
+    draft.read_pictures()
+    return keep(actor, name, draft, new_version, after=after, despite_losses=despite_losses)
+
+
+def go_back(actor: Actor, version: RoutineVersion, after: int | None = None) -> RoutineVersion:
+    """Make an earlier version's program the live one again, as a new version. Safe to repeat."""
+    its_runs = runs.recent_runs(version.routine.latest)
     with _changing(actor, version.routine) as routine:
         if routine.retired_at is not None:
             raise lifecycle.routine_is_retired(routine.name)
-        latest = routine.latest
-        if draft.is_stored_as(latest):
-            return latest
-        if latest != version:
-            raise BadInput(f"{latest.author} has made version {latest.number} meanwhile. Look at that one first.")
-        return _add_version(actor, routine, draft, picture_ids)
-
-
-def mark_step(actor: Actor, version: RoutineVersion, number: int, for_model: bool) -> RoutineVersion:
-    """Leave a step to the model, or have it replayed again."""
-    with as_refusals():
-        recipe = version.recipe.marked(number, for_model)
-    origin = f"Step {number} {'left to the model' if for_model else 'replayed again'}"
-    draft = Draft(version.routine.pool_id, recipe, version.output_schema, origin, version.task_id)
-    return keep_as_next(actor, version, draft, version.picture_ids)
+        if (live := routine.latest).source == version.source:
+            return live
+        _insist_on(live, after)
+        runs.keep_runs(routine, its_runs)
+        return routine.versions.create(
+            number=live.number + 1,
+            author=actor.name,
+            origin=f"Went back to version {version.number}",
+            source=version.source,
+            output_schema=version.output_schema,
+            example_ids=version.example_ids,
+        )
 
 
 def rename(actor: Actor, routine: Routine, name: str, was: str | None = None) -> None:
@@ -85,7 +99,7 @@ def rename(actor: Actor, routine: Routine, name: str, was: str | None = None) ->
     with _changing(actor, routine):
         if was is not None and routine.name not in (was, name):
             raise BadInput(f"Someone has renamed it to {routine.name!r} meanwhile. Reload the page.")
-        if routine.retired_at is None and (other := _named(routine.pool_id, name)) and other != routine:
+        if routine.retired_at is None and (other := named(routine.pool_id, name)) and other != routine:
             raise BadInput(f"{_taken(other)} Choose another name.")
         routine.name = name
         routine.save(update_fields=["name"])
@@ -100,7 +114,7 @@ def retire(actor: Actor, routine: Routine) -> None:
 
 def restore(actor: Actor, routine: Routine) -> None:
     with _changing(actor, routine):
-        if (other := _named(routine.pool_id, routine.name)) and other != routine:
+        if (other := named(routine.pool_id, routine.name)) and other != routine:
             raise BadInput(f"{_taken(other)} Rename one of the two first.")
         routine.retired_at = None
         routine.save(update_fields=["retired_at"])
@@ -122,17 +136,29 @@ def _changing(actor: Actor, routine: Routine) -> Iterator[Routine]:
         yield routine
 
 
-def _add_version(actor: Actor, routine: Routine, draft: Draft, picture_ids: list[int] | None = None) -> RoutineVersion:
-    stored = {each: RoutinePicture.objects.create(routine=routine, jpeg=jpeg).pk for each, jpeg in draft.jpegs.items()}
-    return routine.versions.create(
+def _insist_on(live: RoutineVersion, seen: int | None) -> None:
+    if seen not in (None, live.number):
+        raise BadInput(f"{live.author} has made version {live.number} meanwhile. Look at that one first.")
+
+
+def _add_version(actor: Actor, routine: Routine, draft: Draft) -> RoutineVersion:
+    version = routine.versions.create(
         number=routine.versions.count() + 1,
         author=actor.name,
         origin=draft.origin,
         task_id=draft.task_id,
-        definition=draft.recipe.model_dump(mode="json", exclude_defaults=True),
+        source=draft.source,
         output_schema=draft.output_schema,
-        picture_ids=picture_ids or [each and stored.get(each) for each in draft.screenshots],
     )
+    stored = {at: RoutinePicture.objects.create(routine=routine, jpeg=jpeg).pk for at, jpeg in draft.jpegs.items()}
+    for example in draft.examples:
+        if example.job_id == draft.task_id:
+            example.picture_ids = [at and stored.get(at) for at in draft.screenshots]
+        example.version_id = example.version_id or version.pk
+        example.save()  # an earlier one's inputs may have gained a type
+    version.example_ids = [example.pk for example in draft.examples]
+    version.save(update_fields=["example_ids"])
+    return version
 
 
 def _checked(name: str) -> str:
@@ -140,10 +166,6 @@ def _checked(name: str) -> str:
     if not 0 < len(name) <= MAX_ROUTINE_NAME_CHARS:
         raise BadInput(f"A routine needs a name, of up to {MAX_ROUTINE_NAME_CHARS} characters.")
     return name
-
-
-def _named(pool_id: int, name: str) -> Routine | None:
-    return Routine.objects.filter(pool=pool_id, name__iexact=name, retired_at=None).first()
 
 
 def _taken(routine: Routine) -> str:

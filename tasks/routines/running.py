@@ -6,6 +6,8 @@ from typing import Any
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from devices.protocol import storable_text
+from devices.routines.inputs import BadCell, understood
+from devices.routines.program import Program, checked_program
 from devices.routines.template import Template
 from tasks import lifecycle
 from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, JobSpec
@@ -26,14 +28,24 @@ def tidy_name(name: str) -> str:
     return " ".join(storable_text(name).split())
 
 
+def tidy_source(source: str) -> str:
+    """A browser's form and Notepad end their lines in their own way."""
+    return source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def named(pool_id: int, name: str) -> Routine | None:
+    """The pool's routine that is in use under this name."""
+    return Routine.objects.filter(pool=pool_id, name__iexact=tidy_name(name), retired_at=None).first()
+
+
 def find(actor: Actor, name: str, pool_id: int | None = None) -> RoutineVersion:
     """The latest version of the routine of that name, in the pool where it is to run if that is known."""
-    named = list(within_reach(actor).filter(name__iexact=tidy_name(name)).select_related("pool"))
-    if not named:
+    namesakes = list(within_reach(actor).filter(name__iexact=tidy_name(name)).select_related("pool"))
+    if not namesakes:
         raise no_such_routine()
-    here = [routine for routine in named if pool_id in (None, routine.pool_id)]
+    here = [routine for routine in namesakes if pool_id in (None, routine.pool_id)]
     if not here:
-        raise lifecycle.routine_is_elsewhere(named[0].name, named[0].pool.name)
+        raise lifecycle.routine_is_elsewhere(namesakes[0].name, namesakes[0].pool.name)
     in_use = [routine for routine in here if routine.retired_at is None]
     if not in_use:
         raise lifecycle.routine_is_retired(here[0].name)
@@ -44,14 +56,32 @@ def find(actor: Actor, name: str, pool_id: int | None = None) -> RoutineVersion:
 
 
 def job_for(version: RoutineVersion, inputs: Mapping[str, str], **options: Any) -> JobSpec:
-    """`options` are a `JobSpec`'s. Without an `output_schema` among them, the routine's own holds."""
-    with as_refusals():
-        values = version.recipe.values(inputs)
-    for name, value in values.items():
-        if storable_text(value) != value:
-            raise BadInput(f"The input {{{name}}} holds a character that cannot be typed, such as NUL.")
-    template = Template(version.prompt)
-    if sum(map(len, template.plain)) + sum(len(values[name]) for name in template.pieces[1::2]) > MAX_PROMPT_CHARS:
-        raise BadInput(f"With these inputs the prompt would be longer than {MAX_PROMPT_CHARS:,} characters.")
+    """`inputs` are as people write them, and `options` a `JobSpec`'s. By default the routine's output_schema holds."""
+    prompt, plain = _prompt_and_inputs(version.program, inputs)
     options["output_schema"] = options.get("output_schema") or version.output_schema
-    return JobSpec(template.fill(values), routine_version_id=version.pk, inputs=values, **options)
+    return JobSpec(prompt, routine_version_id=version.pk, inputs=plain, **options)
+
+
+def rehearsal_for(source: str, inputs: Mapping[str, str], **options: Any) -> JobSpec:
+    """A job that runs a program which is not saved, as far as its first commit."""
+    with as_refusals():
+        program = checked_program(tidy_source(source))
+    prompt, plain = _prompt_and_inputs(program, inputs)
+    return JobSpec(f"Rehearse: {prompt}"[:MAX_PROMPT_CHARS], rehearsal=program.source, inputs=plain, **options)
+
+
+def _prompt_and_inputs(program: Program, given: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    with as_refusals():
+        texts = program.named(given)
+    plain = {}
+    for each in program.inputs:
+        if storable_text(text := texts[each.name]) != text:
+            raise BadInput(f"The input {{{each.name}}} holds a character that cannot be typed, such as NUL.")
+        try:
+            plain[each.name] = understood(each.type, [text], each.is_optional)[0]
+        except BadCell as error:
+            raise BadInput(f"The input {{{each.name}}}: {error}.") from None
+    template = Template(program.prompt)
+    if sum(map(len, template.plain)) + sum(len(plain[name]) for name in template.pieces[1::2]) > MAX_PROMPT_CHARS:
+        raise BadInput(f"With these inputs the prompt would be longer than {MAX_PROMPT_CHARS:,} characters.")
+    return template.fill(plain), plain

@@ -158,10 +158,13 @@ def test_a_tools_arguments_are_acted_on_or_refused(pool, caller, without_waiting
         "include_screenshot": True, "drive": False, "turn": 1, "action": {"name": "look"},
         "name": "Errands", "pool": pool.name, "routine": None, "inputs": None, "new_version": False,
         "output_schema": {"type": "object"}, "rows": [{"name": "Ann"}], "results": ["sum:number"], "max_tokens": 9,
+        "source": None, "dry_run": False, "version": 1, "note_stops": False,
         "time_zone": "UTC", "batch_id": str(batch_of(pool, "Ann").pk),
     }  # fmt: skip
     if name == "batch_status":
         sound["cursor"] = "1"
+    if name in ("routine_try", "routine_save"):
+        sound |= {"source": '"""Go"""\ndef run(): press("home")', "task_id": None, "prompt": None, "device_id": None}
     tool = TOOLS[name]
     arguments = data.draw(spoiled({key: sound[key] for key in tool.arguments.model_fields}))
     try:

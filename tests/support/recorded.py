@@ -4,7 +4,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from devices.routines import learn
+from devices.routines.drafting import draft
 from tests.support.teaching import recording_of
 
 TELL = 'Send "Order {order} is ready" to {name}'
@@ -17,8 +17,8 @@ def recording(prompt):
 
 
 def telling():
-    """A routine's steps, with TELL as its prompt."""
-    return learn(recording(TELL.format(order="0041", name="Ana")), TELL)
+    """A routine's source, with TELL as its prompt."""
+    return draft([recording(TELL.format(order="0041", name="Ana"))], TELL).source
 
 
 def act_out(phone, prompt):
@@ -26,4 +26,4 @@ def act_out(phone, prompt):
     job = recording(prompt)
     for record in job.steps:
         phone.report("step", summary="Acted", record=record, tokens=100, model_calls=1)
-    phone.finish(summary=job.summary, data=job.data, record=job.end)
+    phone.finish(summary="Sent.", data=job.data, record=job.end)

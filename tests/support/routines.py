@@ -1,10 +1,27 @@
 """A job whose phone reports records, as the agent does: it looks a part up in a stock app."""
 
+import json
+from pathlib import Path
+
 from tasks import routines
+from tasks.lifecycle import SYSTEM
 from tests.support.cast import fresh, jpeg
 
 TEMPLATE = "Count the {part} in stock"
 COLOURS = ("red", "green", "blue")
+SOURCE = '''"""Count the {part} in stock"""
+
+RESULTS = {"count": "text"}
+
+
+def run(part: str):
+    open_app("com.example.stock")
+    find("Part").type(part)
+    find("Search").tap()
+    return {"count": find(id="n").text()}
+'''
+# As 2d71f92 taught and stored them, on the simulated phone and on the office app of the tests.
+RELEASED = json.loads(Path(__file__).with_name("released_routines.json").read_text(encoding="utf-8"))
 
 
 def _screen(*items, app="com.example.stock"):
@@ -33,9 +50,9 @@ def reports(part="hinges", button="Search", count="12"):
     return steps, {"record": end, "data": {"count": count}}
 
 
-def done_job(phone, actor, **options):
-    task = phone.running(actor, TEMPLATE.format(part="hinges"), **options)
-    steps, end = reports()
+def done_job(phone, actor, part="hinges", count="12", **options):
+    task = phone.running(actor, TEMPLATE.format(part=part), **options)
+    steps, end = reports(part, count=count)
     for step in steps:
         phone.step(**step)
     phone.finish(**end)
@@ -45,3 +62,8 @@ def done_job(phone, actor, **options):
 def taught(phone, actor, name="Stock"):
     """The first version of a routine with the input `part` and the result `count`."""
     return routines.save(actor, done_job(phone, actor).pk, name, TEMPLATE)
+
+
+def written(pool, source=SOURCE, name="Stock", **options):
+    """The next version of a routine, from its source."""
+    return routines.keep(SYSTEM, name, routines.draft_of(pool.pk, source), new_version=True, **options)

@@ -16,7 +16,7 @@ ROWS_A_CHUNK = 50  # each may hold a megabyte of result
 
 
 def header(batch: Batch) -> list[str]:
-    return [*batch.columns, *(name for name, _ in batch.results), *RESULT_COLUMNS]
+    return [*batch.columns, *results.headings(batch), *RESULT_COLUMNS]
 
 
 def chunks(batch: Batch) -> Iterator[list[list[Value]]]:

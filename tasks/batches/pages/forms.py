@@ -15,7 +15,16 @@ from tasks.lifecycle import BadInput, Refusal
 from tasks.models import Batch, BatchState, Plan, Routine, Schedule
 
 WORK = ["name", "pool", "prompt", "results"]
-LIMITS = ["max_phones", "max_tokens", "timeout_s", "wait_minutes", "finish_hours", "max_retries", "safe_to_repeat"]
+LIMITS = [
+    "max_phones",
+    "max_tokens",
+    "timeout_s",
+    "wait_minutes",
+    "finish_hours",
+    "max_retries",
+    "safe_to_repeat",
+    "note_stops",
+]
 ROWS = ["file", "hidden_rows", "pasted", "every_phone"]
 TIMING = ["cron", "once_at", "time_zone"]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from tasks.batches import record, results
+from tasks.batches import inputs, record, results
 from tasks.batches.pages.standing import TONES
-from tasks.batches.template import fill
+from tasks.batches.template import values_of
 from tasks.models import Batch, Handoff
 from tasks.models.batch import Cost
 from tasks.models.handoff import OPEN
@@ -20,7 +20,8 @@ def lines_of(batch: Batch, numbers: Iterable[int]) -> list[dict[str, object]]:
     return [
         {
             "row": row,
-            "prompt": fill(batch.prompt, batch, row),
+            "prompt": inputs.prompt_for(batch, batch.notations, values_of(batch, row)),
+            "readings": inputs.readings(batch, batch.notations, values_of(batch, row)),
             "tone": TONES.get(row.state),
             "outcome": record.why_not_done(row) or (row.latest.message if row.latest and row.finished_at else ""),
             "results": [

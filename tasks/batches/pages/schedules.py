@@ -118,7 +118,8 @@ def _timing(schedule: Schedule) -> dict[str, object]:
 
 
 def _first_prompts(schedule: Schedule, sheet: ScheduledSheet) -> list[str]:
+    """With the cells as they are written, since how they are understood depends on all the rest."""
     # Picked out by the database, which spares sending the whole sheet.
     places = [f"rows__{place}" for place in range(min(sheet.row_count, PROMPTS_SHOWN))]
     rows = ScheduledSheet.objects.values_list(*places).get(pk=sheet.pk)
-    return list(plans.prompts(schedule, Sheet(sheet.columns, list(rows)), schedule.next_run_at))
+    return list(plans.as_written(schedule, Sheet(sheet.columns, list(rows)), schedule.next_run_at))

@@ -9,7 +9,7 @@ from tasks.management.base import TasksCommand, find_pool
 
 
 class Command(TasksCommand):
-    help = "Print a routine's latest version as a file for `createroutine --from-file`."
+    help = "Print a routine's latest version as a Python file, for `createroutine --from-file`."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")

@@ -5,17 +5,21 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db.models import Q
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from devices.models import Pool
-from tasks import result_columns, routines
+from tasks import routines
 from tasks.batches import offering
+from tasks.batches.export import table
 from tasks.batches.progress import progress_of
 from tasks.lifecycle import SYSTEM, Actor, BadInput, Refusal
 from tasks.models import Batch, Routine, Schedule
-from tests.support.batches import ask, batch_of, hear_the_beat, live_task, states, tick, work
+from tests.support.batches import ask, batch_of, hear_the_beat, live_task, retry_anyway, states, tick, work
 from tests.support.cast import Phone, log_in_as, make_user, refused
-from tests.support.recorded import TELL, act_out, telling
+from tests.support.recorded import TELL, act_out
+from tests.support.routines import written
 
 ORDERS = "Name,order,unused\nAna,0041,x\nBen,0042,x\nChloé,0043,x\nDmitri,0044,x\n"
 APPROVAL = ["--approve", "send", "--approve-app", "sim.messages", "--approve-recipient", "{name}", "--user", "reviewer"]
@@ -29,9 +33,8 @@ def phone(pool):
 
 @pytest.fixture
 def keep(pool):
-    def keep(schema=None, **changes):
-        draft = routines.Draft(pool.pk, telling().model_copy(update=changes), schema, "Taught")
-        return routines.keep(SYSTEM, "Tell", draft, new_version=True)
+    def keep(prompt=TELL, parameters="order: str, name: str", results=None):
+        return written(pool, f"'''{prompt}'''\nRESULTS = {results or {}}\ndef run({parameters}): pass\n", "Tell")
 
     return keep
 
@@ -65,7 +68,7 @@ def test_a_running_batch_keeps_its_version_even_of_a_retired_routine(keep, run, 
     first = keep()
     run("createbatch")
     tick()
-    routines.mark_step(SYSTEM, first, 1, for_model=True)
+    keep(prompt=f"Now: {TELL}")
     routines.retire(SYSTEM, first.routine)
     work(phone)
     assert (live_task(phone).job.routine_version, phone.task.inputs["name"]) == (first, "Ben")
@@ -98,12 +101,98 @@ def test_a_phone_that_cannot_replay_gets_no_row_and_the_batch_says_why(keep, run
     assert (old.task, progress_of(Batch.objects.get()).hold_ups) == (None, ["1 phone is unable to replay routines."])
 
 
-def test_a_routines_result_columns_become_the_batchs(keep, run, phone):
-    schema = result_columns.schema_for([["name", "text"], ["sent", "boolean"]]) | {"additionalProperties": False}
-    keep(schema)
-    run("createbatch")
+def exported():
+    batch = Batch.objects.get()
+    return [dict(zip(table.header(batch), line, strict=True)) for chunk in table.chunks(batch) for line in chunk]
+
+
+def test_every_result_gets_a_column_whatever_its_name(keep, run, phone):
+    keep(results={"name": "text", "Result": "boolean", "balance": "number", "items": "list"})
+    run("createbatch", rows="Name,order,Balance\nAna,1,\n")
     tick()
-    assert (Batch.objects.get().results, live_task(phone).job.output_schema) == ([["sent", "boolean"]], schema)
+    work(phone, data={"name": "Ana Lee", "Result": True, "balance": 4.5, "items": ["é", 2]})
+    assert list(exported()[0].items())[:7] == [
+        ("Name", "Ana"),
+        ("order", "1"),
+        ("name (found)", "Ana Lee"),
+        ("Result (found)", True),
+        ("balance", 4.5),
+        ("items", '["é", 2]'),
+        ("state", "done"),
+    ]
+
+
+def test_a_batch_may_want_as_a_number_what_its_routine_gives_as_text(keep, run, phone):
+    keep(results={"balance": "text", "bank": "text"})
+    run("createbatch", "--result", "balance:number")
+    tick()
+    for balance in ("$1,204.50", "12 overdrawn"):
+        work(phone, data={"balance": balance, "bank": "Town"})
+    assert [line["balance"] for line in exported()[:2]] == [1204.5, "12 overdrawn"]
+
+
+PAY = {"prompt": "Pay {amount} on {day}", "parameters": "amount: Decimal, day: date, order_no: int = 0"}
+PAYMENTS = "amount;day;Order no.\n1.234;03/04/2027;\n12,50;31/01/2027;7\n"
+UNDERSTOOD = {"amount": "1234", "day": "2027-04-03", "order_no": ""}
+
+
+def test_a_columns_clear_cells_settle_the_others_also_in_a_retry_and_the_export_keeps_them(keep, run, phone, reviewer):
+    keep(**PAY)
+    assert run("createbatch", "--dry-run", rows=PAYMENTS)[1] == {"prompt": "Pay 12.50 on 2027-01-31 (order_no: 7)"}
+    run("createbatch", rows=PAYMENTS)
+    tick()
+    assert phone.task.inputs == UNDERSTOOD
+    work(phone, "agent_error")
+    work(phone)
+    retry_anyway(reviewer, Batch.objects.get(), Q(number=2))
+    tick()
+    assert phone.task.inputs == UNDERSTOOD
+    assert [(line["amount"], line["day"]) for line in exported()] == [("1.234", "03/04/2027"), ("12,50", "31/01/2027")]
+
+
+def test_the_preview_shows_what_was_understood(keep, run, client, user):
+    keep(**PAY)
+    run("createbatch", rows=PAYMENTS)
+    Batch.objects.update(state="draft")
+    log_in_as(client, user)
+    page = strip_tags(client.get(Batch.objects.get().get_absolute_url()).text)
+    assert "day: “03/04/2027” is read as 2027-04-03" in page
+    assert "order_no: left blank" in page
+
+
+@pytest.mark.parametrize(
+    ("rows", "complaint"),
+    [
+        ("amount;day\n5;2027-01-01\n1,234;2027-01-01", "Row 3: in 'amount', “1,234” could have its mark"),
+        ("amount;day\n5;03/04/2027", "Row 2: in 'day', “03/04/2027”"),
+        ("amount;day\n5;2027-01-01\n;2027-01-01", "^Row 3: 'amount' is empty.$"),
+        ("amount;day;order_no\n5;2027-01-01;2.5", "Row 2: in 'order_no', “2.5” is not a whole number"),
+    ],
+)
+def test_a_cell_that_does_not_fit_is_refused_with_its_row(keep, run, rows, complaint):
+    keep(**PAY)
+    with pytest.raises(CommandError, match=complaint):
+        run("createbatch", rows=rows)
+    assert not Batch.objects.exists()
+
+
+def test_a_schedules_sheet_is_understood_anew_for_each_version(keep, run, phone, client, user):
+    keep(prompt=PAY["prompt"], parameters="amount, day")
+    run("createschedule", *NIGHTLY, "--note-stops", rows=PAYMENTS)
+    keep(**PAY)
+    log_in_as(client, user)
+    assert "Pay 1.234 on 03/04/2027" in client.get(Schedule.objects.get().get_absolute_url()).text
+    fire()
+    assert (phone.task.inputs, dict(phone.task.routine)["note_stops"]) == (UNDERSTOOD, True)
+
+
+def test_rows_that_are_noted_bench_no_phone(keep, run, phone):
+    keep()
+    run("createbatch", "--note-stops")
+    tick()
+    for _ in range(3):
+        work(phone, "agent_error", own_fault=True, message="Line 3: nobody has that name.")
+    assert states(Batch.objects.get()) == ["needs_attention"] * 3 + ["active"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +229,7 @@ def test_a_schedule_runs_the_latest_version_but_approves_only_the_text_that_its_
 def test_a_schedule_that_its_routine_has_outgrown_says_so_before_and_after(keep, run, client, user, change, reason):
     version = keep()
     run("createschedule", *NIGHTLY)
-    routines.retire(SYSTEM, version.routine) if change == "retired" else keep(prompt=TELL + " at {time}")
+    routines.retire(SYSTEM, version.routine) if change == "retired" else keep(parameters="order, name, time")
     log_in_as(client, user)
     assert reason in client.get(Schedule.objects.get().get_absolute_url()).context["trouble"]
     failed = fire()
@@ -165,7 +254,7 @@ def take_the_usual_steps(phone):
 def test_three_alike_rows_make_an_offer_and_nothing_is_replayed_until_it_is_taken(batch, phone, reviewer):
     assert offering.offer_for(batch) is None
     take_the_usual_steps(phone)
-    assert offering.offer_for(batch).recipe.inputs == ["order", "name"]
+    assert offering.offer_for(batch).program.prompt == TELL
     assert (live_task(phone).job.routine_version, Routine.objects.count()) == (None, 0)
 
     for _ in range(2):  # two people, with the same page open

@@ -70,13 +70,11 @@ def test_calls_with_one_key_start_one_batch(team, call):
 
 
 def test_a_routine_takes_the_keys_as_its_inputs(team, call):
-    team.server.evaluate(
-        "from tasks import routines\n"
-        f"routines.import_file(lifecycle.SYSTEM, Pool.objects.get(name={team.name!r}), {telling().to_file()!r}, 'Tell')"
-    )
+    call("routine_save", name="Tell", source=telling())
     phone = team.phone(can_replay=True)
-    call("batch_start", name="Orders", routine="Tell", rows=[{"Name": "Bo", "order": "007"}])
-    assert phone.start()["inputs"] == {"order": "007", "name": "Bo"}
+    call("batch_start", name="Orders", routine="Tell", rows=[{"Name": "Bo", "order": "007"}], note_stops=True)
+    offer = phone.start()
+    assert (offer["inputs"], offer["routine"]["note_stops"]) == ({"order": "007", "name": "Bo"}, True)
 
 
 def test_a_tool_cannot_approve_in_advance(team, call):

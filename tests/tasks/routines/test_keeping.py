@@ -1,21 +1,17 @@
-"""Learning a routine, its versions, and its file."""
+"""Drafting and writing a routine, its versions, and the runs that are kept with it."""
 
 import base64
 import io
-import json
 
 import pytest
-from django.core.management import CommandError, call_command
 
 from config.backups import rows
-from devices.models import Pool
+from devices.routines.recordings import Marks
 from tasks import lifecycle, routines
 from tasks.lifecycle import SYSTEM, Actor, Answer, Refusal, tidying
-from tasks.models import Routine, RoutinePicture, Task
+from tasks.models import KeptRun, Routine, RoutinePicture, Task
 from tests.support.cast import jpeg, make_user, refused
-from tests.support.routines import TEMPLATE, done_job, reports, taught
-
-COUNT = {"type": "object", "properties": {"count": {"type": "number"}}}
+from tests.support.routines import SOURCE, TEMPLATE, done_job, reports, taught, written
 
 
 @pytest.fixture
@@ -23,7 +19,7 @@ def version(phone, caller):
     return taught(phone, caller)
 
 
-def test_a_routine_is_learnt_from_a_whole_chain_by_any_of_its_tasks(phone, caller):
+def test_a_routine_is_drafted_from_a_whole_chain_by_any_of_its_tasks(phone, caller):
     first = phone.running(caller, "Count the hinges in stock")
     steps, end = reports()
     phone.step(**steps[0])
@@ -36,16 +32,28 @@ def test_a_routine_is_learnt_from_a_whole_chain_by_any_of_its_tasks(phone, calle
 
     version = routines.save(caller, first.pk, "  Stock\n check ", TEMPLATE)
     assert (version.routine.name, version.number, version.inputs) == ("Stock check", 1, ["part"])
-    assert [step.action for step in version.recipe.steps] == ["open_app", "type", "tap", "read"]
+    assert "Search" in version.source
+    assert "hinges" not in version.source
 
 
-def test_each_step_keeps_the_picture_that_it_acted_on_when_the_job_is_long_gone(version, caller, settings, clock):
+def pictures_of(version):
+    code = version.source.split("\n")
+    return {
+        code[line - 1].strip(): [bytes(RoutinePicture.objects.get(pk=pk).jpeg) for pk in ids]
+        for line, ids in routines.pictures_by_line(version).items()
+    }
+
+
+def test_the_example_and_its_pictures_outlive_the_job_and_follow_edits(version, pool, caller, clock):
     lifecycle.end_session(caller, Task.objects.get().session_id)
     clock(10 * 365 * 24 * 3600)
     tidying.delete_old_sessions()
     assert not Task.objects.exists()
-    pictures = [base64.b64decode(jpeg(colour=colour)) for colour in ("red", "green", "blue")]
-    assert [version.picture(number) for number in range(6)] == [None, None, *pictures, None]
+    assert [*pictures_of(version).values()] == [[base64.b64decode(jpeg(colour=each))] for each in ("red", "green")]
+
+    edited = written(pool, version.source.replace("def run", "# Counts.\n\ndef run"))
+    assert pictures_of(edited) == pictures_of(version)
+    assert [run.differences for run in routines.compare(version.routine, edited.program)] == [[]]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +63,7 @@ def test_each_step_keeps_the_picture_that_it_acted_on_when_the_job_is_long_gone(
         (lambda phone: phone.ask(), "has not ended"),
         (lambda phone: phone.finish("agent_error"), "ended as agent_error"),
         (lambda phone: phone.finish(declined=True), "ended as declined"),
-        (lambda phone: phone.finish(), "an older agent makes none"),
+        (lambda phone: phone.finish(), "record"),
     ],
 )
 def test_a_job_that_cannot_teach_says_why(phone, caller, end, complaint):
@@ -76,15 +84,74 @@ def test_saving_twice_makes_one_version_and_a_taken_name_is_never_overwritten_un
     assert version.routine.latest.number == 2
 
 
-def test_marking_a_step_makes_a_version_that_shares_the_pictures(version, caller):
-    marked = routines.mark_step(caller, version, 3, True)
-    assert routines.mark_step(caller, version, 3, True) == marked
-    assert [each.recipe.steps[2].for_model for each in version.routine.versions.order_by("number")] == [False, True]
-    assert (marked.picture(3), RoutinePicture.objects.count()) == (version.picture(3), 3)
+def test_a_further_example_joins_an_unedited_draft_only(version, phone, pool, caller):
+    task = done_job(phone, caller, "bolts", "7")
+    second = routines.save(caller, task.pk, "Stock", TEMPLATE, new_version=True)
+    assert routines.save(caller, task.pk, "Stock", TEMPLATE, new_version=True) == second
+    assert [run.inputs for run in routines.examples(second)] == [{"part": "bolts"}, {"part": "hinges"}]
+    assert second.origin.endswith("with 2 examples")
+
+    written(pool)
+    anew = routines.save(caller, done_job(phone, caller, "nails").pk, "Stock", TEMPLATE, new_version=True)
+    assert [run.inputs for run in routines.examples(anew)] == [{"part": "nails"}]
+
+
+def test_a_draft_that_was_built_on_a_version_does_not_bury_a_newer_one(version, phone, pool, caller):
+    draft = routines.draft_from(caller, done_job(phone, caller, "bolts").pk, TEMPLATE, name="Stock")
+    written(pool)
     with pytest.raises(Refusal, match="version 2 meanwhile"):
-        routines.mark_step(caller, version, 2, True)
-    with pytest.raises(Refusal, match="no step 9"):
-        routines.mark_step(caller, marked, 9, True)
+        routines.keep(caller, "Stock", draft, new_version=True)
+
+
+def test_a_job_that_found_nothing_is_only_ever_a_further_example(phone, caller):
+    with pytest.raises(Refusal, match="further example"):
+        routines.save(caller, done_job(phone, caller).pk, "Stock", TEMPLATE, marks=Marks(not_found=True))
+
+
+def test_a_teachers_marks_are_kept_with_the_example(phone, caller):
+    marks = Marks(inputs={1: "part"}, commits=frozenset({2}), results={"count": "text"})
+    version = routines.save(caller, done_job(phone, caller).pk, "Stock", TEMPLATE, marks=marks)
+    assert (KeptRun.objects.get().marks, len(version.program.commits)) == (marks, 1)
+
+
+@pytest.mark.parametrize(
+    ("live", "loss"),
+    [
+        (SOURCE.replace('find("Search").tap()', 'commit("order", find("Order"))'), "commits nothing"),
+        (SOURCE.replace('"count"', '"price"'), "none of the live version's results: price"),
+    ],
+)
+def test_a_draft_that_loses_what_the_routine_is_for_does_not_go_live_unseen(phone, pool, caller, live, loss):
+    first, task = written(pool, live), done_job(phone, caller)
+    with pytest.raises(Refusal, match=loss):
+        routines.save(caller, task.pk, "Stock", TEMPLATE, new_version=True)
+    assert first.routine.latest == first
+    assert routines.save(caller, task.pk, "Stock", TEMPLATE, new_version=True, despite_losses=True).number == 2
+
+
+def test_a_program_with_a_mistake_is_refused_with_its_line(pool):
+    with pytest.raises(Refusal, match=r"^Line 9: .*tapp"):
+        written(pool, SOURCE.replace("tap()", "tapp()"))
+
+
+def test_of_two_editors_the_second_is_told_and_a_repeat_changes_nothing(pool):
+    written(pool)
+    mine = written(pool, SOURCE + "# Mine\r\n", after=1)
+    assert (written(pool, SOURCE + "# Mine\n", after=1), mine.source) == (mine, SOURCE + "# Mine\n")
+    with pytest.raises(Refusal, match="version 2 meanwhile"):
+        written(pool, SOURCE + "# Theirs\n", after=1)
+    routines.rename(SYSTEM, mine.routine, "Parts")
+    with pytest.raises(Refusal, match="renamed or retired meanwhile"):
+        written(pool, SOURCE + "# Late\n", after=2)
+
+
+def test_going_back_makes_a_new_version_with_the_old_program_and_examples(version, pool, caller):
+    written(pool)
+    with pytest.raises(Refusal, match="version 2 meanwhile"):
+        routines.go_back(caller, version, after=1)
+    back = routines.go_back(caller, version, after=2)
+    assert routines.go_back(caller, version, after=2) == back
+    assert (back.number, back.source, back.is_draft) == (3, version.source, True)
 
 
 def test_a_stale_rename_undoes_nothing(version, phone, caller):
@@ -114,7 +181,7 @@ def test_only_the_pools_operators_change_its_routines(version, pool, stranger):
         lambda actor: routines.rename(actor, version.routine, "Mine"),
         lambda actor: routines.retire(actor, version.routine),
         lambda actor: routines.restore(actor, version.routine),
-        lambda actor: routines.mark_step(actor, version, 1, True),
+        lambda actor: routines.go_back(actor, version),
         lambda actor: routines.import_file(actor, pool, routines.export_file(version), "Mine"),
     ):
         with refused("operator_required"):
@@ -122,58 +189,18 @@ def test_only_the_pools_operators_change_its_routines(version, pool, stranger):
         with refused("routine_not_found"):
             change(stranger)
     with refused("task_not_found"):
-        routines.learn_from(stranger, version.task_id, TEMPLATE)
+        routines.draft_from(stranger, version.task_id, TEMPLATE)
     with refused("routine_not_found"):
         routines.find(stranger, "Stock")
 
 
-def test_a_file_carries_a_routine_to_another_pool(phone, caller):
-    version = routines.save(caller, done_job(phone, caller).pk, "Stock", TEMPLATE, COUNT)
-    elsewhere, file = Pool.objects.create(name="elsewhere"), routines.export_file(version)
-    copy = routines.import_file(SYSTEM, elsewhere, file)
-    assert routines.import_file(SYSTEM, elsewhere, file) == copy
-    assert (copy.routine.name, copy.recipe, copy.output_schema) == ("Stock", version.recipe, COUNT)
-    assert (routines.export_file(copy), copy.picture(2)) == (file, None)
-    with pytest.raises(Refusal, match="'elsewhere', 'shop' each have"):
-        routines.find(SYSTEM, "Stock")
+def test_a_backups_rows_hold_a_routine_with_its_example(version):
+    def whole(version):
+        return version.source, pictures_of(version), routines.examples(version)[0].recording
 
-
-@pytest.mark.parametrize(
-    ("changes", "complaint"),
-    [
-        ({"steps": []}, "not valid: steps"),
-        ({"output_schema": {"$ref": "other.json"}}, "Nothing is fetched"),
-        ({"output_schema": [1]}, "must be a JSON object"),
-        ({"name": " "}, "needs a name"),
-    ],
-)
-def test_a_bad_file_stores_nothing(version, pool, caller, changes, complaint):
-    file = json.dumps(json.loads(routines.export_file(version)) | {"name": "Other"} | changes).encode()
-    with pytest.raises(Refusal, match=complaint):
-        routines.import_file(caller, pool, file)
-    assert Routine.objects.count() == 1
-
-
-def test_the_commands_learn_export_and_import(phone, caller, capsys, tmp_path):
-    task_id = str(done_job(phone, caller).pk)
-    with pytest.raises(CommandError, match="The job's was: Count the hinges in stock"):
-        call_command("createroutine", "Stock", "--from-task", task_id, "--prompt", "Weigh the {part}")
-    call_command("createroutine", "Stock", "--from-task", task_id, "--prompt", TEMPLATE, "--result", "count:number")
-    made = json.loads(capsys.readouterr().out)
-    assert (made["inputs"], made["output_schema"]["required"], made["needs_model"]) == (["part"], ["count"], False)
-
-    call_command("exportroutine", "Stock")
-    (file := tmp_path / "stock.json").write_text(capsys.readouterr().out, encoding="utf-8")
-    call_command("createroutine", "Copy", "--from-file", str(file), "--pool", "shop")
-    assert json.loads(capsys.readouterr().out)["steps"] == made["steps"]
-    with pytest.raises(CommandError, match="Cannot read"):
-        call_command("createroutine", "Copy", "--from-file", str(tmp_path))
-
-
-def test_a_backups_rows_hold_a_routine_with_its_pictures(version):
     rows.dump(lines := io.StringIO())
-    before = version.recipe, version.picture(3)
+    before = whole(version)
     Routine.objects.all().delete()
-    rows.load(io.StringIO("".join(line for line in io.StringIO(lines.getvalue()) if '"tasks.routine' in line)))
-    restored = routines.find(SYSTEM, "Stock")
-    assert (restored.recipe, restored.picture(3)) == before
+    wanted = (line for line in io.StringIO(lines.getvalue()) if '"tasks.routine' in line or '"tasks.keptrun' in line)
+    rows.load(io.StringIO("".join(wanted)))
+    assert whole(routines.find(SYSTEM, "Stock")) == before

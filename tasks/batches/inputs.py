@@ -1,0 +1,88 @@
+"""A sheet's columns as a routine's typed inputs. The cells are stored as they are, beside each column's notation."""
+
+from collections.abc import Iterator, Mapping
+
+from devices.routines.inputs import BadCell, notation_of, understood
+from devices.routines.program import Input, input_key
+from devices.routines.template import Template, column_key
+from tasks.batches import dates
+from tasks.batches.quoting import quoted
+from tasks.batches.sheets import Sheet, Unreadable
+from tasks.models import Plan
+
+Notations = Mapping[str, str | None]  # by the input's name
+
+
+def optional_columns(plan: Plan) -> set[str]:
+    """Those that may be blank, or left out."""
+    return {column for column, each in _inputs(plan).items() if each.is_optional}
+
+
+def notations_of(plan: Plan, sheet: Sheet) -> dict[str, str | None]:
+    return {each.name: notation_of(each.type, cells) for each, _, cells in _columns(plan, sheet) if each.type != "str"}
+
+
+def faults(plan: Plan, sheet: Sheet) -> Iterator[str]:
+    """The first cell of each column that cannot be understood. A blank one is another check's."""
+    for each, heading, cells in _columns(plan, sheet):
+        unreadable = next((place for place, cell in enumerate(cells) if isinstance(cell, Unreadable)), None)
+        if unreadable is not None:
+            if each.is_optional:
+                yield f"Row {sheet.rows[unreadable][0]}: {quoted(heading)} {getattr(cells[unreadable], 'reason', '')}."
+            continue
+        filled = [place for place, cell in enumerate(cells) if cell]
+        try:
+            understood(each.type, [cells[place] for place in filled], each.is_optional)
+        except BadCell as error:
+            yield f"Row {sheet.rows[filled[error.place]][0]}: in {quoted(heading)}, {error}."
+
+
+def plain(plan: Plan, notations: Notations, values: Mapping[str, str]) -> dict[str, str]:
+    """One row's inputs, from its `values` by column. Raises `BadCell` unless its sheet has been checked."""
+    return {
+        each.name: understood(each.type, [_cell(values, column)], each.is_optional, notations.get(each.name))[0]
+        for column, each in _inputs(plan).items()
+    }
+
+
+def prompt_for(plan: Plan, notations: Notations, values: Mapping[str, str]) -> str:
+    """A routine's prompt says what was understood, so whoever takes a part over cannot read 03/04 the other way."""
+    if plan.routine_version is None:
+        return Template(plan.prompt).fill(values)
+    return Template(plan.routine_version.prompt).fill(plain(plan, notations, values))
+
+
+def readings(plan: Plan, notations: Notations, values: Mapping[str, str]) -> list[tuple[str, str, str]]:
+    """Each input of a row that is not passed on as it is written: its name, its cell, and what was understood."""
+    inputs = plain(plan, notations, values)
+    found = ((each.name, _cell(values, column), inputs[each.name]) for column, each in _inputs(plan).items())
+    return [(name, cell, value) for name, cell, value in found if cell != value or not cell]
+
+
+def _inputs(plan: Plan) -> dict[str, Input]:
+    """By column. An older batch has its own prompt's names, which converting its routine may have had to change."""
+    if plan.routine_version is None:
+        return {}
+    program = plan.routine_version.program
+    columns = dict(zip(Template(program.prompt).names, Template(plan.prompt).names, strict=True))
+    return {columns[each.name]: each for each in program.inputs}
+
+
+def _cell(values: Mapping[str, str], column: str) -> str:
+    return values.get(_key_for(column, list(values)), "")
+
+
+def _key_for(column: str, keys: list[str]) -> str:
+    """An input that may be left out must not be, merely because its heading says "Due date" for due_date."""
+    return column if column in keys else next((key for key in keys if input_key(key) == input_key(column)), column)
+
+
+def _columns(plan: Plan, sheet: Sheet) -> Iterator[tuple[Input, str, list[str]]]:
+    """Each input with its heading and its cells."""
+    keys = [column_key(name) for name in sheet.columns]
+    for column, each in _inputs(plan).items():
+        if (key := _key_for(column, keys)) in keys:
+            place = keys.index(key)
+            yield each, sheet.columns[place], [cells[place] for _, cells in sheet.rows]
+        elif column in dates.DAYS_AHEAD:  # any day shows whether a date fits its type
+            yield each, column, ["2027-01-31"] * len(sheet.rows)
