@@ -49,8 +49,7 @@ def judged(stage: Stage, job: Job, row: Row, result: Result, work: Callable[[Row
     result.verdict, grounds = judge(job.expected(row, before), changes, result.ending, result.data)
     result.why = " ".join(filter(None, (grounds, result.why)))
     if result.logins and result.ending == "handed over":  # it may be marked as failing, which would cost later rows
-        for app in job.apps:
-            stage.store_login(app)
+        stage.store_logins(job)
     return result
 
 

@@ -15,6 +15,7 @@ import httpx2
 from bench.processes import PATIENCE_S, Site
 from bench.routines import cast
 from bench.routines.apps import App, Running, running
+from bench.routines.commands import Command, run_together
 from bench.routines.front import front
 from bench.routines.jobs import PORT, Job
 from bench.routines.judge import Change, Data, differences
@@ -56,10 +57,8 @@ class Stage:
     def to_keep(self, local: str) -> str:
         return local.replace(f".localhost:{self.port}", f".localhost:{PORT}")
 
-    def store_login(self, app: App) -> None:
-        values = json.dumps({"username": app.username, "password": cast.PASSWORD})
-        place = f"http://{app.host}:{self.port}"
-        self.site.run("createlogin", app.name, "--app", place, "--user", USER, "--replace", stdin=values)
+    def store_logins(self, job: Job) -> None:
+        run_together(self.site, [_storing_login(app, self.port) for app in job.apps])
 
     def reset(self, job: Job) -> None:
         for app in job.apps:
@@ -101,13 +100,16 @@ def open_stage(jobs: Iterable[Job], conditions: Collection[str], log: Path) -> I
         apps = {app.name: stack.enter_context(running(app, site.folder)) for app in wanted}
         port = stack.enter_context(front({each.app.host: each.port for each in apps.values()}, conditions))
 
-        site.run("createuser", USER, "--role", "operator", "--password-stdin", stdin=secrets.token_urlsafe())
-        [key] = site.run("createkey", USER)
-        [device] = site.run("createdevice", "phone")
-        site.run("setpool", "default", "--callers-approve", "everything")  # the scripted reviewer is a caller
+        commands = [
+            (["createuser", USER, "--role", "operator", "--password-stdin"], secrets.token_urlsafe()),
+            (["createkey", USER], ""),
+            (["createdevice", "phone"], ""),
+            (["setpool", "default", "--callers-approve", "everything"], ""),  # the scripted reviewer is a caller
+        ]
+        made = run_together(site, commands + [_storing_login(app, port) for app in wanted])
         url = f"http://127.0.0.1:{site.serve().port}"
 
-        site.environment["HANDRAIL_DEVICE_TOKEN"] = device["token"]
+        site.environment["HANDRAIL_DEVICE_TOKEN"] = made["token"]
         options = [word for app in wanted for word in ("--allow-site", f"{app.host}:{port}")]
         options += ["--profile", str(site.folder / "profile")]
         if "screen" in conditions:
@@ -116,17 +118,20 @@ def open_stage(jobs: Iterable[Job], conditions: Collection[str], log: Path) -> I
         stack.callback(agent.wait, PATIENCE_S)
         stack.callback(agent.terminate)  # so that it closes its browser
 
-        headers = {"Authorization": f"Bearer {key['key']}", "Accept": "application/json"}
+        headers = {"Authorization": f"Bearer {made['key']}", "Accept": "application/json"}
         http = stack.enter_context(httpx2.Client(base_url=url, headers=headers, trust_env=False, timeout=330))
         stage = Stage(site, http, apps, port, agent.pid)
-        for app in wanted:
-            stage.store_login(app)
         give_up_at = time.monotonic() + PATIENCE_S
         while stage.call("list_devices")["devices"][0]["status"] != "online":
             if agent.poll() is not None or time.monotonic() > give_up_at:
                 raise RuntimeError(f"The phone did not come online:\n{site.log.read_text()[-3000:]}")
             time.sleep(0.3)
         yield stage
+
+
+def _storing_login(app: App, port: int) -> Command:
+    words = ["createlogin", app.name, "--app", f"http://{app.host}:{port}", "--user", USER, "--replace"]
+    return words, json.dumps({"username": app.username, "password": cast.PASSWORD})
 
 
 def _read(path: Path) -> str:

@@ -91,12 +91,12 @@ def copy_email(row: Row, data: Data) -> Expected:
 
 def waive_fees(row: Row, data: Data) -> Expected:
     member = data.one("members_member", name=row["member"])["id"]
+    lost = data.one("bookkeeping_account", account_category="expense")["id"]
     receivable = data.one("bookkeeping_account", name="Member fees receivable")["id"]
-    booking = {"member_id": member, "amount": row["amount"]}
     return Expected(
         created("bookkeeping_transaction", value_datetime=row["day"])
-        + created("bookkeeping_booking", credit_account_id=receivable, **booking)
-        + created("bookkeeping_booking", credit_account_id=None, **booking)
+        + created("bookkeeping_booking", credit_account_id=receivable, member_id=member, amount=row["amount"])
+        + created("bookkeeping_booking", debit_account_id=lost, amount=row["amount"])
     )
 
 

@@ -93,7 +93,7 @@ def b05(phone: Caller, row: Row) -> None:
     phone.type("Résumé du problème", row["title"])
     phone.type("Description de votre problème", row["description"])
     phone.type("#id_due_date", row["due"])
-    phone.tap(re.compile("^Vous pouvez attacher"))  # to close the calendar
+    phone.tap(re.compile("^(Soyez aussi précis|Vous pouvez attacher)"))  # to close the calendar
     phone.tap("Soumettre un ticket", "button", "send")
 
 

@@ -77,8 +77,8 @@ def d05(phone: Caller, row: Row) -> Json:
 
 def d06(phone: Caller, row: Row) -> None:
     _open_books(phone, "Products", row["product"])
-    phone.type(re.compile("Price|amount"), row["price"])
-    phone.tap("Submit")
+    phone.type(re.compile("^Default"), row["price"])
+    phone.tap("Update", "button")
 
 
 def d07(phone: Caller, row: Row) -> None:

@@ -32,7 +32,7 @@ def seed() -> None:
     pool.init()
     with Transaction().start("db", 0) as transaction:
 
-        def create(model: str, *records: dict[str, object]) -> list[int]:
+        def create(model: str, *records: object) -> list[int]:
             return [record.id for record in pool.get(model).create(list(records))]
 
         [euro] = create("currency.currency", {"name": "Euro", "code": "EUR", "symbol": "€"})

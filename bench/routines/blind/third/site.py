@@ -38,6 +38,8 @@ def seed(clerk: Any) -> None:
     club.name, club.language, club.currency = "Beispielverein e.V.", "de", "EUR"
     club.mail_from = club.backoffice_mail = "verein@example.org"
     club.save()
+    for account in ("donations", "lost_income", "opening_balance"):  # each is made when it is first asked for
+        getattr(SpecialAccounts, account)
     for number, person in enumerate(cast.PEOPLE, 101):
         address = f"Lindenweg {number - 100}\n12345 Beispielstadt"
         member = Member.objects.create(number=str(number), name=person, email=cast.email(person), address=address)
