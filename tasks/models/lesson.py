@@ -25,6 +25,14 @@ class Lesson(models.Model):
         return reverse("routines:lesson", args=[self.pk])
 
     @property
+    def again_url(self) -> str:
+        """Where to begin it again, with the same example."""
+        page = (
+            reverse("routines:teach_another", args=[self.routine_id]) if self.routine_id else reverse("routines:teach")
+        )
+        return f"{page}?again={self.pk}"
+
+    @property
     def marks(self) -> Marks:
         said: dict[int, str] = {int(place): meaning for place, meaning in self.meanings.items()}
         return Marks(

@@ -3,20 +3,18 @@
 from django import template
 from django.utils.html import format_html, format_html_join
 
-from devices.routines import Routine, RoutineError
+from devices.routines.program import Program
 from devices.routines.template import Template
 from tasks.models import Lesson, Task
+from tasks.routines.pages.listing import Summary, summary_of
 
 register = template.Library()
 
 
 @register.filter
 def with_inputs(text: str) -> str:
-    """A routine's prompt or a step's words, with each input picked out."""
-    try:
-        pieces = Template(text).pieces
-    except RoutineError:  # words may quote an id or a result's name, whose braces are not doubled
-        return text
+    """A routine's prompt, with each input picked out."""
+    pieces = Template(text).pieces
     marked = (
         [format_html('<var class="input">{{{}}}</var>', piece) if place % 2 else piece]
         for place, piece in enumerate(pieces)
@@ -25,8 +23,8 @@ def with_inputs(text: str) -> str:
 
 
 @register.filter
-def left_to_decide(recipe: Routine) -> int:
-    return sum(step.decided for step in recipe.steps) + bool(recipe.end.untraced)
+def in_plain_words(program: Program) -> Summary:
+    return summary_of(program)
 
 
 @register.filter

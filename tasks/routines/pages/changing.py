@@ -1,4 +1,4 @@
-"""What an operator can do to a routine. Each button names the version or the state that it was drawn with."""
+"""Renaming, retiring and restoring a routine."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,8 +17,8 @@ from tasks.console.access import for_reviewers
 from tasks.console.replies import form_problems
 from tasks.lifecycle import Actor, Code, Refusal
 from tasks.models import Routine
-from tasks.routines.pages.finding import routine_of, version_of
-from tasks.routines.pages.naming import name_field
+from tasks.routines.pages.fields import name_field
+from tasks.routines.pages.finding import routine_of
 
 
 class RenameForm(forms.Form):
@@ -74,22 +74,3 @@ def restore(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpRespons
     with _telling(request, "The routine is in use again."):
         routines.restore(actor, routine)
     return redirect(routine)
-
-
-@require_POST
-@for_reviewers
-def mark(request: HttpRequest, actor: Actor, routine_id: UUID, number: int, step: int, for_model: bool) -> HttpResponse:
-    version = version_of(actor, routine_id, number)
-    how = "is now left to the model" if for_model else "is now replayed"
-    with _telling(request, f"Step {step} {how}, in a new version. Batches that have begun keep their own."):
-        routines.mark_step(actor, version, step, for_model)
-    return redirect(version.routine)
-
-
-@require_POST
-@for_reviewers
-def repair(request: HttpRequest, actor: Actor, routine_id: UUID, number: int, task_id: UUID) -> HttpResponse:
-    version = version_of(actor, routine_id, number)
-    with _telling(request, "That run is saved as a new version. Check its steps below."):
-        routines.save_repair(actor, version, task_id)
-    return redirect(version.routine)

@@ -9,6 +9,7 @@ from typing import Self
 from uuid import UUID
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -22,8 +23,10 @@ from tasks.console import wording
 from tasks.console.access import for_operators
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor, Code, Refusal
-from tasks.models import JobOutcome, Lesson, Step, Task
-from tasks.routines.pages.moves import MOVES, Action, Move, OnElement, name_of, set_result, values_in
+from tasks.models import JobOutcome, Lesson, Task
+from tasks.models.lesson import POP_UP, SAVES
+from tasks.routines.pages.meanings import changing_lesson, steps_of
+from tasks.routines.pages.moves import KINDS, MOVES, Action, Move, OnElement, inputs_shown_by, name_of, values_in
 
 MOVED_ON = "That screen has already had its step, so nothing more was done. Go on from the screen that shows now."
 
@@ -34,6 +37,8 @@ BUTTONS: dict[str, Action] = {
 }
 TOUCHES: dict[str, Action] = {
     "tap": {"name": "tap"},
+    POP_UP: {"name": "tap"},
+    SAVES: {"name": "tap"},
     "hold": {"name": "long_press"},
     "ask": {"name": "tap", "effect": "other"},
 }
@@ -68,10 +73,19 @@ class Moment:
         query = {"at": self.key} | ({"element": str(element.number)} if element else {})
         return f"{reverse('routines:move', args=[self.lesson.pk, move])}?{urlencode(query)}"
 
-    def act(self, actor: Actor, action: Action) -> str | None:
-        """What kept the action from the phone, if anything. The guard judges it whatever effect it states."""
+    def act(self, actor: Actor, action: Action, meaning: str = "", form: Move | None = None) -> str | None:
+        """Give the phone an action, and keep what was meant by it. Returns what prevented that, if anything.
+
+        The guard judges it whatever effect it states. If it leads to no step, the next action's meaning replaces its.
+        """
         try:
-            lifecycle.act_on_turn(actor, self.task.pk, self.task.turn_number, {"effect": "none"} | action)
+            with transaction.atomic():
+                lifecycle.act_on_turn(actor, self.task.pk, self.task.turn_number, {"effect": "none"} | action)
+                with changing_lesson(self.lesson) as lesson:
+                    lesson.meanings[str(self.task.job.steps)] = meaning
+                    lesson.not_found = False
+                    if form:
+                        form.write_down(lesson)
         except Refusal as refusal:
             return MOVED_ON if refusal.code == Code.TURN_OVER else refusal.message
         return None
@@ -105,14 +119,13 @@ def over(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
 
 
 def _show(request: HttpRequest, now: Moment, form: Move | None = None) -> HttpResponse:
-    steps = Step.objects.filter(task__in=now.task.chain()).order_by("at", "pk").values_list("summary", flat=True)
     spots = [Spot(element) for element in now.screen.elements if element.role != "list"] if now.screen else []
     context = {
         "now": now,
         "task": now.task,
         "device": now.task.device,
         "waiting_for": wording.waiting_for(now.task),
-        "steps": steps[: now.task.job.steps],  # none that is newer than the screen
+        "steps": steps_of(now.lesson, now.task),
         "spots": spots,
         "form": form,
     }
@@ -142,29 +155,41 @@ def click(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     if now.screen is None or given.get("at") != now.key:
         return problems(request, MOVED_ON)
     button, mode, element = given.get("button", ""), given.get("mode", "tap"), now.element(given.get("element"))
+    if button in ("finish", "not-found") and not now.task.job.steps:
+        return problems(request, "There is nothing to learn yet. Take the job's steps on the screen first.")
     if button in MOVES:
         return HttpResponseClientRedirect(now.move_url(button))
     if button == "finish":
-        if not now.task.job.steps:
-            return problems(request, "There is nothing to learn yet. Take the job's steps on the screen first.")
-        action = _finish(now.lesson)
+        problem = _missing_results(now.lesson) or now.act(actor, _finish(now.lesson))
     elif button in BUTTONS:
-        action = BUTTONS[button]
-    elif element is None or mode not in (*TOUCHES, "result"):
-        return problems(request, "That is not on this screen. Reload the page.")
+        problem = now.act(actor, BUTTONS[button])
+    elif element is None or mode not in (*TOUCHES, "choose", "result"):
+        problem = "That is not on this screen. Reload the page."
     elif mode == "result" and not values_in(element):
-        return problems(request, "That has no text to bring back. Click on the value itself.")
-    elif mode == "result" or (mode == "tap" and element.role == "field"):
-        return HttpResponseClientRedirect(now.move_url(_move_for(mode, element, now.screen), element))
+        problem = "That has no text to bring back. Click on the value itself."
+    elif name := _move_for(mode, element, now.screen, now.lesson):
+        return HttpResponseClientRedirect(now.move_url(name, element))
     else:
-        action = TOUCHES[mode] | {"element": element.number}
-    return problems(request, *filter(None, [now.act(actor, action)]))
+        meaning = {POP_UP: POP_UP, SAVES: SAVES, "ask": SAVES}.get(mode, "")
+        problem = now.act(actor, TOUCHES[mode] | {"element": element.number}, meaning)
+    return problems(request, *filter(None, [problem]))
 
 
-def _move_for(mode: str, element: TurnElement, screen: TurnScreen) -> str:
-    if mode == "result":
-        return "result"
-    return "login" if element.password and not screen.secrets else "type"
+def _move_for(mode: str, element: TurnElement, screen: TurnScreen, lesson: Lesson) -> str | None:
+    """The form that a click opens. A tap on an example's value may mean that input or not, so the teacher is asked."""
+    if mode != "tap":
+        return mode if mode in MOVES else None
+    if element.role == "field":
+        return "login" if element.password and not screen.secrets else "type"
+    return "choose" if inputs_shown_by(element, lesson) else None
+
+
+def _missing_results(lesson: Lesson) -> str | None:
+    known = dict(lesson.routine.latest.program.results) if lesson.routine else {}
+    pointed = {name for name, _, _ in lesson.results}
+    if missing := [name for name, kind in known.items() if name not in pointed and kind in KINDS]:
+        return f"The routine brings back {', '.join(missing)}. Point at that in this example too, then finish."
+    return None
 
 
 def _finish(lesson: Lesson) -> Action:
@@ -189,10 +214,8 @@ def move(request: HttpRequest, actor: Actor, task_id: UUID, name: str) -> HttpRe
         now.act(actor, TOUCHES["tap"] | {"element": element.number})
     elif not form.is_valid():
         return _show(request, now, form)
-    elif problem := now.act(actor, form.action()):
+    elif problem := now.act(actor, form.action(), form.meaning(), form):
         messages.info(request, problem)
-    else:
-        form.taken()
     return redirect(now.lesson)
 
 
@@ -201,7 +224,8 @@ def move(request: HttpRequest, actor: Actor, task_id: UUID, name: str) -> HttpRe
 def drop_result(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     now = Moment.of(actor, task_id)
     if now.task.live and now.task.job.user_id == actor.user_id:
-        set_result(now.lesson, request.POST.get("name", ""), None)
+        with changing_lesson(now.lesson) as lesson:
+            lesson.results = [result for result in lesson.results if result[0] != request.POST.get("name")]
     return redirect(now.lesson)
 
 

@@ -1,5 +1,6 @@
-"""The two ways to put a routine's job on a phone: to teach it, and to try it on one row."""
+"""Putting a routine's job on a phone: to teach it, to teach another example, or to run one row."""
 
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
@@ -8,17 +9,20 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from devices.ids import lookup_id
+from devices.ids import lookup_id, parse_id
 from devices.models import Device
+from devices.routines.program import Program
+from devices.routines.template import Template
 from tasks import lifecycle, routines
 from tasks.console.access import for_operators
 from tasks.console.queue import open_handoffs
 from tasks.console.starting import offer_phones
 from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, JobSpec, Refusal
-from tasks.models import Job, Lesson, RoutineVersion, Task
+from tasks.models import Job, Lesson, Routine, RoutineVersion, Task
 from tasks.routines.pages.examples import InputsForm, as_initial
+from tasks.routines.pages.fields import name_field
 from tasks.routines.pages.finding import version_of
-from tasks.routines.pages.naming import name_field
+from tasks.routines.pages.listing import INPUT_WORDS
 
 
 class OnAPhone(forms.Form):
@@ -42,7 +46,17 @@ class OnAPhone(forms.Form):
             return None
 
 
-class TeachForm(OnAPhone, InputsForm):
+class OnATeachablePhone(OnAPhone):
+    def clean_device(self) -> str:
+        device = Device.objects.get(pk=self.cleaned_data["device"])
+        if not device.online:
+            raise forms.ValidationError("That phone is offline. Connect it, or choose another.")
+        if not (device.can_be_driven and device.can_replay):
+            raise forms.ValidationError("That phone cannot be taught: another service plans its steps. Choose another.")
+        return str(device.pk)
+
+
+class TeachForm(OnATeachablePhone, InputsForm):
     name = name_field()
     prompt = forms.CharField(
         label="The job, with example values",
@@ -53,14 +67,6 @@ class TeachForm(OnAPhone, InputsForm):
 
     def example_prompt(self) -> str:
         return str(self.cleaned_data["prompt"]).replace("\r\n", "\n")
-
-    def clean_device(self) -> str:
-        device = Device.objects.get(pk=self.cleaned_data["device"])
-        if not device.online:
-            raise forms.ValidationError("That phone is offline. Connect it, or choose another.")
-        if not (device.can_be_driven and device.can_replay):
-            raise forms.ValidationError("That phone cannot be taught: another service plans its steps. Choose another.")
-        return str(device.pk)
 
 
 @for_operators
@@ -90,36 +96,89 @@ def _like_lesson(actor: Actor, lesson_id: str) -> dict[str, Any]:
 def _like_routine(version: RoutineVersion) -> dict[str, Any]:
     """With the values of its latest run, or else with stand-ins to replace."""
     run = Job.objects.filter(routine_version=version).order_by("-created_at").first()
-    examples = {name: run.inputs[name] if run and run.inputs else name.upper() for name in version.inputs}
+    examples = {name: ((run and run.inputs) or {}).get(name) or name.upper() for name in version.inputs}
     phone = run.device if run else Device.objects.filter(pool=version.routine.pool_id, retired_at=None).first()
-    given = {"name": version.routine.name, "prompt": version.recipe.prompt_for(examples), "device": phone and phone.pk}
+    given = {
+        "name": version.routine.name,
+        "prompt": Template(version.prompt).fill(examples),
+        "device": phone and phone.pk,
+    }
     return given | as_initial(examples.items())
 
 
-class TryForm(OnAPhone):
-    def __init__(self, version: RoutineVersion, data: Any = None) -> None:
-        super().__init__(Device.objects.filter(pool=version.routine.pool_id), data)
-        # Numbered, since an input may have any name.
-        self.inputs = {f"input_{place}": name for place, name in enumerate(version.inputs)}
-        for key, name in self.inputs.items():
-            widget = forms.TextInput({"dir": "auto", "autocomplete": "off"})
-            self.fields[key] = forms.CharField(label=name, max_length=MAX_PROMPT_CHARS, widget=widget)
+def phones_of(routine: Routine) -> QuerySet[Device]:
+    return Device.objects.filter(pool=routine.pool_id)
+
+
+class RowForm(OnAPhone):
+    """A box for each of a program's inputs, which takes what a sheet's cell would."""
+
+    def __init__(
+        self, program: Program, phones: QuerySet[Device], data: Any, initial: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(phones, data, initial)
+        self.inputs = {f"input_{each.parameter}": each for each in program.inputs}
+        for key, each in self.inputs.items():
+            self.fields[key] = forms.CharField(
+                label=each.name,
+                required=not each.is_optional,
+                max_length=MAX_PROMPT_CHARS,
+                widget=forms.TextInput({"dir": "auto", "autocomplete": "off"}),
+                help_text="" if each.type == "str" else f"{INPUT_WORDS[each.type].capitalize()}.",
+            )
         self.order_fields([*self.inputs, "device"])
 
+    @property
+    def signature(self) -> str:
+        """Differs for two programs that need other boxes."""
+        return repr(list(map(tuple, self.inputs.values())))
+
+    def boxes(self) -> list[forms.BoundField]:
+        return [self[key] for key in self.inputs]
+
     def row(self) -> dict[str, str]:
-        return {name: self.cleaned_data[key] for key, name in self.inputs.items()}
+        return {each.name: self.cleaned_data[key] for key, each in self.inputs.items()}
+
+    def run(self, actor: Actor, job_for: Callable[[dict[str, str]], JobSpec]) -> Task | None:
+        """Start the row's job. If that cannot be, the form says why."""
+        if not self.is_valid():
+            return None
+        try:
+            return self.start(actor, job_for(self.row()))
+        except Refusal as refusal:
+            self.add_error(None, refusal.message)
+            return None
 
 
 @for_operators
 def try_once(request: HttpRequest, actor: Actor, routine_id: UUID, number: int) -> HttpResponse:
     version = version_of(actor, routine_id, number)
-    form = TryForm(version, request.POST or None)
-    if form.is_valid():
-        try:
-            task = form.start(actor, routines.job_for(version, form.row(), fresh_start=True))
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-        else:
-            if task:
-                return redirect("console:task", task.pk)
+    form = RowForm(version.program, phones_of(version.routine), request.POST or None)
+    if task := form.run(actor, lambda row: routines.job_for(version, row, fresh_start=True)):
+        return redirect("console:task", task.pk)
     return render(request, "routines/try.html", {"form": form, "version": version, "routine": version.routine})
+
+
+class ExampleForm(OnATeachablePhone, RowForm):
+    pass
+
+
+@for_operators
+def teach_another(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpResponse:
+    version = version_of(actor, routine_id, None)
+    routine = version.routine
+
+    def lesson_for(row: dict[str, str]) -> JobSpec:
+        if routine.retired_at:
+            raise lifecycle.routine_is_retired(routine.name)
+        routines.job_for(version, row)  # refuses what a run would refuse
+        return _lesson_job(Template(version.prompt).fill(row))
+
+    form = ExampleForm(version.program, phones_of(routine), request.POST or None)
+    if earlier := routine.lesson_set.filter(pk=parse_id(request.GET.get("again", ""))).first():
+        values = dict(earlier.examples)
+        form.initial = {key: values.get(each.name) for key, each in form.inputs.items()}
+    if task := form.run(actor, lesson_for):
+        examples = [[name, value] for name, value in form.row().items() if value]
+        return redirect(Lesson.objects.create(task_id=task.pk, name=routine.name, routine=routine, examples=examples))
+    return render(request, "routines/teach_another.html", {"form": form, "version": version, "routine": routine})
