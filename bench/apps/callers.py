@@ -27,9 +27,10 @@ async def replay(stage: Stage, trial: Trial, script: list[Json]) -> None:
 def with_scrolls_to_texts(script: list[Json]) -> list[Json]:
     """Like scrolls that lead to an element with a name become one scroll to that name."""
     shorter: list[Json] = []
-    for action in script:
-        wanted = ListedElement(*action.get("element", ("", "")))
-        is_named = wanted.label and not wanted.label.startswith("#") and not wanted.twin
+    targets = [ListedElement(*action.get("element", ("", ""))) for action in script]
+    repeated = {target.label for target in targets if target.twin}  # a scroll to one might stop at another
+    for action, wanted in zip(script, targets, strict=True):
+        is_named = wanted.label and not wanted.label.startswith("#") and wanted.label not in repeated
         if is_named and action["name"] != "scroll" and shorter and (scroll := shorter[-1])["name"] == "scroll":
             while shorter and shorter[-1] == scroll:
                 shorter.pop()
