@@ -66,11 +66,12 @@ class TurnView(TypedDict):
 
 class TaskView(TypedDict):
     task_id: str
-    session_id: str
-    device_id: str
-    prompt: str
-    created_at: str
-    expires_at: str
+    # These five are null only in a turn that an act returns.
+    session_id: str | None
+    device_id: str | None
+    prompt: str | None
+    created_at: str | None
+    expires_at: str | None
     status: str
     terminal: str | None
     job_id: str

@@ -2,8 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import jsonschema
 import pytest
 
+from tasks.mcp.server import TOOLS
 from tasks.mcp.turns import news
 
 LOOK = {"name": "look"}
@@ -53,7 +55,11 @@ def test_a_start_returns_the_first_turn_and_an_act_what_is_new_since(team, aside
     acting = aside(team.call, "phone_task_act", **act)
     phone.assigned(lambda task: task.get("action"))
     phone.report("turn", number=2, briefing=briefing("1. A"))
-    assert acting.result()["turn"]["briefing"] == f"# Latest steps\n1. A\n\n{SCREEN}"
+    second = acting.result()
+    assert second["turn"]["briefing"] == f"# Latest steps\n1. A\n\n{SCREEN}"
+    assert (second["prompt"], second["session_id"], second["task_id"]) == (None, None, first["task_id"])
+    assert second.keys() == first.keys() - {"displaced_task_id"}
+    jsonschema.validate(second, TOOLS["phone_task_act"].listing.output_schema)
     # Whoever has lost a reply, or the conversation, gets it whole.
     for again in (team.call("phone_task_act", **act), team.call("phone_task_status", task_id=first["task_id"])):
         assert again["turn"]["briefing"] == briefing("1. A")
