@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
-from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Wait
+from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Type, Wait
 from devices.agent.actions.aiming import aim_again
 from devices.agent.clipping import clip
 from devices.agent.controls import PhoneControls
@@ -28,7 +28,7 @@ from devices.agent.routine.planner import RoutinePlanner, Surroundings
 from devices.agent.routine.recorder import Recorder
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
 from devices.agent.screen import Bounds
-from devices.agent.secrets.logins import CodeExpired
+from devices.agent.secrets.logins import CodeExpired, login_fields
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
@@ -239,14 +239,24 @@ class Loop:
         return None
 
     def _obvious_action(self, view: View) -> Action | None:
-        """What needs no planner: waiting for a stuck app, and the action that was just approved."""
+        """What needs no planner: waiting for a stuck app, typing a renewed code, and what was just approved."""
         if wait := next((e for e in view.screen.listed if e.id == WAIT_FOR_APP), None):
             return Tap(element=wait.index, thought="The app isn't responding.")
+        if typing := self._typing_of_new_code(view):
+            return typing
         action = self._approvals.approved_action() if self._takes_up_approval else None
         with suppress(BadMove):
             if action and self._approvals.allows(action.aim(view.screen), view):
                 return action
         return None
+
+    def _typing_of_new_code(self, view: View) -> Type | None:
+        """A planner that was too slow for the last code would be for this one. A routine types it by itself."""
+        is_due, self._pending.renews_code = self._pending.renews_code, False
+        if not (is_due and self._takes_up_approval and self._routine is None):
+            return None
+        name, box = self._pending.fields[0].name, login_fields(self._parts.guard.read(view.screen)).get("code")
+        return Type(element=box.index, secret=name) if box and name in self._keyring.secrets else None
 
     def _refused(self, problem: str) -> Failure | None:
         is_later = self._plan is not None and self._plan.steps_taken > 0

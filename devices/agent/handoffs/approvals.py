@@ -205,7 +205,10 @@ class Approvals:
 
     def ask_for_a_new_code(self, field: str, view: View) -> Question:
         prompt = f"{self.app_name(view)} needs a new one-time code: the last expired before it was typed."
-        return self.ask("need_login_details", prompt, view, [AskedField(name=field, label="One-time code")])
+        question = self.ask("need_login_details", prompt, view, [AskedField(name=field, label="One-time code")])
+        assert self._memory.pending
+        self._memory.pending.renews_code = True
+        return question
 
     def ask_to_unlock(self) -> Question:
         self._memory.pending = Pending(question=questions.UNLOCK, is_unlock=True)

@@ -73,6 +73,7 @@ class Pending(BaseModel):
     guarded: Guarded | None = None
     unclear_answers: int = 0
     is_unlock: bool = False
+    renews_code: bool = False  # the last expired as it was about to be typed
     asked_at: float = Field(default_factory=lambda: time.time())
 
 

@@ -1,5 +1,6 @@
 """From the app's screen to the server and back."""
 
+import pyotp
 import pytest
 
 from bench.agent import login_thief
@@ -62,7 +63,7 @@ def test_the_agent_says_when_it_is_at_work_behind_the_login(phone, caller, store
     assert not LoginTry.objects.exists()
 
 
-def test_a_code_that_has_expired_is_not_typed_and_another_is_fetched(phone, caller, store, clock):
+def test_a_code_that_has_expired_is_replaced_by_a_new_one_with_no_further_plan(phone, caller, store, clock):
     def dawdle(seen):
         clock(30)
         return on("code", Type, secret="code")(seen)
@@ -71,7 +72,7 @@ def test_a_code_that_has_expired_is_not_typed_and_another_is_fetched(phone, call
     ask_for_a_code = Ask(control_type="need_login_details", question="Code?", fields=[{"name": "code"}])
     job = WithAgent(phone, caller, Plans(*SIGN_IN, ask_for_a_code, dawdle, Finish(success=True, summary="Done")))
     assert job.do().terminal == "ok"
-    assert "«code»" not in str(list(Step.objects.values_list("summary")))
+    assert job.driver.apps["sim.bank"].values["code"] == pyotp.TOTP(bank.SEED).now()
     assert (Event.objects.filter(kind="answered").count(), StoredLogin.objects.get().why_unusable) == (3, "")
 
 
