@@ -80,14 +80,14 @@ class Calls:
     def note(self, message: Json, reply: Json) -> None:
         params = message.get("params") or {}
         tool, arguments = params.get("name"), params.get("arguments") or {}
-        refused = "error" in reply or reply["result"].get("isError")
-        if tool == "routine_try":
+        kept = "error" not in reply and not reply["result"].get("isError") and not arguments.get("dry_run")
+        if tool == "routine_try" and arguments.get("source"):  # without one, it only waits for a rehearsal
             job = self._rehearsed(arguments)
             self._counts[job.name]["rehearsals"] += 1
         elif tool == "phone_run_task" and arguments.get("routine") in self._jobs:
             job = self._jobs[arguments["routine"]]
             self._counts[job.name]["runs"] += 1
-        elif tool == "routine_save" and arguments.get("name") in self._jobs and not refused:
+        elif tool == "routine_save" and arguments.get("name") in self._jobs and kept:
             job = self._jobs[arguments["name"]]
             job.folder.mkdir(parents=True, exist_ok=True)
             job.program.write_text(self._stage.to_keep(self._stage.call("routine_get", name=job.name)["source"]))
