@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, takewhile
 from typing import Any, NamedTuple
 
 from pydantic import JsonValue, ValidationError
@@ -71,7 +71,7 @@ class _Conversion:
             body if _size(body) <= share and _stands_alone(body) else [self._in_words(place, share)]
             for place, body in enumerate(bodies[:-1])
         ]
-        last = 'decide("Check that the job is done, on the record that it names. Give its result, if it has one.")'
+        last = 'decide("Check that the job is done, on the record that it names. Give its result, if it has one")'
         return self._assembled([*bodies, [f"return {last}"]], "")
 
     def _assembled(self, bodies: list[list[str]], declared: str) -> Converted:
@@ -119,12 +119,16 @@ class _Conversion:
 
     def _step(self, place: int) -> list[str]:
         step = self._steps[place]
-        lines = [line for shown in step.screen.shows for line in self._write.check(shown)]
-        if step.is_sensitive or place == self._saves_at or step.action == "press":
+        # Typing has found its field on this screen, and has read back what it holds.
+        typed = list(takewhile(_is_plain_typing, reversed(self._steps[:place])))
+        read_back = {("field", each.target.id or "", each.text) for each in typed if each.target}
+        shows = [shown for shown in step.screen.shows if (shown.role, shown.id, shown.text) not in read_back]
+        lines = [line for shown in shows for line in self._write.check(shown)]
+        if (step.is_sensitive or place == self._saves_at or step.action == "press") and not typed:
             lines += self._screen_check(step.screen.landmarks)
         if step.pages:
             sought = said(filter(None, (each.text for each in step.pages.until))) or _place_of(step)
-            goal = f"Turn to the page that shows {sought}, and do nothing more. If several fit, end the job."
+            goal = f"Turn to the page that shows {sought}, and do nothing more. If several fit, end the job"
             lines.append(f"decide({self._write.text(goal)})")
         try:
             if step.is_decided:
@@ -209,8 +213,9 @@ class _Conversion:
         lines += [line for shown in gone for line in self._write.check(shown, gone=True)]
         lines += [f"expect({mark}, gone=True)" for mark in self._write.landmarks(end.screen.without)]
         # A screen that stays in place shows nothing by its landmarks, and no call can look for an unknown message.
-        if end.may_add is not None and not lines and not self._steps[-1].reading:
-            lines.append('decide("Check that the last step worked, and that no error shows. If not, end the job.")')
+        shows_an_effect = gone or {*end.screen.shows} - {*self._steps[-1].screen.shows}
+        if end.may_add is not None and not shows_an_effect and not self._steps[-1].reading:
+            lines.append('decide("Check that the last step worked, and that no error shows. If not, end the job")')
         return [*lines, *self._screen_check(end.screen.landmarks)]
 
     # Results
@@ -307,6 +312,10 @@ def _verb(step: Step, target: Target, found: str, text: str) -> str:
     if step.action == "long_press":
         return "tap(hold=True)"
     return "tap()" if target.on is None else f"set({not target.on})"
+
+
+def _is_plain_typing(step: Step) -> bool:
+    return step.action == "type" and not (step.is_decided or step.is_sensitive or step.optional)
 
 
 def _place_of(step: Step) -> str:

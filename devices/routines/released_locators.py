@@ -120,6 +120,9 @@ class Writer:
         beside = sorted(target.beside, key=lambda each: not inputs_in(each.text))
         if not (texts or beside or matches or is_exact(target.id) or target.role == "field"):
             raise Inexpressible
+        if beside and not (texts or matches or is_exact(target.id)) and beside[0].role == target.role:
+            # A row holds its anchor too, which is not what is meant.
+            matches = self.expression(beside[0].text, target.any_case, ".+").replace("^", "^(?!", 1)[:-1] + ')"'
         found = self.find(target.role, target.id, next(iter(texts), ""), target.any_case, matches)
         anchors = [self.find(each.role, each.id, each.text, target.any_case) for each in beside]
         if beside and (inputs_in(beside[0].text) or not beside[0].offset):
@@ -139,6 +142,7 @@ class Writer:
             return
         wanted, why = self.expression(target.texts[0], target.any_case, value=".+"), '"That is another record\'s row."'
         if target.line is not None:
+            yield f"expect({found})"
             yield f'assert re.search({wanted}, find(role="text").row({found}).nth({target.line}).text()), {why}'
         elif "matches=" not in found:  # it had one line, and `text` now gives all that it has
             yield f'assert re.search({wanted[:-2]}( |$)", {found}.text()), {why}'
@@ -157,7 +161,7 @@ class Writer:
         except Inexpressible:
             state = f"is {'on' if shown.on else 'off'}" if shown.role == "switch" else f"shows “{shown.text}”"
             thing = f"“{shown.label}”" if shown.label else f"the {shown.role}" if shown.role != "text" else "the screen"
-            goal = f"Check that it is {'no longer ' if gone else ''}true that {thing} {state}. If not, end the job."
+            goal = f"Check that it is {'no longer ' if gone else ''}true that {thing} {state}. If not, end the job"
             yield f"decide({self.text(goal)})"
 
     def _check(self, shown: Shown, gone: bool) -> Iterator[str]:

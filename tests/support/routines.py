@@ -20,7 +20,7 @@ def run(part: str):
     find("Search").tap()
     return {"count": find(id="n").text()}
 '''
-# As 2d71f92 taught and stored them, on the simulated phone and on the office app of the tests.
+# As 2d71f92 taught and stored them, on the simulated phone.
 RELEASED = json.loads(Path(__file__).with_name("released_routines.json").read_text(encoding="utf-8"))
 
 

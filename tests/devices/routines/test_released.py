@@ -5,11 +5,15 @@ from datetime import UTC, datetime
 
 import pytest
 
+from devices.agent.run import Done, Failure
 from devices.routines import released
 from devices.routines.errors import RoutineError
 from devices.routines.program import checked_program
 from devices.routines.sandbox import Paused, Sandbox
 from devices.routines.template import Template, literal
+from tests.support.desk import Directory, ran, running, through
+from tests.support.dumps import StillPhone, button, node
+from tests.support.routines import RELEASED
 
 NAMES = [
     "name", "Due date", "due-date", "class", "find", "found", "number", "2nd", "!!", "??", "৴", "½", "名前", "İd",
@@ -172,3 +176,41 @@ def test_what_is_no_definition_is_refused(written, complaint):
 def test_a_step_may_use_only_the_prompts_inputs():
     with pytest.raises(RoutineError, match=r"uses \{who\}"):
         converted("Go", {"action": "open_app", "text": "{who}"})
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "data", "deeds"),
+    [
+        ("message", {"message": 'Say "hi"', "name": "Ben"}, None, ["send"]),
+        ("coffee", {"drink": "latte"}, {"drink": "Latte", "paid": "$4.50"}, ["pay"]),
+        ("battery", {}, {"battery": "82%"}, []),
+        ("contact", {"name": "Ana"}, {"name": "Ana", "phone": "+1 202 555 0114"}, []),
+    ],
+)
+async def test_what_the_release_taught_runs_with_no_model(name, inputs, data, deeds):
+    chain = running(released.as_program(released.read_definition(RELEASED[name])).source, None, **inputs)
+    done = await through(chain)
+    assert (type(done), done.data, [step.deed.kind for step in chain.steps if step.deed]) == (Done, data, deeds)
+
+
+async def test_a_value_is_read_beside_its_label_and_a_plain_save_is_a_commit():
+    on_card = {"shows": [{"text": "{name}"}]}
+    source = converted(
+        "Call {name}",
+        {"action": "tap", "target": {"role": "button", "texts": ["Open"], "beside": [{"text": "{name}"}]}},
+        {"action": "read", "reading": {"path": ["a", "b"]}, "target": {"role": "text", "beside": [{"text": "Phone"}]}},
+        {"action": "type", "text": "Called", "target": {"role": "field", "texts": ["Note"]}, "screen": on_card},
+        {"action": "tap", "target": {"role": "button", "push": True, "texts": ["Save"]}, "screen": on_card},
+        screen={"shows": [{"text": "Your note was saved"}]},
+    )
+    done = await ran(source, phone := Directory(), name="Ben")
+    assert (done.data, phone.done) == ({"a": {"b": "555 0101"}}, [("Ben", "Called")])
+    assert [commit.kind for commit in checked_program(source).commits] == ["save"]
+
+
+async def test_a_row_that_has_the_input_on_another_line_is_not_the_records():
+    source = converted("Open {name}", {"action": "tap", "target": {"role": "button", "texts": ["{name}"], "line": 0}})
+    row = button((0, 300, 800, 500), "", node((0, 300, 800, 400), "Ben"), node((0, 400, 800, 500), "Eve"), kind="View")
+    chain = running(source, StillPhone(row), name="Eve")
+    outcome = await through(chain)
+    assert (type(outcome), "another record's row" in outcome.message, chain.steps) == (Failure, True, [])
