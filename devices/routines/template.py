@@ -7,7 +7,6 @@ from devices.routines.errors import RoutineError
 from devices.routines.texts import folded
 
 _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^{}]*)\}|[{}]")
-tidy = folded
 
 
 class StrayBrace(RoutineError):
