@@ -197,7 +197,7 @@ def drive(stage: Stage, job: Job, recording: Recording, number: int) -> Result:
             caller.act("finish", success=True, summary="Done.", data=data)
             if caller.task.get("turn"):
                 raise Lost("The finish was refused")
-        except (Lost, Refused) as error:
+        except (Lost, Refused, ValueError) as error:  # the last, when a text is not the figure that it was
             result.why = f"{error}\n{(caller.task.get('turn') or {}).get('briefing', '')}"
             stage.call("phone_task_cancel", task_id=caller.task["task_id"])
         else:
