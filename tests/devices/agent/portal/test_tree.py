@@ -51,7 +51,7 @@ def test_a_web_page_is_known_beyond_its_edges():
 
 def test_an_apps_own_list_does_not_claim_to_be_known_beyond_its_edges():
     screen = screen_of(view("RecyclerView", PAGE, button((0, 550, 500, 650), "Cut"), isScrollable=True))
-    assert whole_page(screen) is screen
+    assert [(e.whole, e.bounds.bottom) for e in whole_page(screen).listed] == [(None, 600), (None, 600)]
 
 
 @pytest.mark.parametrize(
