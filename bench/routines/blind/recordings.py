@@ -70,7 +70,7 @@ def b03(phone: Caller, row: Row) -> None:
 
 def b04(phone: Caller, row: Row) -> Json:
     found = _search_products(phone, row["product"])
-    code, price = (phone.read(None, "button", cell=f"{found}{column} ").split(" · ")[-1] for column in (3, 5))
+    code, price = (phone.read(re.compile(r"\d"), cell=f"{found}{column} ").split(" · ")[-1] for column in (3, 5))
     return {"code": code, "price": float(parse_decimal(price, locale="es"))}
 
 
