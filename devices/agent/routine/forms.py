@@ -126,9 +126,7 @@ class Form:
         """The value as the field wants it, and then as a field that rewrites it may."""
         if call.value_type == "date":
             day = date.fromisoformat(call.value[:10])
-            return [
-                call.value if field.takes != "text" and field.takes != "number" else self._written(day, call, field)
-            ]
+            return [{"date": f"{day}", "datetime": f"{day}T00:00"}.get(field.takes) or self._written(day, call, field)]
         if call.value_type == "str":
             return [call.value]
         value, texts = Decimal(call.value), self._finder.page.texts

@@ -43,13 +43,13 @@ def draft(recordings: Sequence[Recording], prompt: str) -> Draft:
             used.append(example)
             for steps, step in zip(course, paired, strict=True):
                 steps += [step] if step else []
-    missing = [(_where_it_ended(first, example), example) for example in examples if example.marks.not_found]
+    missing = {_where_it_ended(first, example): example for example in examples if example.marks.not_found}
     writer = Writer(prompt, used, course, missing)
     source, lines = writer.write()
     read_program(source)
     if found[0] is not examples[0]:
         lines = [None] * len(examples[0].records)
-    return Draft(source, lines, list(map(writer.plain_inputs, examples)), len(used) + len(missing))
+    return Draft(source, lines, list(map(writer.entries.plain_inputs, examples)), len(used) + len(missing))
 
 
 def took_same_steps(recordings: Sequence[Recording], prompt: str) -> bool:

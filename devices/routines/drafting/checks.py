@@ -49,6 +49,13 @@ def landmark(locating: Locating, scenes: Sequence[Scene]) -> Find | None:
     return next((find for find in finds if all(shows(find, scene) for scene in scenes)), None)
 
 
+def sign_of_not_found(locating: Locating, example: Example) -> Find | None:
+    """The words that the teacher pointed at, on a screen that says that there is no such record."""
+    pointed = filter(None, map(example.end.at, example.end.pointed))
+    signs = (locating.best([Sighting(example, example.end.page, each)], "anchor") for each in pointed)
+    return next(filter(None, signs), None)
+
+
 def commit_checks(
     locating: Locating, before: Sequence[Scene], after: Sequence[Scene], control: Find, keys: set[str], kind: str
 ) -> list[Check]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from devices.routines import dates, figures
-from devices.routines.errors import RoutineError, Unsure
+from devices.routines.errors import RoutineError
 from devices.routines.program import input_key
 from devices.routines.recordings import Marks, Record, Recording, read_record
 from devices.routines.template import Template
@@ -50,6 +49,12 @@ class Wording(NamedTuple):
             for place, piece in enumerate(self.pieces)
         )
         return f'f"{"".join(parts)}"'
+
+
+class Day(NamedTuple):
+    name: str  # of its input
+    value: date
+    pattern: str  # in which it was written, or "" if none that is known fits
 
 
 def quoted(text: str) -> str:
@@ -111,14 +116,15 @@ class Example:
     def sums(self) -> dict[str, set[Decimal]]:
         return {name: _sums_in(value) for name, value in self.inputs.items()}
 
-    def day_written(self, text: str) -> tuple[str, str, date] | None:
-        """The input whose date this text is, and the pattern in which it is written ("" if none fits)."""
+    def day_written(self, text: str) -> Day | None:
+        """The input whose date this text is, if it can be only one day."""
         read = set(dates.readings_of(text, short_years=True).values())
         for name, days in self.days.items():
-            if len(both := days & read) >= 1:
-                day = min(both) if len(both) == 1 else None
-                fitting = (each for each in _PATTERNS if day and dates.written(day, each) == folded(text))
-                return (name, next(fitting, ""), day) if day else None
+            if len(both := days & read) == 1:
+                day = both.pop()
+                return Day(
+                    name, day, next((each for each in _PATTERNS if dates.written(day, each) == folded(text)), "")
+                )
         return None
 
     def sum_written(self, text: str) -> tuple[str, Decimal] | None:
@@ -143,9 +149,7 @@ _PATTERNS = [
 
 
 def _sums_in(text: str) -> set[Decimal]:
-    with suppress(Unsure):
-        return {figure.value for figure in figures.readings_of(text).values()}
-    return set()
+    return {figure.value for figure in figures.readings_of(text).values()}
 
 
 def _inputs_of(recording: Recording, template: Template) -> dict[str, str]:

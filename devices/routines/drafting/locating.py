@@ -5,7 +5,8 @@ anything that belongs to the example's record.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -114,12 +115,15 @@ class Locating:
     def __init__(self, keys: set[str]) -> None:
         self._keys = keys
 
-    def best(self, sightings: Sequence[Sighting], use: Use) -> Find | None:
-        candidates = self._candidates(sightings[0], use)
+    def best(
+        self, sightings: Sequence[Sighting], use: Use, matched: Set[str] = frozenset(), commits: bool = False
+    ) -> Find | None:
+        """`matched` are the inputs whose record the job has already opened."""
+        candidates = self._candidates(sightings[0], use, matched, commits)
         return next((each for each in candidates if all(means(each, seen, use) for seen in sightings)), None)
 
     def all_that_fit(self, seen: Sighting, use: Use) -> Iterator[Find]:
-        return (each for each in self._candidates(seen, use) if means(each, seen, use))
+        return (each for each in self._candidates(seen, use, frozenset(), False) if means(each, seen, use))
 
     def like(self, seen: Sighting) -> Iterator[Find]:
         """Ways to find an element together with those like it in the other rows."""
@@ -158,28 +162,26 @@ class Locating:
             if any(map(str.isdigit, name)) and any(map(str.isalpha, name)):  # a count in it will change
                 yield from self._narrowed(Find(matches=f"^{with_any_figures(name)}$"), seen)
 
-    def _candidates(self, seen: Sighting, use: Use) -> Iterator[Find]:
+    def _candidates(self, seen: Sighting, use: Use, matched: Set[str], commits: bool) -> Iterator[Find]:
         element, page = seen.element, seen.page
-        keys = self._keys
-        parts = [each for each in page.inside(element.path) if each is not element and each.is_part]
+        is_in_a_list = page.is_one_of_many(element)
         if use not in ("read", "type"):
-            for each in (element, *parts):
-                for find in self.by_inputs(seen._replace(element=each), keys):
+            for each in (element, *(part for part in page.inside(element.path) if part.is_part)):
+                for find in self.by_inputs(seen._replace(element=each), self._keys):
                     yield from self._set_apart(find, seen)
-        anchors = list(self._row_anchors(seen, keys))
+        # On a record's own page, its name only happens to stand near a control.
+        is_on_its_page = not (self._is_in_a_table(seen) or is_in_a_list)
+        anchors = list(self._row_anchors(seen, self._keys - matched if is_on_its_page else self._keys))
         for anchor in anchors:
-            yield from (find.at("row", anchor) for find in self._within_a_row(seen, use))
-            for relation in _DIRECTIONS:
-                yield Find(role=role_of(element)).at(relation, anchor)
-        if anchors and page.is_one_of_many(
-            element
-        ):  # it belongs to the row's record, so nothing may find it without that
+            yield from self._within_a_row(seen, use, anchor, commits)
+        if anchors and is_in_a_list:  # it belongs to the row's record, so nothing may find it without that
             return
         is_data = (use == "read" and not holds_a_value(element)) or self._is_a_records(seen)
         own = list(self._by_id(seen) if is_data else self.by_own_words(seen))
         yield from own
-        yield from self._by_neighbours(seen, [*own[:3], Find(role=role_of(element)) if use != "read" else Find()])
-        if not is_data and not page.is_one_of_many(element):
+        any_of_its_sort = Find(role=role_of(element)) if use != "read" else Find()
+        yield from self._by_neighbours(seen, own[:3] if commits and own else [*own[:3], any_of_its_sort])
+        if not is_data and not is_in_a_list:
             yield from (replace(find, nth=place) for find in own for place in (0, -1))
 
     def _narrowed(self, find: Find, seen: Sighting) -> Iterator[Find]:
@@ -222,28 +224,37 @@ class Locating:
         ]
         yield from sorted(dict.fromkeys(finds), key=lambda find: find.text is None or bool(find.text.rest))[:12]
 
-    def _within_a_row(self, seen: Sighting, use: Use) -> Iterator[Find]:
+    def _within_a_row(self, seen: Sighting, use: Use, anchor: Find, commits: bool) -> Iterator[Find]:
+        """Words are the app's if they are on a button or in another row too. A link's may be the record's title."""
         element, page = seen.element, seen.page
         own = list(self.by_own_words(seen)) if use != "read" else []
-        row = {each.path for each in page.row_of(element)}
-        elsewhere = {name for each in page.elements if each.path not in row for name in each.names}
-        yield from (find for find in own if find.text and find.text.rest in elsewhere)  # every row has it
-        yield from self._by_id(seen)
-        any_of_its_sort = Find(role=role_of(element)) if use != "read" else Find()
-        if heading := self._heading_over(seen):
-            yield any_of_its_sort.at("column", heading)
-            yield Find(role=role_of(element)).at("column", heading)
-        yield Find(role=role_of(element))
-        if element.is_push_button or element.role != "button" or len(element.label.split()) <= 2:
-            yield from own
+        row = page.row_of(element)
+        repeated = Counter(name for each in page.elements if not each.is_part for name in each.names)
+        is_labelled = commits or element.is_push_button or element.is_pop_up or element.role != "button"
+        sure = [f for f in own if is_labelled or (f.text and repeated[f.text.rest] > 1)]
+        of_its_sort, heading = Find(role=role_of(element)), self._heading_over(seen)
+        in_column = [of_its_sort.at("column", heading)] if heading else []
+        if heading and use == "read":
+            in_column.insert(0, Find().at("column", heading))
+        yield from (find.at("row", anchor) for find in (*sure, *self._by_id(seen), *in_column, of_its_sort))
         if use == "read" and (pattern := pattern_round(element)):
-            yield Find(matches=pattern)
+            yield Find(matches=pattern).at("row", anchor)
+        links = [each for each in row if each.role == "button"]
+        if use == "tap" and links[:1] == [element] and not commits:  # a row's first link opens it
+            yield from (replace(find.at("row", anchor), nth=0) for find in (*in_column, of_its_sort))
+        if len(element.label.split()) <= 2:
+            yield from (find.at("row", anchor) for find in own)
+        if not commits:
+            yield from (of_its_sort.at(relation, anchor) for relation in _DIRECTIONS)
+
+    def _is_in_a_table(self, seen: Sighting) -> bool:
+        cell = seen.element.cell
+        return cell is not None and seen.page.has_columns_in(cell.table) and not seen.element.is_heading
 
     def _is_a_records(self, seen: Sighting) -> bool:
         """Whether its words are a record's: a link in a table's row, which neither another row nor the prompt has."""
         element, page = seen.element, seen.page
-        is_in_table = element.cell is not None and page.has_columns_in(element.cell.table) and not element.is_heading
-        if not is_in_table or element.role != "button" or element.is_push_button or element.is_pop_up:
+        if not self._is_in_a_table(seen) or element.role != "button" or element.is_push_button or element.is_pop_up:
             return False
         is_common = sum(each.names == element.names for each in page.elements) > 1
         return not is_common and not any(map(seen.example.says, element.names)) and self._heading_over(seen) is not None

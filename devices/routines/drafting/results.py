@@ -26,6 +26,7 @@ class Reading:
     find: Find
     method: str  # such as `.number(decimal=",")`
     is_list: bool = False
+    is_pointed_at: bool = False
 
 
 class Source(NamedTuple):
@@ -33,6 +34,7 @@ class Source(NamedTuple):
     seen: Sighting
     pattern: str | None  # that cuts the value out of a longer text
     text: str
+    is_pointed_at: bool
 
 
 def kind_of(value: JsonValue, said: str | None = None) -> Kind:
@@ -50,28 +52,34 @@ def kind_of(value: JsonValue, said: str | None = None) -> Kind:
     return "text"
 
 
-def reading_of(locating: Locating, results: Sequence[tuple[Example, JsonValue]], kind: Kind) -> Reading | None:
-    """Find where to read a result, given its value in each example."""
+def reading_of(
+    locating: Locating, results: Sequence[tuple[Example, JsonValue]], kind: Kind, before: int | None = None
+) -> Reading | None:
+    """Find where to read a result, given its value in each example. `before` is the place of a later step."""
     (first, value), *rest = results
     if kind == "list":
         return _list_reading(locating, first, value)
     others = [list(sources_of(example, each, kind)) for example, each in rest]
-    for source in sources_of(first, value, kind):
+    for source in sources_of(first, value, kind, before):
         for find in _finds(locating, source):
             if all(any(means(find, each.seen, "read") for each in other) for other in others):
-                return Reading(source.place, find, _method(kind, value, source.text))
+                return Reading(
+                    source.place, find, _method(kind, value, source.text), is_pointed_at=source.is_pointed_at
+                )
     return None
 
 
-def sources_of(example: Example, value: JsonValue, kind: Kind) -> Iterator[Source]:
+def sources_of(example: Example, value: JsonValue, kind: Kind, before: int | None = None) -> Iterator[Source]:
     """Where a value shows: what was pointed at first, then the latest screen, and whole texts before parts."""
     found = []
-    for place, record in reversed(list(enumerate([*example.records, example.end]))):
+    for place, record in reversed(
+        list(enumerate([*example.records, example.end][: None if before is None else before + 1]))
+    ):
         for element in record.page.elements if record.action != "scroll" or record.pointed else ():
             if (written := _written_in(element, value, kind)) is not None:
-                source = Source(place, Sighting(example, record.page, element), *written)
-                found.append((not _is_pointed_at(element, record), source.pattern is not None, source))
-    return (source for *_, source in sorted(found, key=lambda each: each[:2])[:PLACES_TRIED])
+                seen = Sighting(example, record.page, element)
+                found.append(Source(place, seen, *written, _is_pointed_at(element, record)))
+    return iter(sorted(found, key=lambda each: (not each.is_pointed_at, each.pattern is not None))[:PLACES_TRIED])
 
 
 def _is_pointed_at(element: Element, record: Record) -> bool:
@@ -80,13 +88,10 @@ def _is_pointed_at(element: Element, record: Record) -> bool:
 
 def _finds(locating: Locating, source: Source) -> Iterator[Find]:
     seen, pattern = source.seen, source.pattern
-    if find := locating.best([seen], "read"):
-        narrowed = replace(find, matches=pattern or find.matches)
-        if means(narrowed, seen, "read"):
-            yield narrowed
-    if pattern and re.search(r"[^\W\d]{2}", pattern.replace(r"\d", "")) and means(Find(matches=pattern), seen, "read"):
-        yield Find(matches=pattern)
-    yield from (replace(each, matches=pattern or each.matches) for each in locating.all_that_fit(seen, "read"))
+    finds = [replace(each, matches=pattern or each.matches) for each in locating.all_that_fit(seen, "read")]
+    if pattern and re.search(r"[^\W\d]{2}", pattern.replace(r"\d", "")):  # it has a label of its own
+        finds.insert(sum(bool(each.inputs) for each in finds), Find(matches=pattern))
+    return (find for find in finds if means(find, seen, "read"))
 
 
 def _written_in(element: Element, value: JsonValue, kind: Kind) -> tuple[str | None, str] | None:

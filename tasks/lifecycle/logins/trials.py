@@ -183,7 +183,7 @@ def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
 
 def _got_in(task: Task, asker: Task) -> bool:
     """Whether it is done, or has reached a sensitive step in the app that asked."""
-    if task.terminal == Terminal.OK and task.job.outcome == JobOutcome.DONE:
+    if task.terminal == Terminal.OK and task.job.outcome in (JobOutcome.DONE, JobOutcome.SKIPPED):
         return True
     step, request = task.asked and task.asked.stopped, asker.handoff.login_request
     if not (step and request):

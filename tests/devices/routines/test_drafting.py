@@ -49,7 +49,7 @@ async def test_a_draft_searches_skips_checks_its_record_commits_and_confirms():
         '    expect(find("Search", role="field"))\n'
         "    if not find(name).exists():\n"
         '        skip(f"Nothing was found for {name}")\n'
-        '    find(role="button").row(find(name)).tap()\n'
+        '    find("Open").row(find(name)).tap()\n'
         '    expect(find(name, role="heading"))\n'
         '    find("Note", role="field").type(note)\n'
         '    commit("save", find("Save"))\n'
@@ -220,3 +220,38 @@ async def test_a_new_version_is_run_over_the_kept_screens(edit, words):
     example = await noting(inputs={"name": "Ana", "note": "Owes a call"})
     found = differences(checked_program(draft([example], NOTE).source.replace(*edit)), example)
     assert [each.words[: len(words)] for each in found] == ([words] if words else [])
+
+
+class Staff(Desk):
+    """A table with one search result, whose first link is the person's own name."""
+
+    people = {"ana": "Ana Ruiz", "ben": "Ben Okri"}
+
+    def draw(self):
+        if self.page != "first":
+            return [
+                *self.pair(0, "Desk", f"D-{self.page}-4"),
+                self.field(2, "Locker"),
+                self.button(4, "Save", self.save),
+            ]
+        login = self.values.get("Search", "")
+        row = login in self.people and self.text(
+            (0, 600, WIDTH, 700),
+            "",
+            self.button((0, 600, 300, 700), self.people[login], self.setting(page=login), is_push_button=False),
+            self.text((300, 600, 600, 700), login),
+            self.button((600, 600, WIDTH, 700), "More", self.opened, is_push_button=False),
+        )
+        return [self.field(0, "Search"), row]
+
+    def save(self):
+        self.done.append((self.page, self.values["Locker"]))
+        self.opened()
+
+
+async def test_a_rows_title_is_not_kept_and_a_value_is_carried_from_one_screen_to_a_field():
+    steps = write("Search", "ana"), tap("Ana Ruiz"), point_at("D-ana-4"), write("Locker", "D-ana-4"), tap("Save")
+    source = draft([await taught("Give ana a locker", Staff(), *steps)], "Give {login} a locker").source
+    phone = Staff()
+    await ran(source, phone, login="ben")
+    assert ("Ana Ruiz" in source, phone.done) == (False, [("ben", "D-ben-4")])
