@@ -24,7 +24,8 @@ def test_a_job_is_saved_and_replayed_behind_the_guard_with_no_model(server, team
 
     inputs = {"text": 'Tap "Send" {now}', "name": "Ana"}
     recipient, run = approved(team.call("phone_run_task", routine=team.name, inputs=inputs)["task_id"])
-    assert (recipient, run["result"]["outcome"], [deed["certain"] for deed in run["deeds"]]) == ("Ana", "done", [True])
+    sensitive = [(deed["kind"], deed["certain"]) for deed in run["deeds"] if deed["kind"] != "save"]
+    assert (recipient, run["result"]["outcome"], sensitive) == ("Ana", "done", [("send", True)])
     assert run["usage"]["replayed_steps"] == run["usage"]["steps"] > 0
     assert (run["usage"]["model_calls"], run["usage"]["tokens"]) == (0, 0)
 
