@@ -43,7 +43,7 @@ ACTIONS: dict[str, type[Action]] = {
     )
 }
 
-_ARGUMENTS = {name for kind in ACTIONS.values() for name in kind.model_fields}
+_ARGUMENTS = {name for kind in ACTIONS.values() for name in kind.model_fields} - {"thought"}
 
 
 class BadAction(ValueError):

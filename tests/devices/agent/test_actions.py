@@ -60,7 +60,7 @@ def test_a_malformed_action_is_refused_with_its_cause(given, cause):
 
 
 def test_a_remark_under_a_key_of_the_models_own_is_ignored():
-    remarks = {"confidence": 0.9, "reasoning": "It is the only button"}
+    remarks = {"confidence": 0.9, "reasoning": "It is the only button", "thoughts": "None"}
     assert parse_action(TAP | remarks | {"then": [TAP | {"confidence": 95}]}) == Tap(element=1, then=(Tap(element=1),))
 
 
