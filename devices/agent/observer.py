@@ -45,6 +45,7 @@ class Observer:
         self.scrubber = scrubber
         self.patience = patience
         self._picture_names = PictureNames()
+        self._last: View | None = None
         self._last_pictured: View | None = None
 
     async def glance(self, *, picture: bool = False) -> View:
@@ -113,7 +114,12 @@ class Observer:
         observation = await self._driver.observe()
         if not observation.screen.locale:
             observation = replace(observation, screen=replace(observation.screen, locale=self._locale))
-        view = View(observation, shot, read_at, self.scrubber, self._guard, self._picture_names)
+        last = self._last
+        if last and (last.screen, last.screen.windows) == (observation.screen, observation.screen.windows):
+            observation = replace(observation, screen=last.screen)
+        view = self._last = View(observation, shot, read_at, self.scrubber, self._guard, self._picture_names)
+        if last and view.screen is last.screen:
+            view.take_over_from(last)
         if sum(len(e.label) + len(e.value) for e in view.screen.elements) > WORDY_CHARS:
             await asyncio.to_thread(view.prepare)
         if shot:

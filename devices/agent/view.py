@@ -57,6 +57,11 @@ class View:
         picture = shot.below_clock if shot and not self.screen.usable else None
         self._picture_name = names.name(picture) if picture else ""
 
+    def take_over_from(self, earlier: "View") -> None:
+        """Keep what has been worked out for an earlier reading of the very same screen."""
+        known = vars(earlier)
+        vars(self).update({name: known[name] for name in ("safe", "page", "safe_page") if name in known})
+
     @property
     def age_s(self) -> float:
         """The time since its tree was asked for."""

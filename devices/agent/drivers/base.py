@@ -77,7 +77,7 @@ class Driver(ABC):
 
     @abstractmethod
     async def screenshot(self, size: Point) -> Picture:
-        """Take a picture at the size of the screen that was last read, or say why there is none."""
+        """Take a picture in the shape of `size`, that of the screen that was last read, or say why there is none."""
 
     async def size(self) -> tuple[int, int]:
         """Width and height, for a driver that can tell them faster than it can observe."""

@@ -22,7 +22,7 @@ def report(
 ) -> Done:
     lines = [clip(each, 400) for each in (*in_full(sight.screen), *out_of_view(sight.view.safe_page, sight.screen))]
     screen, room = list[str](), SCREEN_CHARS
-    for each in lines if ended in ("stopped", "commit") else ():
+    for each in lines if ended != "returned" else ():
         if (room := room - len(each)) < 0:
             screen.append(f"({len(lines) - len(screen)} more elements are left out)")
             break

@@ -33,7 +33,7 @@ class Sight:
         self.has_moved = True
         self.is_lost = False  # a scroll left nothing by which to join the two readings
         elements = self.live
-        if before and before._layout == self._layout:
+        if before and (before.view.safe_page is view.safe_page or before._layout == self._layout):
             self.ends, self.has_moved = set(before.ends), False
             elements = before.beyond + self.live
         elif before and scrolled:
@@ -44,7 +44,8 @@ class Sight:
         if scrolled and not self.has_moved:
             self.ends.add(scrolled)
         self.beyond: list[Element] = elements[: len(elements) - len(self.live)]
-        self.page = Page(elements, view.screen.height, fixed_words)
+        is_the_same = before is not None and before.view.safe_page is view.safe_page
+        self.page: Page = before.page if before and is_the_same else Page(elements, view.screen.height, fixed_words)
         for each in self.lists:
             self.ends |= {Scrolled(each.path, way) for way in AXES if each.more is not None and way not in each.more}
 

@@ -127,6 +127,8 @@ def _distinct(*words: str) -> tuple[str, ...]:
 
 
 def _names(node: Element) -> tuple[str, ...]:
+    if not any(node.names):
+        return ()
     # Flutter joins the labels of a control's parts with line breaks.
     lines = (line.rstrip(CURSORS) for name in node.names for line in lines_of(name))
     return _distinct(*(" ".join(line.split()) for line in lines))
@@ -220,6 +222,8 @@ def _collect(node: Element, found: list[Element], place: _Place, is_whole: bool)
 
 
 def _with_its_parts(control: Element, node: Element, is_whole: bool) -> Element:
+    if not node.children:
+        return control
     parts = list(_parts(_uncut(node) if is_whole else node))
     has_cells = sum(child.cell is not None for child in node.children) > 1
     if control.is_drop_down and not control.value:  # Android's has its choice as a view inside it

@@ -15,7 +15,7 @@ from playwright.async_api import BrowserContext, Error, Page
 from devices.agent.drivers.base import App, Driver, Key, NotDone, Observation, PhoneState, Picture
 from devices.agent.drivers.browser import native
 from devices.agent.drivers.browser.addresses import Barred
-from devices.agent.drivers.browser.chromium import BrowserOptions, keep_session_cookies, open_chromium
+from devices.agent.drivers.browser.chromium import DRAWN_AT, BrowserOptions, keep_session_cookies, open_chromium
 from devices.agent.drivers.browser.documents import Reading
 from devices.agent.drivers.browser.native import CHROME, Box
 from devices.agent.drivers.browser.tab import Tab
@@ -151,7 +151,8 @@ class BrowserPhone(Driver):
 
     async def screenshot(self, size: tuple[int, int]) -> Picture:
         await self.browser()
-        tab, scale = self._tab, size[0] / self._options.display[0]
+        tab, scale = self._tab, DRAWN_AT
+        size = round(size[0] * scale), round(size[1] * scale)
         try:
             shows_its_page = tab and not (tab.pop_up or tab.failed_url or tab.is_leaving)
             drawn = (await tab.picture() if tab and shows_its_page else None) or await self._draw(tab)
