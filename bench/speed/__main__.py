@@ -1,9 +1,9 @@
 import argparse
 
 from bench.processes import HANDRAIL
-from bench.speed import cycles, fleet, history, steps, tabs, tricks, without
+from bench.speed import cycles, fleet, history, steps, tabs, tricks, upgrading, without
 
-PARTS = ("cycles", "steps", "tabs", "fleet", "history", "tricks")
+PARTS = ("cycles", "steps", "tabs", "fleet", "history", "upgrading", "tricks")
 
 
 def main() -> None:
@@ -13,7 +13,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="of the measurements of cycles and steps")
     parser.add_argument("--against", metavar="COMMIT", help="an earlier version for steps to take turns with")
     parser.add_argument("--phones", type=int, default=10_000, help="in the fleet; tabs takes at most 2,000")
-    parser.add_argument("--tasks", type=int, default=2_000_000, help="in the larger history, two to a job")
+    parser.add_argument(
+        "--tasks", type=int, default=2_000_000, help="in the larger history, two to a job; upgrading takes half"
+    )
     parser.add_argument("--turns", type=int, default=50, help="of each measurement of history")
     parser.add_argument("--without", choices=without.TRICKS, help="a trick for the fleet to do without")
     options = parser.parse_args()
@@ -28,6 +30,8 @@ def main() -> None:
         fleet.run(options.phones, without.program(options.without) if options.without else HANDRAIL)
     if "history" in parts:
         history.run(options.tasks, options.turns)
+    if "upgrading" in parts:
+        upgrading.run(options.tasks // 2)
     if "tricks" in parts:
         tricks.run(options.seconds, options.rounds)
 

@@ -46,7 +46,7 @@ class Subject:
             await ours.cycle(caller, phone)
             (task,) = (await caller("phone_task_list", limit=1))["tasks"]
             await caller("phone_session_end", session_id=task["session_id"])
-        await asyncio.to_thread(_multiply, self.site.environment["DATABASE_URL"], self.tasks // (2 * DEVICES) - 1)
+        await asyncio.to_thread(multiply, self.site.environment["DATABASE_URL"], self.tasks // (2 * DEVICES) - 1)
         caller = await Caller.open(self._port, self._keys[0])
         for phone in phones:
             await caller("phone_run_task", device_id=phone.id, prompt="Log in")
@@ -121,11 +121,12 @@ async def _take_turns(turns: int, *subjects: Subject) -> None:
             await subject.take_turn()
 
 
-def _multiply(url: str, copies: int) -> None:
+def multiply(url: str, copies: int) -> None:
     with psycopg.connect(url, autocommit=True) as database:
         database.execute("SET session_replication_role = replica")  # the copies need no foreign-key checks
         for table in (f"tasks_{name}" for name in HISTORY_TABLES):
-            columns = _columns(database, table)
+            if not (columns := _columns(database, table)):
+                continue  # an earlier version has no such table
             values = ", ".join(_copied(name, kind, copies) for name, kind in columns)
             names = ", ".join(f'"{name}"' for name, _ in columns)
             source = f"generate_series(1, {copies}) n, {table}"
@@ -142,6 +143,10 @@ def _columns(database: psycopg.Connection[Any], table: str) -> list[tuple[str, s
 def _copied(column: str, kind: str, copies: int) -> str:
     if kind == "uuid" and column != "device_id":
         return f"""(lpad(to_hex(n), 12, '0') || right(replace("{column}"::text, '-', ''), 20))::uuid"""
+    if column == "record":
+        return "NULL"  # as once it is past the screenshots' budget
+    if column == "screenshot_bytes":
+        return "0"
     if kind == "timestamptz":
         return f""""{column}" - interval '25 days' * ({copies} + 1 - n) / {copies}"""
     return f'"{column}"'

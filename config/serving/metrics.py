@@ -76,7 +76,7 @@ class Figures(Collector):
             "recent_tasks", "How the tasks of the last hour ended.", recent, "terminal", Terminal.values, "job__pool"
         )
 
-        waiting = Handoff.objects.filter(OPEN)
+        waiting = Handoff.objects.filter(OPEN, held_for=None)
         yield counts("open_handoffs", "Questions that wait for a person.", waiting, "control_type", ControlType.values)
 
         oldest = dict(waiting.values_list("device__pool").annotate(Min("opened_at")))

@@ -34,9 +34,10 @@ def progress_of(batch: Batch) -> Progress:
     counts = finishing.counts(batch)
     left = counts.get(RowState.QUEUED, 0) + counts.get(RowState.ACTIVE, 0)
     running = batch.state == BatchState.RUNNING
-    asking = Handoff.objects.filter(OPEN, task__job__batch_id=batch.pk).count()
+    held_for = list(Handoff.objects.filter(OPEN, task__job__batch_id=batch.pk).values_list("held_for", flat=True))
+    asking = held_for.count(None)
     benched = list(batch.streaks.filter(benched=True).values_list("device__name", flat=True)) if left else []
-    hold_ups = _hold_ups(batch, asking, RowState.QUEUED in counts) if running else []
+    hold_ups = _hold_ups(batch, asking, len(held_for) - asking, RowState.QUEUED in counts) if running else []
     seconds_left = _seconds_left(batch, left) if running and not hold_ups else None
     return Progress(counts, batch.row_count - left, seconds_left, asking, benched, hold_ups)
 
@@ -48,7 +49,7 @@ def _seconds_left(batch: Batch, left: int) -> float | None:
     return left * (timezone.now() - min(began)).total_seconds() / len(began)
 
 
-def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
+def _hold_ups(batch: Batch, asking: int, held: int, has_queue: bool) -> list[str]:
     """Empty while any row is moving."""
     now = timezone.now()
     if not Installation.is_ticking():
@@ -61,6 +62,7 @@ def _hold_ups(batch: Batch, asking: int, has_queue: bool) -> list[str]:
         "row",
         {
             "waiting for a reviewer": asking,
+            "waiting for a turn with a stored login": held,
             "paused by a person": paused,
             "waiting for a phone to begin": len(live) - paused,
         },

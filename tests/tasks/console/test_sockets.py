@@ -2,11 +2,13 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from tasks.console import live
 from tasks.console.live import REST_S
 from tasks.console.sockets import CLOSE_ACCESS_ENDED
 from tests.support.cast import jpeg
@@ -103,3 +105,17 @@ def test_a_burst_of_changes_makes_few_hints(team, open_socket):
         while (news := json.loads(socket.recv(30))) != {"waiting": 1}:
             hints += "changed" in news
     assert hints <= 1 + (time.monotonic() - began) / REST_S
+
+
+async def test_pages_about_whole_pools_take_turns(monkeypatch):
+    waits = []
+
+    async def note(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr(live, "asyncio", SimpleNamespace(sleep=note))
+    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: 100.0))
+    monkeypatch.setattr(live, "_next_turn_at", 0.0)
+    for _ in range(3):
+        await live._wait_for_a_turn()
+    assert waits == [0, live.TURN_S, 2 * live.TURN_S]

@@ -1,14 +1,19 @@
 """A job has one outcome and one pool, and every page, tool, export and webhook tells the same of it."""
 
+from uuid import uuid4
+
 import pytest
 
 from devices.models import Pool
 from tasks import lifecycle
+from tasks.batches import controls
 from tasks.console import wording
 from tasks.lifecycle import SYSTEM, Actor, Answer
 from tasks.mcp.views import task_view
+from tasks.models import Handoff
 from tasks.notifications import ended_jobs
 from tasks.notifications.models import Delivery, Target
+from tests.support.batches import batch_of, tick
 from tests.support.cast import fresh, log_in_as, make_user, refused
 from tests.tasks.test_audit import lines_of
 
@@ -83,6 +88,26 @@ def test_a_yes_to_a_login_approves_no_step_and_a_note_is_exported(pool, phone, c
     [line] = lines_of(pool)
     assert line["approved_by"] == ""
     assert line["interventions"].endswith("reviewer declined: Pay 9.80 for the beans? They wrote: Too dear")
+
+
+def test_the_export_names_who_started_a_batch_and_who_cancelled_it(pool, phone, reviewer):
+    batch = batch_of(pool, "Ann", author=make_user("sam", pool))
+    tick()
+    phone.start()
+    controls.cancel(reviewer, batch.pk)
+    tick()
+    [line] = lines_of(pool)
+    assert (line["asked_by"], line["outcome"]) == ("sam (batch Greetings)", "cancelled")
+    assert line["interventions"].endswith("Z reviewer cancelled it")
+
+
+def test_a_job_that_waits_its_turn_for_a_login_is_counted_and_listed_as_that(client, user, at_the_payment):
+    Handoff.objects.update(held_for=uuid4())
+    log_in_as(client, user)
+    overview = client.get("/overview/").context
+    assert (overview["waiting"], [bar.label for bar in overview["charts"].outcomes]) == (0, ["Waiting its turn"])
+    listed = [len(client.get("/tasks/", {"state": state}).context["jobs"]) for state in ("held", "needs_user_control")]
+    assert listed == [1, 0]
 
 
 def test_a_save_is_a_deed_that_has_no_approver_and_spends_no_yes(phone, reviewer, at_the_payment):
