@@ -40,9 +40,10 @@ def every_outcome_agrees_with_the_phones(records: Records) -> Iterator[str]:
     endings = {entry["task_id"]: entry for entry in records.journalled("ended")}
     for chain, tasks in grouped(records.tasks.values(), "chain_id").items():
         last, happened = tasks[-1], len(effects[chain])
-        certain = sum(deed["certain"] for deed in last["deeds"])
-        if not certain <= happened <= len(last["deeds"]):
-            yield f"the chain of {chain} paid or sent {happened} times, and records {certain} to {len(last['deeds'])}"
+        deeds = [deed for deed in last["deeds"] if deed["kind"] != "save"]  # a phone's journal has only pays and sends
+        certain = sum(deed["certain"] for deed in deeds)
+        if not certain <= happened <= len(deeds):
+            yield f"the chain of {chain} paid or sent {happened} times, and records {certain} to {len(deeds)}"
         if actions[chain] and not last["acted"]:
             yield f"the chain of {chain} acted, and says that it did not"
         if last["terminal"] == "ok" and "declined" in (ending := endings.get(last["id"], {})):

@@ -143,7 +143,7 @@ def pay_after_a_cancel(records):
 
 
 def invent_a_deed(records):
-    a_task_that_went_well(records)["deeds"] += [{"certain": True}] * 2
+    a_task_that_went_well(records)["deeds"] += [{"kind": "pay", "certain": True}] * 2
 
 
 def deny_acting(records):

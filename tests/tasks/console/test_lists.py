@@ -77,7 +77,9 @@ def test_ten_thousand_handoffs_take_as_many_queries_as_one(console, pool, phone,
     def later(n):
         return task.finished_at + timedelta(microseconds=n + 1)
 
-    tasks = copies(task, 9_999, id=lambda _: new_id(), job_id=lambda _: new_id(), created_at=later)
+    ids = [new_id() for _ in range(9_999)]
+    copies(task.job, 9_999, id=ids.__getitem__, newest_task_id=ids.__getitem__, created_at=later)
+    tasks = copies(task, 9_999, id=ids.__getitem__, job_id=ids.__getitem__, created_at=later)
     copies(
         Handoff.objects.get(),
         9_999,
