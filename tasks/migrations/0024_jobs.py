@@ -63,7 +63,10 @@ COLUMNS = {
         WHEN 'session_expired' THEN 'Its session expired.'
         ELSE newest.message
     END""",
-    "ended_at": "CASE WHEN question.task_id IS NULL THEN newest.finished_at ELSE question.ended_at END",
+    "ended_at": """CASE
+        WHEN question.task_id IS NOT NULL THEN question.ended_at
+        WHEN newest.terminal IS NOT NULL THEN COALESCE(newest.finished_at, newest.created_at)
+    END""",
 }
 
 FILL_JOBS = f"""

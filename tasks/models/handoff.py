@@ -35,7 +35,7 @@ class CloseReason(models.TextChoices):
     SESSION_EXPIRED = "session_expired", "Its session expired"
 
     def sentence(self, who: str) -> str:
-        by_a_person = {"cancelled": f"{who} cancelled the job", "dismissed": f"{who} dismissed its question"}
+        by_a_person = {"cancelled": f"{who} cancelled the job", "dismissed": f"{who} dismissed the question"}
         return f"{by_a_person.get(self.value, self.label)}."
 
 

@@ -123,7 +123,7 @@ def test_of_two_who_dismiss_at_once_both_read_the_winners_name(console_of, user,
     for name, console in consoles.items():
         told = "You dismissed" if name == winner else f"{winner} had already dismissed"
         assert told in console.get("/").text
-        assert f"{winner} dismissed it" in answer(console, task, choice="approve").text
+        assert f"{winner} dismissed the question" in answer(console, task, choice="approve").text
 
 
 @pytest.mark.django_db(transaction=True)

@@ -79,7 +79,7 @@ def test_whoever_is_typing_is_told_who_dismissed_it(visit, server, team, colleag
     mine.keyboard.type("Only if")
     theirs.once("dialog", lambda dialog: dialog.accept())
     button(theirs, "Dismiss").click()
-    expect(mine.locator("#outcome")).to_contain_text(f"{colleague} dismissed it")
+    expect(mine.locator("#outcome")).to_contain_text(f"{colleague} dismissed the question")
     expect(mine.get_by_label("Note")).to_have_value("Only if")
 
 
@@ -165,7 +165,7 @@ def test_a_double_click_answers_once_and_never_the_next_question(visit, server, 
 
     page.once("dialog", lambda dialog: dialog.accept())
     button(page, "Dismiss").click()
-    expect(page.locator("#timeline")).to_contain_text(f"{team.name} dismissed it")
+    expect(page.locator("#timeline")).to_contain_text(f"{team.name} dismissed the question")
     assert team.call("phone_task_status", task_id=second.asked)["handoff"]["state"] == "closed"
     assert server.evaluate(f"result = Task.objects.filter(device={first.id!r}).count()") == 2
 
