@@ -25,6 +25,9 @@ document.addEventListener("click", ({ target }) => {
   if (pointer) goTo(Number(pointer.dataset.line));
 });
 
+// The second half of a double click would be refused, since the phone is then busy with the first.
+document.getElementById("rehearse").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+
 // A check must not pull the page away from the line that is being typed.
 mistakes.addEventListener("htmx:afterSwap", (event) => {
   event.stopPropagation();

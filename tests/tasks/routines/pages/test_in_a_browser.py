@@ -1,5 +1,6 @@
 """The pages of routines in Chromium, with a real agent on a simulated phone."""
 
+import json
 import re
 from urllib.parse import parse_qsl, urlsplit
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.devices.agent.browser.pages import HEAD, Site
 from tests.support.pages import DESKTOP, NARROW, assert_accessible
+from tests.support.routines import RELEASED
 from tests.support.server import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.any_size]
@@ -251,6 +253,25 @@ def test_a_run_that_stops_is_found_and_its_program_mended_with_nothing_lost(visi
     assert_accessible(page)
     button(page, "Make it version 4").dblclick()
     expect(program(page)).to_contain_text("A colleague's")
+
+
+def test_a_large_released_file_is_imported(visit, server, team):
+    page = visit(server, team.name, "/routines/import/")
+    padded = json.dumps(RELEASED["contact"]).encode().ljust(600 * 1024)
+    page.get_by_label("File").set_input_files({"name": "Released.json", "mimeType": "text/plain", "buffer": padded})
+    button(page, "Import").click()
+    expect(program(page)).to_contain_text("def run(")
+
+
+def test_a_part_that_is_left_to_a_person_goes_on_once_they_did_it(visit, server, team):
+    source = LOOK_UP.replace('expect(find("Contacts"))', 'decide("Close whatever is in the way")')
+    team.call("routine_save", name="Helped", source=source)
+    job = team.call("phone_run_task", routine="Helped", inputs={"who": "Ben"}, device_id=team.device_id)["task_id"]
+    page = visit(server, team.name, f"/tasks/{job}/")
+    page.get_by_role("link", name="Answer", exact=True).click()
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        button(page, "I did it on the phone").click()
+    assert team.call.outcome(job, follow_handoffs=True)["result"]["data"] == {"phone": "+1 202 555 0127"}
 
 
 def test_a_keyboard_teaches_while_a_second_tab_follows_and_stops_it(visit, server, team):

@@ -55,6 +55,19 @@ def test_a_name_that_is_taken_becomes_a_new_version_only_after_its_review(consol
     assert version.routine.latest.number == 3
 
 
+def test_the_preview_says_when_an_example_is_left_out(console, phone, reviewer, version):
+    def preview(task):
+        return console.get(f"/routines/save/{task.pk}/preview/", PART | {"name": "Stock"}).text
+
+    assert "uses only" not in preview(done_job(phone, reviewer))
+    task = phone.running(reviewer, TEMPLATE.format(part="hinges"))
+    (opening, _, search), end = reports()
+    for step in (opening, search):
+        phone.step(**step)
+    phone.finish(**end)
+    assert "uses only 1 of the 2 examples" in preview(task)
+
+
 def test_a_stale_page_undoes_no_renaming(console, colleagues_console, page):
     colleagues_console.post(f"{page}rename/", {"name": "Parts", "was": "Stock"})
     assert "renamed it" in console.post(f"{page}rename/", {"name": "Stock 2", "was": "Stock"}).text
