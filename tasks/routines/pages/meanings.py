@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -17,7 +18,8 @@ from tasks.models import Lesson, Step, Task
 from tasks.models.lesson import INPUT, POP_UP, SAVES
 
 
-class TaughtStep(NamedTuple):
+@dataclass(frozen=True)
+class TaughtStep:
     place: int
     summary: str
     meaning: str

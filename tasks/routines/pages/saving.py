@@ -55,7 +55,7 @@ class SaveForm(InputsForm):
         """The program and, if a routine has its name, how it differs from that. Or else the form says why not."""
         if not self.is_valid():
             return None
-        name, marks = self.cleaned_data["name"], self.lesson and self.lesson.marks
+        name, marks = self.cleaned_data["name"], self.lesson.marks if self.lesson else None
         # A lesson that was begun afresh, as when the app has changed, does not join the examples of its namesake.
         joins = "" if self.lesson and not self.routine else name
         try:
@@ -66,7 +66,7 @@ class SaveForm(InputsForm):
             self.add_error(None, refusal.message)
             return None
         namesake = routines.named(draft.pool_id, name)
-        return draft, namesake and Review(namesake.latest, draft.program)
+        return draft, Review(namesake.latest, draft.program) if namesake else None
 
 
 @for_operators
@@ -82,7 +82,7 @@ def save(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
             form.add_error(None, _not_agreed(request, review))
         else:
             draft.read_pictures()
-            after = review and review.live.number
+            after = review.live.number if review else None
             try:
                 version = routines.keep(
                     actor, form.cleaned_data["name"], draft, bool(review), after=after, despite_losses=True

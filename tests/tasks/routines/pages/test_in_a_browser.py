@@ -265,6 +265,7 @@ def test_a_large_released_file_is_imported(visit, server, team):
 
 def test_a_part_that_is_left_to_a_person_goes_on_once_they_did_it(visit, server, team):
     source = LOOK_UP.replace('expect(find("Contacts"))', 'decide("Close whatever is in the way")')
+    source = source.replace("Look up the phone number of", "Find how to ring")  # which the phone's script does not know
     team.call("routine_save", name="Helped", source=source)
     job = team.call("phone_run_task", routine="Helped", inputs={"who": "Ben"}, device_id=team.device_id)["task_id"]
     page = visit(server, team.name, f"/tasks/{job}/")
@@ -323,7 +324,7 @@ def test_a_job_is_saved_and_its_routine_looked_after_by_an_operator_only(visit, 
     page.go_back()
     page.get_by_label("Beside the screens of").select_option(label="Done: Look up the phone number of Chen")
     expect(page.get_by_role("link", name="Open the job")).to_be_visible()
-    expect(program(page).locator("img").first).to_have_attribute("src", re.compile("/tasks/"))
+    expect(program(page).locator("img").first).to_have_attribute("src", re.compile("/screenshots/"))
     assert_accessible(page)
 
     with page.expect_download() as download:
