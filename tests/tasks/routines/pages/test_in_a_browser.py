@@ -330,7 +330,8 @@ def test_a_job_is_saved_and_its_routine_looked_after_by_an_operator_only(visit, 
     with page.expect_download() as download:
         page.get_by_role("link", name="Export").click()
     page.goto("/routines/import/")
-    page.get_by_label("File").set_input_files(download.value.path())
+    file = {"name": download.value.suggested_filename, "buffer": download.value.path().read_bytes()}
+    page.get_by_label("File").set_input_files(file | {"mimeType": "text/x-python"})
     button(page, "Import").click()
     expect(page.locator("#reply")).to_contain_text("The program is the same as in version 1")
     assert_accessible(page)
