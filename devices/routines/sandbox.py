@@ -98,7 +98,7 @@ class Sandbox:
         line, calls, spent_s = (before.call.line, before.calls, before.spent_s) if before else (1, 0, 0.0)
         policy: monty.OSPolicy = {"datetime": self._now, "sleep": "zero", "random_start": {"seed": 0}}
         try:
-            with _pool().checkout(limits=_limits(), os_policy=policy) as session:
+            with _pool().checkout(limits=_limits(), os_policy=policy, assert_message_annotations=False) as session:
                 began = time.monotonic()
                 at = work(session)
                 spent_s += time.monotonic() - began

@@ -105,7 +105,8 @@ def _start(actor: Actor, arguments: RunTask) -> Started:
             displace=arguments.displace,
             idempotency_key=key,
         )
-    return {**show(task), "displaced_task_id": str(task.job.displaced_id) if task.job.displaced_id else None}
+    displaced = task.job.displaced_id
+    return {**show(task), "displaced_task_id": displaced and str(displaced)}  # type: ignore[typeddict-item]  # no wait
 
 
 def _job(actor: Actor, arguments: RunTask, its_pool: Q) -> JobSpec:

@@ -170,6 +170,11 @@ class Step(models.Model):
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["task", "number"], name="one_step_a_number")]
 
+    @classmethod
+    def of_job(cls, job_id: UUID) -> models.QuerySet["Step"]:
+        """In the order in which they were stored, which no clock can upset."""
+        return cls.objects.filter(task__job=job_id).order_by("pk")
+
 
 class FinalScreen(models.Model):
     """The record of the screen on which a task ended. It is apart from the task, whose row every change reads."""

@@ -12,7 +12,7 @@ from devices.routines.figures import read_figure
 from devices.routines.program import Program, checked_program, read_program
 from devices.routines.recordings import Marks
 from tasks.lifecycle import Actor, BadInput, screenshots
-from tasks.models import Job, KeptRun, RoutineVersion
+from tasks.models import Job, KeptRun, RoutineVersion, Step
 from tasks.routines import runs
 from tasks.routines.errors import as_refusals
 from tasks.routines.running import named, tidy_source
@@ -112,7 +112,7 @@ def _examples_to_join(live: RoutineVersion | None, prompt: str) -> list[KeptRun]
 
 def _screens_acted_on(job: Job) -> list[Screenshot | None]:
     """A screenshot shows what its step led to, which is the screen that the next step acted on."""
-    steps = runs.steps_of(job).values_list("task", "number", "has_screenshot")
+    steps = Step.of_job(job.pk).values_list("task", "number", "has_screenshot")
     return [None, *((task_id, number) if has_one else None for task_id, number, has_one in steps)][:-1]
 
 

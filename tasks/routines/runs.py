@@ -7,8 +7,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from devices.routines.comparing import Difference, differences
 from devices.routines.errors import RoutineError
 from devices.routines.inputs import understood, value_of
@@ -39,10 +37,6 @@ def done_job(actor: Actor, task_id: UUID | str) -> Job:
     return job
 
 
-def steps_of(job: Job) -> QuerySet[Step]:
-    return Step.objects.filter(task__job=job.pk).order_by("task__created_at", "number")
-
-
 def copy_of(job: Job, inputs: Inputs = None) -> KeptRun:
     """A finished job as a run that is not stored yet."""
     last = Task.objects.filter(pk=job.newest_task_id).values_list("data", "final_screen__record").first()
@@ -53,7 +47,7 @@ def copy_of(job: Job, inputs: Inputs = None) -> KeptRun:
         prompt=job.prompt,
         given=dict(inputs) if inputs else job.inputs,
         inputs=job.inputs or {},
-        steps=list(steps_of(job).values_list("record", flat=True)),
+        steps=list(Step.of_job(job.pk).values_list("record", flat=True)),
         end=end,
         data=data,
     )
@@ -179,6 +173,6 @@ def _stop(job: Job, line: int, count: int) -> Stop:
 def _records_of_stops(job: Job, line: int) -> Iterator[Record]:
     """The screens at which it asked or gave up, and that on which a model first took over."""
     endings = FinalScreen.objects.filter(task__job=job.pk).order_by("task__created_at")
-    taken_over = steps_of(job).filter(fell_back_at=line)[:1]
+    taken_over = Step.of_job(job.pk).filter(fell_back_at=line)[:1]
     stored = [*taken_over.values_list("record", flat=True), *endings.values_list("record", flat=True)]
     return (record for record in map(read_record, stored) if record and record.stopped)

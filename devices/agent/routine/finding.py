@@ -170,13 +170,10 @@ class Finder:
             return False
         point = screen.point_on(shown)
         top = next(iter(screen.under(point)), None)
-        is_its_own = top is not None and (is_inside(top, shown.path) or is_inside(shown, top.path))
-        takes_it_for_itself = is_its_own and top is not None and top.is_control and len(top.path) > len(shown.path)
-        return (
-            is_its_own
-            and not shown.is_covered_at(point)
-            and not (takes_it_for_itself and top.names not in ((), shown.names))
-        )
+        if top is None or shown.is_covered_at(point):
+            return False
+        takes_it_for_itself = top.is_control and len(top.path) > len(shown.path) and top.names not in ((), shown.names)
+        return (is_inside(top, shown.path) or is_inside(shown, top.path)) and not takes_it_for_itself
 
     def _dismiss(self) -> Work[bool]:
         """Close a dialog that shuts the page off, if it has one button that only says "Not now" or the like."""

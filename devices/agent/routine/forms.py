@@ -143,7 +143,7 @@ class Form:
         own = map(dates.pattern_shown_by, (*names_of(field), field.value))
         others = {dates.pattern_shown_by(text) for text in self._finder.page.texts} - {None}
         pattern = call.format or next(filter(None, own), None) or (others.pop() if len(others) == 1 else None)
-        if not (pattern := pattern or (self._locale and dates.pattern_of(self._locale))):
+        if not (pattern := pattern or (dates.pattern_of(self._locale) if self._locale else None)):
             raise Unsure(f"Neither the screen nor the phone tells how {call.target.words} wants a date written.")
         return dates.written(day, pattern, self._locale)
 

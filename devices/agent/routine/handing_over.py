@@ -21,7 +21,7 @@ def stopped(call: Call | None, unconfirmed: Call | None, why: str) -> str:
     if unconfirmed:
         return sent_but_unconfirmed(unconfirmed, why)
     assert call
-    return f"The routine stopped at line {call.line}: {clip(call.words, 500)}.\n{clip(why, 500)}"
+    return f"The routine stopped at line {call.line}: {clip(call.words, 500).rstrip('.')}.\n{clip(why, 500)}"
 
 
 def already_done(journal: Journal) -> str:

@@ -251,7 +251,8 @@ class RoutinePlanner:
         except Unsure as unsure:
             return self._stop(call, unsure)
         except StartOver:
-            return self._start_over()
+            self._start_over()
+            return None
         if not isinstance(action, Commit):
             return action
         facts = action.facts.model_dump(include={"amount", "recipient", "text"}, exclude_none=True)

@@ -8,7 +8,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import retarget
 from markdown import markdown
@@ -175,4 +175,4 @@ def show_manual(request: HttpRequest, actor: Actor) -> HttpResponse:
 @cache
 def _manual_html() -> SafeString:
     """The manual is the product's own text."""
-    return mark_safe(markdown(manual(), extensions=["fenced_code", "codehilite", "tables"]))
+    return SafeString(markdown(manual(), extensions=["fenced_code", "codehilite", "tables"]))

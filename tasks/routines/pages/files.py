@@ -63,7 +63,7 @@ def import_file(request: HttpRequest, actor: Actor) -> HttpResponse:
     return form_problems(request, form)
 
 
-def _imported(request: HttpRequest, actor: Actor, file: UploadedFile, name: str, pool: Pool) -> HttpResponse:
+def _imported(request: HttpRequest, actor: Actor, file: "UploadedFile[bytes]", name: str, pool: Pool) -> HttpResponse:
     draft, name_inside = routines.draft_in(pool.pk, file.read(routines.MAX_FILE_BYTES + 1))
     name = name or name_inside or PurePath(file.name or "").stem
     if (namesake := routines.named(pool.pk, name)) is None:

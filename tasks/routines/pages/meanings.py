@@ -32,7 +32,7 @@ class TaughtStep:
 
 def steps_of(lesson: Lesson, newest: Task) -> list[TaughtStep]:
     """As many as `newest` has counted, so that none is newer than the screen that is shown with them."""
-    steps = Step.objects.filter(task__job=newest.job_id).order_by("at", "pk").values_list("summary", "action")
+    steps = Step.of_job(newest.job_id).values_list("summary", "action")
     return [
         TaughtStep(place, summary, lesson.meanings.get(str(place), ""), _choices(lesson, action))
         for place, (summary, action) in enumerate(steps[: newest.job.steps])

@@ -82,7 +82,7 @@ def run_of(job: Job, source: str, rehearsed: Rehearsed | None = None) -> Run:
 
 def _screens(job: Job) -> Iterator[tuple[Record | None, str]]:
     """Those that its steps acted on and its tasks ended on. A step's screenshot shows what it led to: the next one."""
-    steps = list(Step.objects.filter(task__job=job).order_by("at", "pk")[:MOST_STEPS])
+    steps = list(Step.of_job(job.pk)[:MOST_STEPS])
     endings = dict(FinalScreen.objects.filter(task__job=job).values_list("task", "record"))
     showing = ""
     for task_id in Task.objects.filter(job=job).order_by("created_at").values_list("pk", flat=True):

@@ -139,7 +139,7 @@ def suggested_inputs(task: Task) -> dict[str, str]:
 
 def _typed_and_chosen(task: Task) -> Iterator[tuple[str, str]]:
     """Each with what the screen calls it."""
-    stored = Step.objects.filter(task__job=task.job_id).order_by("at", "pk").values_list("record", flat=True)
+    stored = Step.of_job(task.job_id).values_list("record", flat=True)
     for step in filter(None, map(read_record, stored)):
         if (target := step.at(step.target)) is None:
             continue

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from tasks import lifecycle, routines
 from tasks.console.access import for_reviewers
 from tasks.lifecycle import Actor
@@ -66,7 +66,7 @@ def _runs(actor: Actor, version: RoutineVersion, wanted: str) -> dict[str, Any]:
     examples = {f"example-{each.pk}": each for each in routines.examples(version)}
     its_jobs = version.jobs.filter(actor.reach("pool"))
     jobs = {str(job.pk): job for job in its_jobs.order_by("-created_at")[:RUNS_OFFERED]}
-    jobs |= {str(job.pk): job for job in its_jobs.filter(pk=parse_id(wanted))}
+    jobs |= {str(job.pk): job for job in its_jobs.filter(pk=lookup_id(wanted))}
     chosen = wanted if wanted in examples or wanted in jobs else next(iter([*examples, *jobs]), "")
     context: dict[str, Any] = {"examples": examples, "jobs": jobs, "chosen": chosen}
     if chosen in jobs:
