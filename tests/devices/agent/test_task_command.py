@@ -106,17 +106,20 @@ def test_with_no_terminal_it_waits_for_a_reviewer(run, team, phone, capsys):
     assert "  2  Tapped Pay" in err
 
 
-def test_a_declined_job_has_an_exit_code_of_its_own(run, team, phone, capsys):
+@pytest.mark.parametrize(
+    ("approved", "code", "said"), [(False, 12, "A person declined"), (True, 13, "not carried out")]
+)
+def test_a_step_that_was_not_taken_has_an_exit_code_of_its_own(run, team, phone, capsys, approved, code, said):
     def play():
         task_id = phone.start()["task_id"]
-        phone.ask(guarded={"kind": "pay"})
+        phone.ask(guarded={"kind": "send"})
         team.call.outcome(task_id)
-        team.call("phone_task_message", task_id=task_id, approved=False)
+        team.call("phone_task_message", task_id=task_id, approved=approved)
         phone.start()
         phone.finish(summary="Stopped")
 
-    assert run(team.server.url, team.key, meanwhile=play) == 12
-    assert "A person declined" in capsys.readouterr().err
+    assert run(team.server.url, team.key, meanwhile=play) == code
+    assert said in capsys.readouterr().err
 
 
 def test_it_can_exit_and_leave_the_question_open(run, team, phone, capsys):

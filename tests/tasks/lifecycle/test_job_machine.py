@@ -12,9 +12,11 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from devices import consent
 from devices.models import Pool
 from tasks import lifecycle
 from tasks.lifecycle import SYSTEM, Actor, Answer, Refusal, deeds, permission, steering
+from tasks.lifecycle.locking import task_within
 from tasks.models import ActorKind, Task
 from tests.support.cast import Phone, make_user
 
@@ -142,14 +144,18 @@ def test_the_rules_hold_under_any_order_of_events():
     assert {"done", "declined", True, False} <= seen
 
 
+def only_the_first_task(change, pk):
+    return task_within(change, Task.objects.get(pk=pk).job_id)
+
+
 @pytest.mark.django_db
 @pytest.mark.parametrize(
     ("module", "name", "broken", "breach"),
     [
-        (steering, "newest_of_chain", lambda change, task: task, "it acted after its cancel"),
+        (steering, "task_within", only_the_first_task, "it acted after its cancel"),
         (permission, "MONEY", (), "a caller approved money"),
         (deeds, "lose_track", lambda task: None, "its deeds are not the phone's"),
-        (deeds, "_overturns", lambda yes, no: True, "its outcome is not the phone's"),
+        (consent, "overturns", lambda yes, no: True, "its outcome is not the phone's"),
     ],
 )
 def test_a_broken_server_is_noticed(monkeypatch, module, name, broken, breach):

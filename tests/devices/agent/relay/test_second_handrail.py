@@ -98,7 +98,7 @@ def test_a_chain_of_handoffs_carries_across_a_restart_of_the_relay(relay, phone,
 
     task_id = relay.answer(task_id, text="Yes.")
     assert phone.start()["continues"]["answer"]["approved"] is True
-    phone.report("step", summary="Sent")
+    phone.report("step", summary="Sent", deed=SEND)
     phone.finish(summary="Sent")
     task = call.outcome(task_id)
     assert task["result"] == {"outcome": "done", "summary": "Sent", "data": None}

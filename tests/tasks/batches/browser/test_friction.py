@@ -95,7 +95,7 @@ def test_a_row_says_why_a_person_was_asked_and_that_it_was_cancelled_there(open_
 
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Cancel")
-    expect(page.locator("#row-2")).to_contain_text("Its job was cancelled. The phone had asked: Send it?")
+    expect(page.locator("#row-2")).to_contain_text(f"{team.name} cancelled the job. The phone had asked: Send it?")
     page.get_by_role("link", name='Send "Hi" to Ann').click()
     expect(why).to_be_visible()
 

@@ -34,6 +34,7 @@ def test_a_batch_goes_from_upload_to_download(open_page, team):
     assert team_phone.start()["prompt"] == "Tell Zoë that order 007 is ready"
     team_phone.ask(guarded={"kind": "send", "app": "sim.messages", "recipient": "Zoë", "draft": "Order 007 is ready"})
     assert team_phone.start()["continues"]["answer"]["approved"] is True
+    team_phone.report("step", summary="Tapped Send", deed={"kind": "send"})
     team_phone.finish(summary="=1+1")
     team_phone.start()
     team_phone.finish("agent_error", message="The app crashed.")
