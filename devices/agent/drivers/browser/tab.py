@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
+from urllib.parse import urldefrag
 
 from PIL import Image
 from playwright.async_api import CDPSession, Dialog, Error, Page
@@ -179,12 +180,12 @@ class Tab:
             freezing.cancel()
 
     async def open(self, url: str) -> None:
+        """Load a page afresh, as a link from another app would, even if only its fragment is new."""
         await asyncio.shield(self._attached)
-        going = asyncio.create_task(self._session.send("Page.navigate", {"url": url}))
-        try:
-            await asyncio.wait_for(going, NEXT_PAGE_S)
-        except TimeoutError:  # it is on its way
-            return
+        would_only_jump = "#" in url and urldefrag(url).url == urldefrag(self.page.url).url
+        for each in ("about:blank", url) if would_only_jump else (url,):
+            with suppress(TimeoutError):  # it is on its way
+                await asyncio.wait_for(self._session.send("Page.navigate", {"url": each}), NEXT_PAGE_S)
 
     async def go_back(self) -> bool:
         """False if this is the tab's first page."""

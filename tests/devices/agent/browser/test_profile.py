@@ -98,3 +98,10 @@ async def test_with_no_browser_it_says_how_to_get_one(options, monkeypatch):
     monkeypatch.delenv("HANDRAIL_BROWSER", raising=False)
     with pytest.raises(Unreachable, match="apt install"):
         await BrowserPhone(options).check_connection()
+
+
+async def test_a_link_loads_its_page_afresh_even_if_only_the_fragment_is_new(phone, site):
+    page = site.add("<script>document.write(`Loaded at ${location.hash}`)</script>")
+    for fragment in ("#one", "#two"):
+        await phone.open_link(page + fragment)
+        assert f"Loaded at {fragment}" in await in_view(phone)
