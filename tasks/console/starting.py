@@ -46,13 +46,15 @@ class StartForm(forms.Form):
         offer_phones(self.fields["device"], Device.objects.filter(actor.reach("pool")), self["device"].value())
 
     def spec(self, earlier: Job | None) -> JobSpec:
-        """With the same goal as an earlier job, it keeps that one's routine and the shape of its result."""
+        """With the same goal as an earlier job, it keeps that one's program and the shape of its result."""
         given = self.cleaned_data
         spec = JobSpec(given["prompt"].replace("\r\n", "\n"), given["seconds"], fresh_start=given["fresh_start"])
         if earlier is None or earlier.prompt.strip() != spec.prompt:
             return spec
         if version := _routine_of(earlier):
             spec = replace(spec, routine_version_id=version.pk, inputs=earlier.inputs)
+        elif earlier.rehearsal is not None:
+            spec = replace(spec, rehearsal=earlier.rehearsal, inputs=earlier.inputs)
         return replace(spec, output_schema=earlier.output_schema)
 
     def open_question(self) -> Handoff | None:

@@ -120,6 +120,14 @@ def test_starting_again_keeps_the_routine_unless_the_goal_is_changed(console, ph
     assert (phone.task.prompt, phone.task.inputs or None, bool(phone.task.routine)) == (prompt, inputs, bool(inputs))
 
 
+def test_a_rehearsal_that_is_started_again_is_still_one(console, phone, reviewer):
+    source = taught(phone.connect(can_replay=True), reviewer).source
+    failed = lifecycle.start_task(reviewer, routines.rehearsal_for(source, {"part": "bolts"}), device_id=phone.id)
+    phone.finish("agent_error")
+    console.post(f"/tasks/new/?again={failed.pk}", {"prompt": failed.job.prompt, "device": phone.id, "seconds": 60})
+    assert (phone.task.task_id != str(failed.pk), dict(phone.task.routine)["rehearse"]) == (True, True)
+
+
 def test_cancel_closes_an_open_question(console, phone, caller):
     task = phone.asking(caller)
     for _ in range(2):
