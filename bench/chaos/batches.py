@@ -10,11 +10,20 @@ import subprocess
 
 import psycopg
 
-from bench.chaos import fates
+from bench.chaos import fates, loops
 from bench.chaos.client import Client
 from bench.chaos.database import Database
 from bench.chaos.fated_phones import TO_BE_DISPLACED
-from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, DECLINE_IN_CONSOLE, NOTES, REPLAYS, RESUME_IN_CONSOLE, Row
+from bench.chaos.records import (
+    APPROVE_IN_CONSOLE,
+    BALANCES,
+    DECLINE_IN_CONSOLE,
+    LOOPS,
+    NOTES,
+    REPLAYS,
+    RESUME_IN_CONSOLE,
+    Row,
+)
 from bench.processes import HANDRAIL, Site
 from devices.agent.drivers.simulated import bank
 
@@ -24,6 +33,10 @@ ON_REAL_AGENTS = "--pool", "batch", "--safe-to-repeat", "--wait-minutes", "0"
 LOOK_EVERY_S = 0.3
 
 _QUESTIONS = "SELECT task_id, prompt FROM tasks_handoff WHERE ended_at IS NULL AND prompt IN ('pay', 'refuse')"
+_COMMITS_OF_LOOPS = f"""
+    SELECT task_id FROM tasks_handoff JOIN tasks_task ON task_id = tasks_task.id JOIN tasks_job ON job_id = tasks_job.id
+    WHERE tasks_handoff.ended_at IS NULL AND batch_id IN (SELECT id FROM tasks_batch WHERE name = '{LOOPS}')
+"""
 _TO_DISPLACE = f"""
     SELECT device_id, task_id FROM tasks_task JOIN tasks_step ON task_id = tasks_task.id
     WHERE deadline IS NOT NULL AND summary = '{TO_BE_DISPLACED}'
@@ -50,6 +63,12 @@ class Batches:
 
     async def replay_messages(self, rows: int) -> None:
         await self._send(REPLAYS, "--routine", "Message", sheet=_messages("Ana", "Replay", rows))
+
+    async def send_in_parts(self, rows: int) -> None:
+        await self._call("routine_save", name="Parts", source=loops.PROGRAM, pool="batch")
+        waiting = "--wait-minutes", "1", "--note-stops", "--user", "caller"
+        job = "--pool", "batch", "--routine", "Parts", "--safe-to-repeat", *waiting
+        await self._create(LOOPS, *job, sheet=_messages("Chen", "Loop", rows))
 
     async def read_balances(self, rows: int) -> None:
         login = json.dumps({"username": bank.USERNAME, "password": bank.PASSWORD, "totp": bank.SEED})
@@ -83,6 +102,8 @@ class Batches:
         for question in await asyncio.to_thread(self._database.query, _QUESTIONS):
             way = APPROVE_IN_CONSOLE if question["prompt"] == "pay" else DECLINE_IN_CONSOLE
             await self._client.attempt(way, task_id=question["task_id"])
+        for question in await asyncio.to_thread(self._database.query, _COMMITS_OF_LOOPS):
+            await self._client.attempt(APPROVE_IN_CONSOLE, task_id=question["task_id"])
         for task in await asyncio.to_thread(self._database.query, _TO_DISPLACE):
             # With one key, or a call that a frozen process takes up late would displace the phone's next row too.
             once = {"device_id": task["device_id"], "idempotency_key": task["task_id"]}

@@ -17,6 +17,7 @@ RESUME_IN_CONSOLE = "resume a batch in the console"
 
 # The batches of the real agents: messages that are planned, messages on a routine, and look-ups behind a stored login.
 NOTES, REPLAYS, BALANCES = "notes", "replays", "balances"
+LOOPS = "loops"  # on a program that commits twice
 
 
 @dataclass

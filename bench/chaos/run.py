@@ -205,8 +205,9 @@ class Run:
         plan, rows = self._plan, self._row_count
         await asyncio.gather(
             batches.send_messages(rows * 2 // 5),
-            batches.replay_messages(rows * 2 // 5),
-            batches.read_balances(rows - rows * 2 // 5 * 2),
+            batches.replay_messages(rows // 5),
+            batches.send_in_parts(rows // 5),
+            batches.read_balances(rows - rows * 2 // 5 - rows // 5 * 2),
             *(batches.meet_fates(name, plan.fated_rows // 2, plan.seed, plan.slow_fates) for name in fates.BATCHES),
         )
 

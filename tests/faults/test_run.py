@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from bench.chaos import checks, fates, jobs, replays, report, sabotage, tellings
+from bench.chaos import checks, fates, jobs, loops, replays, report, sabotage, tellings
 from bench.chaos.faults import DATABASE
-from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, NOTES, REPLAYS, Call, Fault, Records
+from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, LOOPS, NOTES, REPLAYS, Call, Fault, Records
 from bench.chaos.run import SHORT, carry_out
 
 pytestmark = pytest.mark.slow
@@ -39,6 +39,7 @@ def test_every_guarantee_holds_through_every_kind_of_fault(faithful):
     assert any(call.failure for call in faithful.calls)
     assert len(fates.fated_rows(faithful)) == PLAN.fated_rows > 2 * len(fates.cut_off(faithful))
     assert any(task["replayed_steps"] for task in faithful.tasks.values() if task["batch"] == REPLAYS)
+    assert any(row["state"] == "done" for row in faithful.rows if row["batch"] == LOOPS)
     asked_for_a_login = {task["id"] for task in faithful.tasks.values() if task["batch"] == BALANCES}
     assert asked_for_a_login & {answer["task_id"] for answer in faithful.answers}
 
@@ -81,6 +82,14 @@ def a_task_that_went_well(records):
 def an_answer(records):
     given = {entry["task_id"] for entry in records.journalled("assigned") if entry["answer"]}
     return next(call for call, _ in records.acknowledged("phone_task_message") if call.continuation_id in given)
+
+
+@pytest.mark.parametrize("times", [0, 2])
+def test_a_loops_first_commit_may_be_neither_dropped_nor_repeated(records, times):
+    name, text = next(row["cells"] for row in records.rows if (row["batch"], row["state"]) == (LOOPS, "done"))
+    [first] = (each for each in records.journalled("effect") if each["detail"] == f"{name}: {text}, part 1")
+    records.phones = [each for each in records.phones if each is not first] + [first] * times
+    assert len(list(loops.a_loop_neither_repeats_nor_drops_a_commit(records))) == 1
 
 
 def lose_an_answer(records):
