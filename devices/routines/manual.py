@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -35,3 +36,7 @@ def _entries(body: list[ast.stmt], prefix: str = "") -> Iterator[str]:
             yield f"- `{plain}`: {' '.join((ast.get_docstring(node) or '').split())}"
             if node.name == "find":
                 yield from _entries(next(each for each in body if isinstance(each, ast.ClassDef)).body, ".")
+
+
+if __name__ == "__main__":
+    sys.stdout.write(f"# The routine library\n\n{manual()}")  # for docs/reference/routine-library.md

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,11 @@ def run_to_its_end(body):
     while isinstance(at, Paused):
         at = program.resume(at, {})
     return at.data
+
+
+def test_the_docs_have_the_manual_as_it_is():
+    page = Path(__file__).parents[3] / "docs/reference/routine-library.md"
+    assert page.read_text(encoding="utf-8").endswith(manual()), f"python -m devices.routines.manual > {page}"
 
 
 def test_the_manuals_examples_are_valid_and_it_names_the_whole_library():
