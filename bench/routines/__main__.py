@@ -36,6 +36,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--rows", type=int, default=ROWS, help="the first so many of each job")
     parser.add_argument("--examples", type=int, choices=(1, 2), default=1, help="recordings that a draft is made from")
     parser.add_argument("--hard", nargs="+", choices=CONDITIONS, default=[], help="the hard conditions to apply")
+    parser.add_argument("--drafts", type=Path, help="score the drafts in this --out folder of an earlier `draft`")
     parser.add_argument("--workers", type=int, choices=(1, 2), default=1)
     parser.add_argument("--reveal", action="store_true", help="say why blind rows went wrong, which spends those jobs")
     parser.add_argument("--out", type=Path, help="a new folder for results and logs (default: a temporary one)")
@@ -46,6 +47,8 @@ def parse() -> argparse.Namespace:
     if unknown := [name for name in options.jobs if name not in known]:
         parser.error(f"No job is named {unknown[0]}. There are {', '.join(known)}.")
     options.jobs = [known[name] for name in dict.fromkeys(options.jobs)] or halves[options.half]
+    if options.hard and options.command in ("draft", "drive"):
+        parser.error("A recording cannot cope with --hard. Draft without it, and then use `score --drafts`.")
     if options.command == "draft":
         options.jobs = [job for job in options.jobs if job.straight]
     options.out = (options.out or Path(tempfile.mkdtemp(prefix="handrail-routines-"))).absolute()
@@ -54,8 +57,12 @@ def parse() -> argparse.Namespace:
     return options
 
 
+def program_of(job: Job, options: argparse.Namespace) -> Path:
+    return options.drafts / f"{job.name}.txt" if options.drafts else job.program
+
+
 def score(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
-    stage.call("routine_save", name=job.name, source=stage.localised(job.program.read_text()))
+    stage.call("routine_save", name=job.name, source=stage.localised(program_of(job, options).read_text()))
     start_afresh(stage, job)
     yield from run_rows(stage, job, job.name, options.rows)
 
@@ -73,7 +80,7 @@ def draft(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Resul
 
 def baseline(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
     examples = list(_examples(stage, job, 2))
-    if not options.hard and all(example.verdict == "right" for example in examples):
+    if all(example.verdict == "right" for example in examples):
         questions = [question for example in examples for question in example.questions]
         kept = {"gestures": [example.gestures for example in examples], "questions": questions}
         job.folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +127,7 @@ def main() -> int:
             serve(stage, options.jobs, options.out)
         return 0
 
-    jobs = [job for job in options.jobs if options.command != "score" or job.program.exists()]
+    jobs = [job for job in options.jobs if options.command != "score" or program_of(job, options).exists()]
     if not jobs:
         sys.exit("None of these jobs can be run. `score` needs programs, which a model writes under `serve`.")
     print(f"Writing to {options.out}", flush=True)
@@ -135,7 +142,8 @@ def main() -> int:
 
     written = options.out / "results.jsonl"
     results = [Result(**json.loads(line)) for line in written.read_bytes().splitlines()] if written.exists() else []
-    print(report(options.jobs, results, reveal=options.reveal, written=options.command == "score"))
+    by_a_model = options.command == "score" and not options.drafts
+    print(report(options.jobs, results, reveal=options.reveal, written=by_a_model))
     if options.command == "drive":
         print(questions_summary(results))
     wrong = any(result.verdict not in ("right", "handed over") for result in results)
