@@ -1,7 +1,6 @@
 """Daphne, set up for phones."""
 
 import asyncio
-import gc
 import logging
 import math
 import socket
@@ -24,7 +23,7 @@ from twisted.internet import defer
 from config.asgi import application
 from config.serving.addresses import BACKLOG
 from config.serving.bodies import CappedFactory, reading_long_bodies
-from devices import protocol
+from devices import garbage, protocol
 from devices.agent.drivers.portal import line
 from devices.open_files import allow_many_sockets
 
@@ -145,7 +144,7 @@ def serve(
     application.portal = portal or application.portal
     allow_many_sockets()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not during the first request
-    _collect_garbage_less_often()
+    garbage.collect_less_often()
     WebServer(sockets, once_serving).run()
 
 
@@ -158,10 +157,3 @@ async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:
         task.cancel()
     if tasks:
         await asyncio.wait(tasks, timeout=STOP_S)
-
-
-def _collect_garbage_less_often() -> None:
-    """By default every few requests start a collection, and a full one walks every loaded module."""
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000)

@@ -16,6 +16,7 @@ from devices.routines.page import Page
 
 TEXT_CHARS = 2000  # of one recorded text
 
+_SHORT_ROW_BYTES = 50
 _ELEMENTS = TypeAdapter(tuple[Element, ...])
 _DETAILS = (
     "ids", "value", "caption", "takes", "is_heading", "is_pop_up", "is_drop_down", "is_push_button", "is_part",
@@ -105,7 +106,7 @@ class Record(BaseModel):
         """A page that is too large keeps the elements nearest to the one that matters. None if even that is."""
         wanted = (self.target, *self.pointed)
         centre = next((place for place, element in enumerate(self.elements) if element.path in wanted), 0)
-        size = len(self.elements)
+        size = min(len(self.elements), MAX_RECORD_BYTES // _SHORT_ROW_BYTES)
         while True:
             first = max(0, min(centre - size // 2, len(self.elements) - size))
             part = self.model_copy(update={"elements": self.elements[first : first + size]})

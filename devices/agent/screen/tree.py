@@ -97,10 +97,10 @@ def whole_page(screen: Screen) -> Screen:
     return replace(screen, elements=tuple(_listed(screen.windows, is_whole=True)))
 
 
-def _uncut(node: Element) -> Element:
-    if not node.whole and not node.children:
-        return node
-    return replace(node, bounds=node.whole or node.bounds, children=tuple(map(_uncut, node.children)))
+def _box_of(node: Element, is_whole: bool) -> Bounds | None:
+    """Where a node lies on the screen, or on the whole page. None if it does not show there."""
+    bounds = (node.whole or node.bounds) if is_whole else node.bounds
+    return bounds if node.visible and bounds.width > 0 and bounds.height > 0 else None
 
 
 def _listed(windows: Sequence[Element], is_whole: bool = False) -> Iterator[Element]:
@@ -134,13 +134,14 @@ def _names(node: Element) -> tuple[str, ...]:
     return _distinct(*(" ".join(line.split()) for line in lines))
 
 
-def _parts(control: Element) -> Iterator[Element]:
+def _parts(control: Element, is_whole: bool = False) -> Iterator[Element]:
     """The nodes inside a control that leave their touches to it, and so lend it their words."""
     for child in control.children:
-        if child.role == "text" and child.shows:
-            yield child
-        if child.role == "text" or not child.shows:
-            yield from _parts(child)
+        box = _box_of(child, is_whole)
+        if child.role == "text" and box:
+            yield replace(child, bounds=box) if child.names and box != child.bounds else child
+        if child.role == "text" or not box:
+            yield from _parts(child, is_whole)
 
 
 def _is_container(texts: list[Element]) -> bool:
@@ -193,13 +194,8 @@ def _collect(node: Element, found: list[Element], place: _Place, is_whole: bool)
         cell = node.cell._replace(table=table)
     in_heading, in_pop_up = in_heading or node.is_heading, in_pop_up or node.is_pop_up
     says_something = any(node.names) and (owner is None or owner.is_container or is_whole)
-    bounds = (node.whole or node.bounds) if is_whole else node.bounds
-    if (
-        node.visible
-        and bounds.width > 0
-        and bounds.height > 0
-        and (node.role != "text" or (says_something and _names(node)))
-    ):
+    bounds = _box_of(node, is_whole)
+    if bounds and (node.role != "text" or (says_something and _names(node))):
         own = replace(
             node, names=_names(node), ids=_distinct(*node.ids), children=(), index=len(found), path=path,
             bounds=bounds, within=within, cell=cell, is_heading=in_heading, is_pop_up=in_pop_up,
@@ -224,7 +220,7 @@ def _collect(node: Element, found: list[Element], place: _Place, is_whole: bool)
 def _with_its_parts(control: Element, node: Element, is_whole: bool) -> Element:
     if not node.children:
         return control
-    parts = list(_parts(_uncut(node) if is_whole else node))
+    parts = list(_parts(node, is_whole))
     has_cells = sum(child.cell is not None for child in node.children) > 1
     if control.is_drop_down and not control.value:  # Android's has its choice as a view inside it
         control = replace(control, value=next((name for part in parts for name in _names(part)), ""))
