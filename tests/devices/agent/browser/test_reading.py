@@ -179,7 +179,7 @@ async def test_a_huge_page_is_read_where_it_is_in_view(show):
     phone = await show("".join(f"<p>Row {number}</p>" for number in range(21_000)) + "<div>" * 400 + "Deep")
     screen = await loaded(phone)
     assert "Row 3" in screen.text
-    assert whole_page(screen) is screen  # so that nobody takes a part for the whole
+    assert not any(each.whole for each in whole_page(screen).elements)  # so that nobody takes a part for the whole
     assert screen.elements[1].more == ("down",)
 
 
