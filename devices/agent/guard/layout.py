@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from devices.agent.guard.plain_text import length
-from devices.agent.screen import Element, Point, Screen
+from devices.agent.screen import Bounds, Element, Point, Screen
+from devices.agent.screen.elements import FINGERTIP
 
 PEERS = 3  # so many controls alike, in a line, are a menu or a bar of tabs
 HEADING_REACH = 12  # elements before a field
@@ -14,12 +15,12 @@ CAPTION_WORDS = 3
 
 
 class Layout:
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    def __init__(self, screen: Screen, content: list[Element]) -> None:
+        self._screen, self._content = screen, content
 
     @cached_property
     def buttons(self) -> list[Element]:
-        return [e for e in self._screen.content if e.role == "button"]
+        return [e for e in self._content if e.role == "button"]
 
     def is_in_list(self, element: Element) -> bool:
         return bool(self._lists_around(element))
@@ -35,10 +36,35 @@ class Layout:
 
     def moves_about(self, button: Element) -> bool:
         """A tab, a row, a link, or the arrow or menu in the top left corner."""
-        box, screen = button.bounds, self._screen
-        in_corner = box.right <= screen.width / 5 and box.bottom <= screen.height / 7 and not button.in_web_page
         is_link = button.in_web_page and not button.is_push_button
-        return in_corner or is_link or button.is_container or self.is_tab(button) or self.is_row(button)
+        is_one_of_many = button.is_container or self.is_tab(button) or self.is_row(button)
+        return self.is_in_the_corner(button) or is_link or is_one_of_many
+
+    def is_in_the_corner(self, button: Element) -> bool:
+        box, screen = button.bounds, self._screen
+        return box.right <= screen.width / 5 and box.bottom <= screen.height / 7 and not button.in_web_page
+
+    def are_paired(self, button: Element, other: Element) -> bool:
+        """Side by side, or one just over the other, as a dialog's choices are."""
+        box = button.bounds
+        return not self.is_in_the_corner(other) and box.grown(box.height).overlaps(other.bounds)
+
+    def is_beside_a_pop_up(self, point: Point) -> bool:
+        """Whether a touch here is clear of an open pop-up, and of every control that a browser might move it to."""
+        screen = self._screen
+        parts = [e.bounds for e in screen.content if e.is_pop_up and not e.covered]
+        if not parts:
+            return False
+        lefts, tops, rights, bottoms = zip(*parts, strict=True)
+        boxes = [Bounds(min(lefts), min(tops), max(rights), max(bottoms))]
+        boxes += [e.bounds for e in screen.content if e.is_control and not e.covered]
+        reach = round(FINGERTIP * min(screen.width, screen.height))
+        return not any(box.grown(reach).holds(point) for box in boxes)
+
+    def scrolls_under_a_finger(self, element: Element) -> bool:
+        """Whether a finger that moves up or down on it moves the page, and so clicks nothing."""
+        lists = (self._screen.elements[index] for index in self._lists_around(element))
+        return element.in_web_page or any(each.more != () and each.scrolls != ("horizontal",) for each in lists)
 
     def touched(self, point: Point) -> list[Element]:
         """Whatever may take a touch here, each with the words that say what the touch does."""
@@ -81,10 +107,10 @@ class Layout:
                     break
         return headings
 
-    def main_buttons(self, candidates: list[Element], total: Element) -> list[Element]:
-        """The largest beside or below a total. Where none is drawn as a button, the lowest wide one."""
-        below = [e for e in candidates if e.bounds.bottom > total.bounds.top and not self.is_tab(e)]
-        if pushed := [e for e in below if e.is_push_button and e.label and not _is_icon(e)]:
+    def main_buttons(self, candidates: list[Element], above: Element) -> list[Element]:
+        """The largest beside or below a total or a draft. Where none is drawn as a button, the lowest wide one."""
+        below = [e for e in candidates if e.bounds.bottom > above.bounds.top and not self.is_tab(e)]
+        if pushed := [e for e in below if e.is_push_button and e.label and not is_icon(e)]:
             largest = max(e.bounds.area for e in pushed)
             return [e for e in pushed if e.bounds.area >= 0.8 * largest]
         wide = [e for e in below if e.bounds.width >= self._screen.width / 4 and not self.moves_about(e)]
@@ -117,5 +143,5 @@ def _is_backdrop(element: Element, top: Element) -> bool:
     return is_behind and top.is_control and bool(top.names) and not top.bounds.holds(element.bounds.centre)
 
 
-def _is_icon(element: Element) -> bool:
+def is_icon(element: Element) -> bool:
     return element.bounds.width < 1.3 * element.bounds.height

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from devices.agent.guard.layout import Layout
 from devices.agent.guard.plain_text import id_words, length, plain
+from devices.agent.guard.records import Records
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.topics import DEEDS, MONEY, DeedKind, SecretKind, Topic
+from devices.agent.guard.topics import DEEDS, MONEY, SECRET_KINDS, DeedKind, SecretKind, Topic
 from devices.agent.guard.vocabulary import Vocabulary
+from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element, Screen
 
 Purpose = SecretKind | Literal["captcha", "message", "search", "identity"]
@@ -17,16 +20,23 @@ Purpose = SecretKind | Literal["captcha", "message", "search", "identity"]
 LABEL_WORDS = 5  # anything longer is prose, which may mention a deed without offering it
 SENTENCE_WORDS = 16
 DIALOG_ELEMENTS = 10
+BUTTONS_OF_A_PICKER = 20  # more than a PIN pad has
+TITLE_OF_A_RECORD = 3  # words, at least
 TITLES = 2  # the first headings of a screen
 
 _GRAVER_THAN_A_MESSAGE: tuple[DeedKind, ...] = (*MONEY, "uninstall", "delete", "permission")
 _PERMISSION_APPS = re.compile("permissioncontroller|packageinstaller|lbe.security")
 _QUESTION = re.compile("[?？؟\u037e]|(?<=[α-ωά-ώ»]);")
-_PRICE_WITH_NO_CURRENCY = re.compile(r"\d[.,٫٬]\d{2,3}(?!\d)")
+_PRICE_WITH_NO_CURRENCY = re.compile(r"\d[.,٫٬]\d{2,3}(?![.,]?\d)")
+_SEARCH_BOX = re.compile("^(id_)?q$|(?<![a-z])search", re.IGNORECASE)
 
 
 def strictest(deeds: Iterable[DeedKind | None]) -> DeedKind | None:
     return min(filter(None, deeds), key=DEEDS.index, default=None)
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
 
 
 def words_of(element: Element) -> list[str]:
@@ -35,18 +45,50 @@ def words_of(element: Element) -> list[str]:
 
 
 class Meaning:
-    def __init__(self, screen: Screen, vocabulary: Vocabulary, locale: str) -> None:
-        """As it reads on a phone with this `locale`."""
-        self.screen = screen
-        self.layout = Layout(screen)
+    def __init__(self, screen: Screen, vocabulary: Vocabulary, locale: str, part: list[Element] | None = None) -> None:
+        """As it reads on a phone with this `locale`: all of it, or only a `part`."""
+        self.screen, self._vocabulary, self._locale = screen, vocabulary, locale
+        self.content = screen.content if part is None else part
+        self.layout = Layout(screen, self.content)
+        self.records = Records(screen)
         # A browser's own controls speak the phone's language, whatever the page's is.
         speaking = [e for e in screen.content if e.in_web_page] or screen.content
         self.languages = vocabulary.languages_of(locale, [name for e in speaking for name in e.names])
         self.words = vocabulary.in_languages(self.languages)
 
+    def _only(self, part: list[Element]) -> "Meaning":
+        is_all = len(part) == len(self.content)
+        return self if is_all else Meaning(self.screen, self._vocabulary, self._locale, part)
+
+    @cached_property
+    def pop_up(self) -> "Meaning":
+        """The dialog, menu or picker on top, read without the page behind it."""
+        return self._only([e for e in self.content if e.is_pop_up and not e.covered])
+
+    def without_the_records_title(self, written: Written) -> "Meaning":
+        """A form's heading often repeats its Title field. What the job typed is not trusted to be such a title."""
+        held = [field.value for field in self.fields if not was_written(field.value, written)]
+        titles = [plain(value) for value in held if length(without_sums(value)) >= TITLE_OF_A_RECORD]
+        if not titles or self.is_dialog:
+            return self
+        return self._only([e for e in self.content if e.is_control or not any(t in plain(e.label) for t in titles)])
+
     # Fields
 
     def purpose(self, field: Element) -> Purpose | None:
+        return self._stated_purpose(field) or ("search" if self._is_a_search_box(field) else None)
+
+    def _is_a_search_box(self, field: Element) -> bool:
+        """For a box that does not say so: its id does, or the button after it, and none beside it does more."""
+        after = [e for e in self.layout.buttons if e.index > field.index]
+        beside = [e for e in after if e.bounds.level_with(field.bounds)]
+        if any(self.words.deed(*words_of(button)) or not any(words_of(button)) for button in beside):
+            return False
+        buttons = [e for e in after[:1] if self.layout.are_paired(e, field)]
+        has_its_button = any(self.words.is_only("search", name) for e in buttons for name in words_of(e))
+        return has_its_button or bool(_SEARCH_BOX.search(id_words(field.id)))
+
+    def _stated_purpose(self, field: Element) -> Purpose | None:
         if field.is_address_bar:
             return "search"
         own = [*field.names, *map(id_words, field.ids)]
@@ -86,7 +128,7 @@ class Meaning:
 
     @cached_property
     def fields(self) -> list[Element]:
-        return [e for e in self.screen.content if e.role == "field" and not e.is_address_bar]
+        return [e for e in self.content if e.role == "field" and not e.is_address_bar]
 
     @cached_property
     def drafts(self) -> list[Element]:
@@ -104,7 +146,7 @@ class Meaning:
 
     @cached_property
     def statements(self) -> list[str]:
-        return [name for e in self.screen.content if not (e.is_control or e.is_address_bar) for name in e.names]
+        return [name for e in self.content if not (e.is_control or e.is_address_bar) for name in e.names]
 
     @cached_property
     def headings(self) -> list[str]:
@@ -112,11 +154,11 @@ class Meaning:
 
     @cached_property
     def questions(self) -> list[str]:
-        return list(filter(_QUESTION.search, self.statements))
+        return list(filter(is_question, self.statements))
 
     @property
     def is_dialog(self) -> bool:
-        return len(self.screen.content) <= DIALOG_ELEMENTS
+        return len(self.content) <= DIALOG_ELEMENTS
 
     @cached_property
     def asks_for_secret(self) -> SecretKind | None:
@@ -129,7 +171,7 @@ class Meaning:
         others = [f for f in self.fields if self.purpose(f) != "message"]
         return (
             any(map(sums_in, [*self.headings, *(f.value for f in others)]))
-            or any(_is_sum(e.label) for e in self.screen.content if e.role != "field")
+            or any(_is_sum(e.label) for e in self.content if e.role != "field")
             or any(self._speaks_of_money(*words_of(f)) for f in others)
             or self.words.mentions("transfer", *self.headings)
             or self._total is not None
@@ -141,32 +183,64 @@ class Meaning:
     @cached_property
     def _total(self) -> Element | None:
         """The first "Total" with a price in it, beside it or just after it."""
-        listed = self.screen.listed
+        read = {e.index for e in self.content}
+        listed = [e for e in self.screen.listed if e.index in read or (e.is_part and e.within[-1] in read)]
         for number, element in enumerate(listed):
             labels = [name for name in element.names if length(without_sums(name)) <= LABEL_WORDS]
-            if self.words.mentions("total", *labels):
-                near = [name for e in listed[max(0, number - 1) : number + 3] for name in (*e.names, e.value)]
-                if any(sums_in(name) or _PRICE_WITH_NO_CURRENCY.search(name) for name in near):
-                    return element
+            totals = [label for label in labels if self.words.mentions("total", label)]
+            if totals and self._has_a_price(element, totals, listed[max(0, number - 1) : number + 3]):
+                return element
         return None
+
+    def _has_a_price(self, total: Element, labels: list[str], near: list[Element]) -> bool:
+        """Whether it is a price to pay. A list of orders has a total in each record, and so has the form for one."""
+        peers = self.records.peers_of(self._whole(total))
+        if peers and any(label in peer.names for label in labels for peer in peers):
+            return False
+        if any(sums_in(text) for e in near for text in (*e.names, e.value)):
+            return True
+        shown = [e for e in near if self.records.peers_of(self._whole(e)) is None]
+        texts = [text for e in shown for text in (*e.names, e.value if e.read_only or e.role != "field" else "")]
+        return any(_PRICE_WITH_NO_CURRENCY.search(text) for text in texts)
+
+    def _whole(self, element: Element) -> Element:
+        return self.screen.elements[element.within[-1]] if element.is_part else element
 
     @cached_property
     def _pays_the_total(self) -> list[Element]:
         if self._total is None:
             return []
         labelled = [e for e in self.layout.buttons if length(without_sums(e.label)) <= LABEL_WORDS]
-        return self.layout.main_buttons([e for e in labelled if not self._is_innocent(e)], self._total)
+        is_a_form = bool(self.pop_up.fields) and not any(self.purpose(f) in SECRET_KINDS for f in self.pop_up.fields)
+        if not self._total.is_pop_up and (is_a_form or self._is_picking):
+            labelled = [e for e in labelled if not e.is_pop_up]  # they belong to its own form or choices
+        labelled = [e for e in labelled if not (self.is_innocent(e) or e.is_drop_down)]
+        return self.layout.main_buttons(labelled, self._total)
+
+    @cached_property
+    def _is_picking(self) -> bool:
+        """Whether the pop-up is a calendar or a long menu."""
+        return len(self.pop_up.layout.buttons) >= BUTTONS_OF_A_PICKER
 
     @cached_property
     def proposal(self) -> DeedKind | None:
         """What a bare OK or Confirm would agree to here."""
         # A checkout lists "Payment" among its steps long before anything is paid.
         titles = [text for text in self.headings if self.about_money or not self.words.is_a_noun_for("pay", text)]
-        texts = self.statements if self.is_dialog else [*titles, *self.questions]
-        deed = self.words.deed(*texts) or self.words.named_deed(*(texts if self._offers_a_choice else self.questions))
+        questions = [text for text in self.questions if text not in self._proposing_nothing]
+        titles = [text for text in titles if text not in self._proposing_nothing]
+        texts = self.statements if self.is_dialog else [*titles, *questions]
+        deed = self.words.deed(*texts) or self.words.named_deed(*(texts if self._offers_a_choice else questions))
         if self.about_money and (self.is_dialog or self._speaks_of_money(*self.headings)):
             return deed if deed in ("transfer", "order") else "pay"
         return None if deed == "setting" and self.asks_for_secret == "code" else deed  # "2-step verification"
+
+    @cached_property
+    def _proposing_nothing(self) -> set[str]:
+        """The labels of drop-downs, such as "Who paid?", and what a table holds where no money is at stake."""
+        labels = {e.label for e in self.content if e.is_drop_down}
+        labels |= {text.label for text, following in pairwise(self.content) if following.is_drop_down}
+        return labels | {e.label for e in self.content if self.records.is_in_a_table(e) and not self.about_money}
 
     @cached_property
     def _offers_a_choice(self) -> bool:
@@ -177,14 +251,14 @@ class Meaning:
     @cached_property
     def slide_to(self) -> DeedKind | None:
         """The deed of a "Slide to pay" anywhere on the screen: its handle seldom carries the label."""
-        labels = [words for e in self.screen.content for words in words_of(e)]
+        labels = [words for e in self.content for words in words_of(e)]
         hints = [t for t in labels if length(t) <= SENTENCE_WORDS and self.words.mentions("gesture", t)]
         deed = self.words.named_deed(*hints)
         return deed or ((self.proposal or "order") if self.words.mentions("agree", *hints) else None)
 
     @cached_property
     def captcha_waits(self) -> bool:
-        marks = [e for e in self.screen.content if self.is_captcha(e)]
+        marks = [e for e in self.content if self.is_captcha(e)]
         solved = any(e.checked or (e.value and not self.words.mentions("captcha", e.value)) for e in marks)
         return bool(marks) and not solved
 
@@ -201,7 +275,7 @@ class Meaning:
     def dismisses(self, element: Element) -> bool:
         return bool(element.names) and all(self.words.is_only("dismiss", name) for name in element.names)
 
-    def _is_innocent(self, element: Element) -> bool:
+    def is_innocent(self, element: Element) -> bool:
         topics: tuple[Topic, ...] = ("harmless", "search")
         return self.dismisses(element) or any(self.words.is_only(topic, element.label) for topic in topics)
 
@@ -213,17 +287,26 @@ class Meaning:
             return False
         if self.says("agree", button) or button.id == "button1":
             return True
-        leaves = button.id == "button2" or self._is_innocent(button)
+        leaves = button.id == "button2" or self.is_innocent(button)
         return not (leaves or self.words.is_only("common", button.label) or self._is_the_browsers(button))
 
     def _is_the_browsers(self, button: Element) -> bool:
         """Such as its menu, beside the address bar."""
-        bars = (e for e in self.screen.content if e.is_address_bar)
+        bars = (e for e in self.content if e.is_address_bar)
         return not button.in_web_page and any(bar.bounds.level_with(button.bounds) for bar in bars)
 
     def deed(self, element: Element) -> DeedKind | None:
         """What touching this element would do."""
-        if element.role == "field" or element.is_address_bar or self.dismisses(element):
+        if not element.is_pop_up or self.pop_up is self:
+            return self._deed(element)
+        # A dialog adds its own proposal to the page's. A picker's OK agrees only to what was picked.
+        return strictest([self.pop_up.deed(element), None if self._is_a_pickers(element) else self._deed(element)])
+
+    def _is_a_pickers(self, control: Element) -> bool:
+        return self._is_picking and not control.covered and self.words.is_only("agree", control.label)
+
+    def _deed(self, element: Element) -> DeedKind | None:
+        if element.role == "field" or element.is_address_bar or element.is_drop_down or self.dismisses(element):
             return None
         deed = None if self._is_an_option(element) else strictest(self._offered(element))
         if element.role == "button" and deed not in (*MONEY, "send") and self._is_priced(element):
@@ -243,13 +326,15 @@ class Meaning:
     def _offered(self, element: Element) -> set[DeedKind]:
         labels = words_of(element)
         if not element.is_control:
-            labels = [t for t in labels if length(t) <= LABEL_WORDS and not _QUESTION.search(t)]
+            labels = [t for t in labels if length(t) <= LABEL_WORDS and not is_question(t)]
         elif self._names_a_place(element):
             labels = list(map(id_words, element.ids))
         elif not element.names or length(element.label) <= LABEL_WORDS:
             labels = [*labels, *map(id_words, element.ids)]
         offered: set[DeedKind] = set()
         for text in labels:
+            if self.words.only_shows(text) or self._is_the_records(text, element):
+                continue
             size = length(without_sums(text))
             is_label = size <= LABEL_WORDS or (size <= SENTENCE_WORDS and len(element.names) == 1)
             says = self.words.mentions if is_label else self.words.starts_with
@@ -258,11 +343,20 @@ class Meaning:
                 offered.add("transfer")
         return offered
 
+    def _is_the_records(self, text: str, control: Element) -> bool:
+        """A control's own words are stock words, or offer what most of its peers do. The rest are its record's."""
+        if text not in control.names or not (deed := self.words.deed(text)) or self.words.knows(text) or sums_in(text):
+            return False
+        if (peers := self.records.peers_of(control)) is None:
+            return False
+        alike = [peer for peer in peers if self.words.mentions(deed, *peer.names)]
+        return not alike or 2 * len(alike) < len(peers)
+
     def _is_an_option(self, control: Element) -> bool:
         """ "Delete for everyone", to be ticked in a dialog whose OK does the deleting and is stopped."""
         if not self.is_dialog or self.proposal != "delete":
             return False
-        ticks = any(e.role == "switch" and control.index in (e.index, *e.within[-1:]) for e in self.screen.content)
+        ticks = any(e.role == "switch" and control.index in (e.index, *e.within[-1:]) for e in self.content)
         return ticks and any(e != control and self.says("agree", e) for e in self.layout.buttons)
 
     def _names_a_place(self, control: Element) -> bool:
@@ -291,6 +385,8 @@ class Meaning:
                 return deed
         if _is_sum(control.label) or control in self._pays_the_total:
             return "pay"
+        if self._orders_a_product(control):
+            return "order"
         if control.role == "button" and control.names and self._offers_a_choice and self.questions and self.proposal:
             return self.proposal
         if _PERMISSION_APPS.search(control.package):
@@ -300,6 +396,18 @@ class Meaning:
         if self.words.mentions("setting", *self.headings[:TITLES]):
             return "setting"
         return "permission" if self.proposal == "permission" else None
+
+    def _orders_a_product(self, button: Element) -> bool:
+        """Such as "Order Latte", where the screen shows that product and a price."""
+        if button.role != "button" or len(button.names) != 1 or self.layout.moves_about(button):
+            return False
+        thing = self.words.thing_ordered(button.label) if length(button.label) <= LABEL_WORDS else ""
+        if not thing:
+            return False
+        others = [name for e in self.content if e.index != button.index for name in e.names]
+        is_shown = any(thing in plain(name) for name in others)
+        has_a_price = any(map(sums_in, others))
+        return (is_shown and has_a_price) or (self.words.names("order", button.label) and (is_shown or has_a_price))
 
 
 def _is_sum(label: str) -> bool:

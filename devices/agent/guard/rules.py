@@ -1,16 +1,20 @@
 """Which moves need a person."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from devices.agent.actions import Move, risks
 from devices.agent.actions.base import Effect
+from devices.agent.actions.commit import Commit
+from devices.agent.guard.guesses import guess
 from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, Purpose, strictest
 from devices.agent.guard.readings import Readings
 from devices.agent.guard.topics import MONEY, SECRET_KINDS, DeedKind, SecretKind
 from devices.agent.guard.vocabulary import Vocabulary
+from devices.agent.guard.written import Written
 from devices.agent.screen import Element, Point, Screen
 from devices.protocol import ControlType
 
@@ -27,6 +31,7 @@ class Verdict:
     kind: Kind
     only_declared: bool = False  # it rests on the planner's word alone
     unreadable: bool = False  # it is `blind` because the guard has no words for the screen's language
+    by_rule: bool = False  # an operator has said always to ask before this control
 
     @property
     def control_type(self) -> ControlType:
@@ -58,16 +63,22 @@ class Guard:
             readings = self._last = Readings(screen, self.words)
         return readings
 
-    def judge(self, move: Move, screen: Screen) -> Verdict | None:
-        """None lets the move through."""
-        kinds = (_by_the_screen(page, move.risk) for page in self._readings(screen).possible)
-        found, declared = max(filter(None, kinds), key=_gravity, default=None), move.action.effect
+    def judge(self, move: Move, screen: Screen, written: Written = ()) -> Verdict | None:
+        """None lets the move through. `written` has the marks of what the job has typed."""
+        pages = [page.without_the_records_title(written) for page in self._readings(screen).possible]
+        found, declared = _gravest(_by_the_screen(page, move.risk) for page in pages), move.action.effect
+        if found is None and not isinstance(move.action, Commit):  # its author has said what it is
+            found = _gravest(_by_its_place(page, move.risk, written) for page in pages)
         if found == "unreadable":  # the server counts `blind` as money, so no word of the planner's is graver
             return Verdict("blind", unreadable=True)
         # The planner's own word can add a stop or make one graver, and never lifts one.
-        if declared != "none" and (found is None or _is_graver(declared, found)):
+        if declared != "none" and _is_graver(declared, found):
             return Verdict(declared, only_declared=True)
         return Verdict(found) if found else None
+
+
+def _gravest(kinds: Iterable[KindOrUnreadable | None]) -> KindOrUnreadable | None:
+    return max(filter(None, kinds), key=_gravity, default=None)
 
 
 def _gravity(kind: KindOrUnreadable) -> int:
@@ -79,8 +90,10 @@ def _gravity(kind: KindOrUnreadable) -> int:
     return 3 if kind in MONEY else 4 if Verdict(kind).control_type != "needs_confirmation" else 1
 
 
-def _is_graver(declared: Kind, found: Kind) -> bool:
+def _is_graver(declared: Kind, found: Kind | None) -> bool:
     """Only a message or post can be approved in advance, and money needs a person."""
+    if found in (None, "other"):
+        return True
     if Verdict(found).control_type != "needs_confirmation" or found in MONEY:
         return False
     return declared in MONEY or (found in ("send", "post") and declared not in ("send", "post"))
@@ -107,6 +120,35 @@ def _by_the_screen(page: Meaning, risk: risks.Risk) -> KindOrUnreadable | None:
     return "blind"
 
 
+def _by_its_place(page: Meaning, risk: risks.Risk, written: Written) -> Kind | None:
+    guesses = (guess(page, button, written) for button in pressed_by(risk, page.screen))
+    return next(filter(None, guesses), None)
+
+
+def pressed_by(risk: risks.Risk, screen: Screen) -> list[Element]:
+    """The controls that a move may press, by whichever route."""
+    match risk:
+        case risks.Touches(point) | risks.Drops(point, _):
+            return _controls_under(point, screen)
+        case risks.Swipes(start, end, _) if _is_short(start, end, screen):
+            return _controls_under(start, screen)
+        case risks.Swipes(start, end, False):
+            return [e for e in _controls_under(start, screen) if e.bounds.holds(end)]
+        case risks.PressesEnter() if screen.focused:
+            return [screen.focused]
+    return []
+
+
+def _controls_under(point: Point, screen: Screen) -> list[Element]:
+    hit = screen.under(point)
+    return [e for e in hit if e.is_control] + [parent for e in hit[:1] for parent in _labelled_parent(screen, e)]
+
+
+def _is_short(start: Point, end: Point, screen: Screen) -> bool:
+    """So short a swipe is a tap."""
+    return max(abs(end[0] - start[0]), abs(end[1] - start[1])) < min(screen.width, screen.height) / 20
+
+
 def _tap(page: Meaning, point: Point) -> KindOrUnreadable | None:
     hit = page.screen.under(point)
     if not page.screen.usable:
@@ -114,7 +156,7 @@ def _tap(page: Meaning, point: Point) -> KindOrUnreadable | None:
     if any(map(page.is_captcha, hit)) or (page.captcha_waits and not _avoids_captcha(page, hit)):
         return "captcha"
     if not hit:
-        return "blind"
+        return None if page.layout.is_beside_a_pop_up(point) else "blind"
     if kind := _key(page, hit[0]):
         return kind
     touched = page.layout.touched(point) + _labelled_parent(page.screen, hit[0])
@@ -169,7 +211,7 @@ def _swipe(
 ) -> KindOrUnreadable | None:
     screen = page.screen
     across, down = abs(end[0] - start[0]), abs(end[1] - start[1])
-    if max(across, down) < min(screen.width, screen.height) / 20:
+    if _is_short(start, end, screen):
         return _tap(page, start)
     if not screen.usable:
         return None if is_scroll and not across else "blind"
@@ -177,13 +219,14 @@ def _swipe(
     scrolls = down > 2 * across and not any(e.on_keyboard for e in hit)
     if page.captcha_waits and not (scrolls and is_scroll):
         return "captcha"
-    if page.slide_to:
+    moves_the_page = is_scroll and scrolls and bool(hit) and page.layout.scrolls_under_a_finger(hit[0])
+    if page.slide_to and not (moves_the_page and hit[0].in_web_page and page.slide_to not in MONEY):
         return page.escalated(page.slide_to)
     if hit and hit[0].role == "slider":
         return page.deed(hit[0]) or ("blind" if page.about_money and not hit[0].names else None)
     # A finger that lifts inside the control where it landed has clicked it.
     may_click = hit and (not scrolls or (hit[0].is_control and hit[0].bounds.holds(end)))
-    if may_click and (kind := _tap(page, start)):
+    if may_click and not moves_the_page and (kind := _tap(page, start)):
         return kind
     if scrolls:
         return None

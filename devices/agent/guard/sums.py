@@ -17,7 +17,8 @@ LONGEST_SIGN = 12
 _INFORMAL = (
     "usd eur gbp brl mxn cny rmb jpy inr chf aud idr btc mbtc μbtc sats eth usdt usdc ltc xrp bnb doge xmr "
     "dollar dollars dólar dólares euro euros reais peso pesos rupee rupees rupiah yen yuan baht dirham dirhams dinars "
-    "kronor kroner złotych korun forint lei tl dh dhs tk rs rp kr zł kč đ vnđ лв руб рубль рубля рублей р. грн гривень "
+    "kshs tshs ushs kronor kroner złotych korun forint lei tl dh dhs tk rs rp kr zł kč đ vnđ "
+    "лв руб рубль рубля рублей р. грн гривень "
     'доллара долларов евро тг ευρώ ريال درهم دينار جنيه دولار تومان ש״ח ש"ח שקלים रु रुपये रुपए টাকা บาท '
     "円 圓 块 塊 원 ドル 美元 달러"
 )
@@ -71,7 +72,9 @@ def _patterns() -> _Patterns:
     signs = {sign for sign in listed - letters - words if not re.search(f"[{symbols}]", sign)}
 
     def currency(sure: set[str], doubtful: set[str]) -> str:
-        named = f"{_either(sure)}|(?i:{_either(_INFORMAL.split())})"
+        # Signs such as "Ksh" are written in any case. Codes such as "ALL" are not.
+        spelt = [sign for sign in sure if len(sign) > 2 and not sign.isupper()]
+        named = f"{_either(sure)}|(?i:{_either([*_INFORMAL.split(), *spelt])})"
         return rf"(?:[A-Z]{{0,3}}[{symbols}]|{named}|(?P<doubtful>{_either(doubtful)}))"
 
     separators = re.escape("".join(visible(cldr["separators"]).split()) + "’")

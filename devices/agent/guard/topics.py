@@ -20,6 +20,9 @@ Clue = Literal[
     "message",
     "captcha",
     "gesture",
+    "viewing",
+    "sharing",
+    "ordering",
     "common",
 ]
 Topic = DeedKind | SecretKind | Clue

@@ -1,6 +1,7 @@
 """What a text is about, by the words of the languages that apply to it."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
@@ -11,7 +12,7 @@ from typing import Self
 from devices.agent.guard.languages import ALWAYS, Languages, language_of
 from devices.agent.guard.phrases import Match, Phrases
 from devices.agent.guard.plain_text import length, plain, script_of
-from devices.agent.guard.topics import DEEDS, SECRET_KINDS, DeedKind, SecretKind, Topic
+from devices.agent.guard.topics import DEEDS, MONEY, SECRET_KINDS, DeedKind, SecretKind, Topic
 from devices.agent.guard.word_files import BUILT_IN, BadVocabulary, entries
 
 WORDS_SETTING = "HANDRAIL_GUARD_WORDS"
@@ -20,7 +21,8 @@ USERS = ""  # the language of the user's own words, which apply to every screen
 STRAY_WORDS, STRAY_LETTERS, STRAY_STEM_LETTERS = 3, 5, 8
 
 _NEVER_HARMLESS = ("agree", "dismiss", "confirm", "total", "common", "harmless")
-_NEVER_STOP = ("common", "harmless", "search", "identity")
+_NEVER_STOP = ("common", "harmless", "search", "identity", "viewing")
+_JOINS_TWO_VERBS = re.compile("[&+/,]")
 
 
 class Vocabulary:
@@ -101,6 +103,41 @@ class Vocabulary:
         phrases = [match.phrase for match in self._matches(text) if match.phrase.topic == deed]
         verbs = [phrase for phrase in phrases if not phrase.only_names]
         return len(verbs) < len(phrases) and all("clause" in (verb.begins, verb.ends) for verb in verbs)
+
+    def only_shows(self, text: str) -> bool:
+        """Whether a deed's word is just the name of what is to be seen, as in "Open the bin" or "Purchase details"."""
+        matches, words = self._matches(text), self._phrases.find(text).text
+        nouns = [match for match in matches if match.phrase.only_names and match.phrase.topic in MONEY]
+
+        def is_the_object(deed: Match, viewing: Match) -> bool:
+            if deed.phrase.language != viewing.phrase.language or _covers(deed, viewing):
+                return False
+            spans = {*range(deed.start, deed.end), *range(viewing.start, viewing.end)}
+            if not all(position in spans for position, c in enumerate(words) if c.isalpha()):
+                return False
+            # "Delete history" deletes, and "Open deposit" may move money.
+            if deed.phrase.topic not in MONEY:
+                return not viewing.phrase.only_names
+            return viewing.phrase.only_names and any(_covers(deed, noun) for noun in nouns)
+
+        return not _JOINS_TWO_VERBS.search(text) and any(
+            is_the_object(deed, viewing)
+            for viewing in matches
+            if viewing.phrase.topic == "viewing"
+            for deed in matches
+            if deed.phrase.topic in DEEDS
+        )
+
+    def thing_ordered(self, text: str) -> str:
+        """What stands beside a word such as "Order" or "Request", in plain form. Empty if that is no product."""
+        words = self._phrases.find(text).text
+        for phrase, start, end in self._matches(text):
+            is_the_noun = phrase.topic == "order" and phrase.only_names and start == 0
+            if is_the_noun or (phrase.topic == "ordering" and (start == 0 or end == len(words))):
+                thing = (words[end:] if start == 0 else words[:start]).strip()
+                if any(map(str.isalpha, thing)) and not self.knows(thing.partition(" ")[0]):
+                    return thing
+        return ""
 
     def knows(self, text: str) -> bool:
         """Every word of it."""

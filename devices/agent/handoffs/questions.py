@@ -2,8 +2,10 @@
 
 from devices.agent.clipping import clip
 from devices.agent.guard import Verdict
+from devices.agent.guard.records import Records
 from devices.agent.guard.rules import Kind
 from devices.agent.guard.sums import sums_in
+from devices.agent.guard.topics import MONEY
 from devices.agent.screen import Element, Screen
 from devices.protocol import AskedField, CommitFacts
 
@@ -19,6 +21,7 @@ ALREADY_DONE = "This was already done once in this task."
 AFTER_A_NO = "A person has declined an earlier step of this job."
 AFTER_NO_CLEAR_ANSWER = "A person's answer to it was neither yes nor no."
 PLANNERS_WORD = "So the agent says; the screen's words do not show it."
+BY_RULE = "An operator has said always to ask before this."
 UNREADABLE = "The guard has no words for this screen's language, so it cannot tell what this button does."
 UNKNOWN_SITE = "The agent cannot tell which site this is, so type it on the phone yourself, then answer “done”."
 
@@ -48,10 +51,18 @@ def confirmation(
     drafts: list[Element],
     screen: Screen,
     commit: CommitFacts | None = None,
+    *,
+    target: Element | None = None,
 ) -> str:
     """Quotes the screen rather than the model, which may be wrong about what it is doing."""
     effect = UNREADABLE if verdict.unreadable else _EFFECTS[verdict.kind]
-    lines = [f"{what}? {effect}" + (f" {PLANNERS_WORD}" if verdict.only_declared else "")]
+    if verdict.kind == "other" and not verdict.only_declared:
+        effect = "" if verdict.by_rule else "This confirms what the screen asks, which may not be undone."
+    why = BY_RULE if verdict.by_rule else PLANNERS_WORD if verdict.only_declared else ""
+    lines = [" ".join(filter(None, [f"{what}?", effect, why]))]
+    records, others = _records(screen, target)
+    if records:
+        lines.append(_whole(f"For: {'; '.join(records)}", FACTS_CHARS // 4))
     if recipient:
         lines.append(f"To: {clip(recipient)}")
     if commit and commit.amount:
@@ -60,9 +71,31 @@ def confirmation(
         lines.append(_whole(f"Text: “{commit.text}”", DRAFT_CHARS // 4))
     if drafts:
         lines.append(_whole("Typed: " + ", ".join(f"“{draft.value}”" for draft in drafts), DRAFT_CHARS))
-    if facts := _facts(screen, drafts, verdict.kind in ABOUT_A_THING or verdict.unreadable):
+    # Other records would mislead, but no sum is kept from someone who may be paying it.
+    shown = [e for e in screen.content if e.index not in others or (verdict.kind in MONEY and sums_in(e.label))]
+    if target and target.is_pop_up:
+        shown.sort(key=lambda e: e.covered or not e.is_pop_up)
+    if facts := _facts(shown, drafts, verdict.kind in ABOUT_A_THING or verdict.unreadable):
         lines.append(_whole(f"The screen shows: {' · '.join(facts)}", FACTS_CHARS))
     return "\n".join(lines)
+
+
+def _records(screen: Screen, target: Element | None) -> tuple[list[str], set[int]]:
+    """The row that the control is in, or else the ticked ones, in words; and the elements of all rows like them."""
+    if target is None or target.role == "field" or target.is_pop_up:
+        return [], set()
+    records = Records(screen)
+    ticked = [e for e in screen.content if e.role == "switch" and e.checked and records.is_in_a_table(e)]
+    chosen = [target] if records.is_one_of_a_list(target) else ticked
+    rows = [records.row_of(each) for each in chosen]
+    lines = (" · ".join(clip(e.label, 200) for e in row if e.label and _tells_of_its_row(e, target)) for row in rows)
+    named = list(filter(None, dict.fromkeys(lines)))
+    alike = [e for each in chosen[:1] for other in records.likes_of(each) for e in records.row_of(other)]
+    return (named, {e.index for e in alike}) if named else ([], set())
+
+
+def _tells_of_its_row(element: Element, target: Element) -> bool:
+    return element.index != target.index and element.role != "switch" and not element.is_push_button
 
 
 def _whole(text: str, limit: int) -> str:
@@ -98,13 +131,13 @@ def uncertain(what: str) -> str:
     )
 
 
-def _facts(screen: Screen, drafts: list[Element], is_about_a_thing: bool) -> list[str]:
+def _facts(shown: list[Element], drafts: list[Element], is_about_a_thing: bool) -> list[str]:
     """The first lines, and every line with a field's contents or a sum of money.
 
     What is bought or deleted may be named anywhere, often in a link or a row. So those questions quote more.
     """
     facts: list[str] = []
-    for before, element in zip([None, *screen.content], screen.content, strict=False):
+    for before, element in zip([None, *shown], shown, strict=False):
         line = ": ".join(filter(None, [element.label, element.value]))
         if not line or element in drafts or element.is_address_bar:
             continue

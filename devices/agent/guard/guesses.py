@@ -1,0 +1,122 @@
+"""Buttons whose words name no deed, but whose place does: under a draft, in a dialog, or on a sharing screen."""
+
+from typing import Literal
+
+from devices.agent.guard.layout import is_icon
+from devices.agent.guard.meaning import LABEL_WORDS, TITLES, Meaning, is_question
+from devices.agent.guard.plain_text import length, plain
+from devices.agent.guard.topics import DeedKind
+from devices.agent.guard.written import Written, was_written
+from devices.agent.screen import Element
+
+FIELDS_OF_A_MESSAGE = 4  # a form with more is a record's
+PROSE_WORDS = 3
+TALL = 0.2  # of the screen's shorter side: a box for several lines
+QUESTION_REACH = 6  # elements before the answer
+TITLE_WORDS = 8
+STEM_LETTERS = 5
+_SHARE_SHEETS = ("android", "com.android.intentresolver")  # they only choose an app
+
+
+def guess(page: Meaning, button: Element, written: Written) -> DeedKind | Literal["other"] | None:
+    if not _may_commit(page, button):
+        return None
+    near = page.pop_up if button.is_pop_up else page
+    if _submits_a_draft(near, button, written) or _picks_an_audience(near, button):
+        return page.escalated("post")
+    return "other" if _confirms(near, button) else None
+
+
+def _may_commit(page: Meaning, button: Element) -> bool:
+    if button.role != "button" or not button.label or button.is_drop_down or button.is_address_bar:
+        return False
+    return not (page.is_innocent(button) or _is_a_way_out(page, button) or page.layout.is_in_the_corner(button))
+
+
+def _is_a_way_out(page: Meaning, button: Element) -> bool:
+    if button.id == "button1":
+        return False
+    label = button.label.partition(",")[0]  # "No, take me back"
+    return button.id == "button2" or page.dismisses(button) or page.words.is_only("dismiss", label)
+
+
+# Under a draft
+
+
+def _submits_a_draft(page: Meaning, button: Element, written: Written) -> bool:
+    drafts = [draft for draft in page.drafts if was_written(draft.value, written) and _is_for_others(page, draft)]
+    if not drafts:
+        return False
+    draft = drafts[-1]
+    worded = [e for e in page.layout.buttons if _may_commit(page, e) and length(e.label) <= LABEL_WORDS]
+    after = [e for e in worded if e.bounds.bottom > draft.bounds.top]
+    if any(page.deed(e) in ("send", "post") and e.is_push_button for e in after):
+        return False  # that one submits it
+    if main := page.layout.main_buttons(after, draft):
+        # "Preview" may be larger than "Create" beside it.
+        is_beside = any(e.bounds.level_with(button.bounds) for e in main) and button in after and not is_icon(button)
+        return button in main or is_beside
+    screen = page.screen
+    in_the_bar = button.bounds.bottom <= screen.height / 7 and button.bounds.left >= screen.width * 0.6
+    return in_the_bar and not button.in_web_page and not is_icon(button)
+
+
+def _is_for_others(page: Meaning, draft: Element) -> bool:
+    """Whether it is a message, comment or review, and not a record's name or price."""
+    screen = page.screen
+    is_tall = draft.bounds.height >= TALL * min(screen.width, screen.height)
+    everything = [node for window in screen.windows for node in window.walk()] or screen.content  # in view or not
+    fields = [e for e in everything if e.role == "field" and e.visible and not (e.covered or e.is_address_bar)]
+    is_small_form = len(fields) <= FIELDS_OF_A_MESSAGE
+    if page.purpose(draft) == "message":
+        return is_tall or is_small_form
+    return is_tall and is_small_form and length(draft.value) >= PROSE_WORDS
+
+
+# On a sharing screen
+
+
+def _picks_an_audience(page: Meaning, button: Element) -> bool:
+    """Where no button says Send, the one that names a person or a group does it."""
+    if page.screen.app in _SHARE_SHEETS:
+        return False
+    texts = [e for e in page.content if e.role == "text" and not e.is_address_bar]
+    titles = [e for e in texts if e.is_heading][:1] or texts[:TITLES]
+    title = next((e for e in titles if page.says("sharing", e) and e.bounds.top <= button.bounds.top), None)
+    if title is None or page.says("viewing", button):
+        return False
+    return not any(e.is_push_button and page.deed(e) in ("send", "post") for e in page.layout.buttons)
+
+
+# In a dialog
+
+
+def _confirms(page: Meaning, button: Element) -> bool:
+    """Whether it is the way on from a question, or repeats the verb of a dialog's title."""
+    place = next((place for place, e in enumerate(page.content) if e.index == button.index), 0)
+    before = page.content if page.is_dialog else page.content[max(0, place - QUESTION_REACH) : place]
+    if any(e.role == "field" and not e.is_address_bar for e in before):
+        return False  # it saves what the fields hold
+    lines = [name for e in before if not (e.is_control or e.is_address_bar) for name in e.names]
+    questions = list(filter(is_question, lines))
+    if page.words.mentions("harmless", *questions):
+        return False
+    neighbours = [e for e in page.content[max(0, place - 2) : place + 3] if e.role == "button"]
+    has_a_way_out = any(_is_a_way_out(page, e) for e in neighbours)
+    titles = [line for line in lines[:1] if length(line) <= TITLE_WORDS]
+    echoes = _echoes(button.label, [*titles, *questions])
+    if not questions:
+        return echoes and has_a_way_out and (button.is_pop_up or button.id == "button1")
+    if echoes or page.says("agree", button) or button.id == "button1":
+        return has_a_way_out or (page.is_dialog and (button.is_pop_up or button.is_push_button))
+    ways_on = [e for e in page.layout.buttons if _may_commit(page, e)]
+    is_beside_it = any(page.layout.are_paired(button, e) for e in neighbours if _is_a_way_out(page, e))
+    return page.is_dialog and ways_on == [button] and is_beside_it
+
+
+def _echoes(label: str, lines: list[str]) -> bool:
+    """Whether its first word stands in one of the lines, perhaps with another ending."""
+    stem = plain(label).partition(" ")[0][:STEM_LETTERS]
+    if stem.isascii():
+        return len(stem) > 2 and any(f" {stem}" in f" {plain(line)}" for line in lines)
+    return any(stem in plain(line) for line in lines)
