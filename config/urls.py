@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("tasks.batches.urls")),
     path("", include("tasks.logins.urls")),
     path("", include("tasks.audit.urls")),
+    path("guard-rules/", include("tasks.rules.urls")),
     path("routines/", include("tasks.routines.pages.urls")),
     path("", include("tasks.console.urls")),
     path("", include("tasks.signin.urls")),

@@ -4,7 +4,7 @@ import binascii
 import math
 import operator
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import pybase64
 from pydantic import (
@@ -179,7 +179,7 @@ class Stepped(Report):
     thought: Text | None = None
     tokens: Count | None = None
     screenshot: Screenshot | None = None
-    deed: Deed | None = None  # this step carried out what was approved, or is of kind `save` and needed no approval
+    deed: Deed | None = None  # this step carried out what was approved, or needed no approval: a `save`, or by a rule
     confirmed: bool = True  # false: it was sent to the phone, which did not say whether it happened
     model_calls: Count | None = None
     record: Record = None  # what a routine can be learnt from
@@ -254,6 +254,33 @@ class AskedField(Message):
     label: Name = ""
 
 
+class Control(Message):
+    """A control as an operator's rule names it."""
+
+    app: Name  # a package or, in a browser, a site
+    name: Name  # its label, or else "#" and its id
+    by_enter: bool = False  # it is a field, in which Enter is pressed
+
+    @classmethod
+    def named(cls, app: str, label: str, resource_id: str, by_enter: bool = False) -> Self | None:
+        """None for a control with no name, or with a whole text for one."""
+        name = label or (resource_id and f"#{resource_id}")
+        fits = all(0 < len(each) <= MAX_NAME_CHARS for each in (app, name))
+        return cls(app=app, name=name, by_enter=by_enter) if fits else None
+
+    def __str__(self) -> str:
+        return f"{'Enter in ' if self.by_enter else ''}“{self.name}” in {self.app}"
+
+
+# The stops that a rule may lift: none that may move money or use a secret.
+LIFTABLE = ("delete", "uninstall", "install", "permission", "setting", "call", "post", "send", "submit", "other")
+
+
+class GuardRule(Control):
+    ask: Literal["always", "never"]
+    kind: Name = ""  # of the stop that a "never" lifts
+
+
 class CommitFacts(Message):
     """A routine's commit. Its facts are as the agent read them on the live screen."""
 
@@ -269,6 +296,7 @@ class Guarded(Deed):
     """The action that the guard stopped."""
 
     commit: CommitFacts | None = Field(default=None, exclude_if=operator.not_)
+    control: Control | None = Field(default=None, exclude_if=operator.not_)  # if a rule could name it
     screen_text: Text = ""
     draft: Text | None = None  # the whole of the only message that is typed; None if that cannot be told
     only_a_person: Text | None = None  # why no approval in advance may cover it
@@ -381,6 +409,7 @@ class AssignedTask(Message):
     inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)
     notes: list[Note] = Field(default=[], exclude_if=operator.not_)
+    guard_rules: list[GuardRule] = Field(default=[], exclude_if=operator.not_)
     sealed_names: str = Field(default="", exclude_if=operator.not_)  # as last reported. Only the agent can read it
 
 

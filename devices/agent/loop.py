@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
-from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Type, Wait
+from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Type, Wait, risks
 from devices.agent.actions.aiming import aim_again
 from devices.agent.clipping import clip
 from devices.agent.controls import PhoneControls
@@ -18,6 +18,8 @@ from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import read_answer
 from devices.agent.handoffs.approvals import Approvals
 from devices.agent.handoffs.memory import Memory, NotesFull, Pending
+from devices.agent.handoffs.rulebook import Rulebook
+from devices.agent.handoffs.stops import Stop
 from devices.agent.observer import Observer, Patience
 from devices.agent.planners.base import Planner, PlannerError
 from devices.agent.planners.briefer import Briefer
@@ -32,7 +34,7 @@ from devices.agent.secrets.logins import CodeExpired, login_fields
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
-from devices.protocol import MAX_TEXT_CHARS
+from devices.protocol import MAX_TEXT_CHARS, Deed
 from devices.routines.recordings import Record
 
 STALE_S = 1
@@ -89,6 +91,7 @@ class Loop:
         self._memory.scrub(self._scrubber)
         apps = parts.state.apps if parts.state else []
         self._approvals = Approvals(self._memory, parts.guard, parts.seal, self._scrubber, apps)
+        self._rules = Rulebook(run.task.guard_rules, parts.guard)
         self._observer = parts.observer()
         self._controls = PhoneControls(parts.driver, apps, self._observer, parts.guard, self._keyring)
         self._briefer = Briefer(run.task, self._memory, self._keyring, parts.state)
@@ -304,8 +307,11 @@ class Loop:
         self._note_idle(view)
         move = aim_again(action, plan.seen.screen, view.screen, follows_another=plan.steps_taken > 0)
         self._approvals.refuse_if_just_declined(move, view)
-        verdict = self._parts.guard.judge(move, view.screen)
-        if verdict and not self._approvals.allows(move, view):
+        verdict = self._parts.guard.judge(move, view.screen, self._memory.written)
+        verdict = self._rules.tightened(verdict, move, view.safe)
+        is_lifted = verdict and self._rules.lifts(verdict, move, view.safe)
+        waived = self._approvals.waived(verdict, move, view) if verdict and is_lifted else None
+        if verdict and not (waived or self._approvals.allows(move, view)):
             question = self._approvals.stop(verdict, move, view)
             if left := len(plan.actions) - 1:
                 self._memory.add_milestone(f"A question cut your plan short: {left} more were not carried out.")
@@ -317,17 +323,22 @@ class Loop:
             if move.target and move.target.id == WAIT_FOR_APP:
                 return Failure(f"An app isn't responding, even after waiting {REPEATS} times.")
             raise BadMove(f"It is going in circles. On the same screen, again and again: {view.wording(move).done}")
-        return await self._act(move, view, plan, verdict.kind if verdict else "")
+        return await self._act(move, view, plan, verdict.kind if verdict else "", waived)
 
-    async def _act(self, move: Move, before: View, plan: Plan, sensitive: str) -> Outcome | None:
+    async def _act(self, move: Move, before: View, plan: Plan, sensitive: str, waived: Stop | None) -> Outcome | None:
         record = self._with_its_line(self._recorder.step(move, before, sensitive))
+        if isinstance(move.risk, risks.Types | risks.SendsKeys) and move.risk.text:
+            self._memory.add_written(self._scrubber.text(move.risk.text))
         confirmed = True
         try:
             await move.action.perform(move, before.screen, self._controls)
         except MaybeDone:
             confirmed = False
         logged_in = self._keyring.note_step(move, self._parts.guard.read(before.screen))
-        deed = self._approvals.use_approval() if sensitive else self._approvals.deed_of_save(move, before)
+        if waived:
+            deed: Deed | None = self._approvals.use_waiver(waived)
+        else:
+            deed = self._approvals.use_approval() if sensitive else self._approvals.deed_of_save(move, before)
         fell_back_at = self._routine.fell_back_at if self._routine else None
         waits_for_app = move.target is not None and move.target.id == WAIT_FOR_APP
         replayed = self._routine is not None and not waits_for_app and self._routine.stepped(move)

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from django.urls import reverse
+
 from tasks import links
 from tasks.console import wording
 from tasks.models import CloseReason, Event, EventKind, Job, Step, Task
+from tasks.rules.keeping import TOUCHES
 
 SHOWN = 100
 
@@ -34,6 +37,7 @@ class Entry:
     handoff_id: UUID | None = None
     is_step: bool = False
     replayed: bool = False
+    rule_url: str = ""  # where an operator says always or never to ask before it
 
 
 class Timeline:
@@ -96,6 +100,7 @@ def _step(step: Step) -> Entry:
         screenshot=picture,
         is_step=True,
         replayed=step.replayed,
+        rule_url=reverse("rules:from_step", args=[step.task_id, step.number]) if step.action in TOUCHES else "",
     )
 
 

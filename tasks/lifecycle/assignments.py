@@ -4,8 +4,9 @@ from devices import protocol
 from devices.models import Device
 from tasks import sealing
 from tasks.lifecycle.sql import queries
-from tasks.models import Continuation, Job, PoolNote, Status, Task
+from tasks.models import Continuation, GuardRule, Job, PoolNote, Status, Task
 from tasks.models.note import MAX_NOTES
+from tasks.models.rule import IN_FORCE
 
 
 def on_offer(device: Device, task: Task) -> bool:
@@ -18,7 +19,7 @@ def assignment_for(
     *,
     just_asked: bool = False,
     answer: Continuation | None = None,
-    has_notes: bool = True,
+    has_notes_or_rules: bool = True,
 ) -> protocol.Assignment:
     """What the caller knows already saves a query, and may be part of a change that is not yet written.
 
@@ -43,20 +44,24 @@ def assignment_for(
             "earlier": task.earlier or [],
             "drive": task.job.driven,
             "action": None if task.action is None else {"turn": task.turn_number, "action": task.action},
-            **(_to_begin_with(device, task, has_notes) if task.status == Status.PENDING else {}),
+            **(_to_begin_with(device, task, has_notes_or_rules) if task.status == Status.PENDING else {}),
         }
     )
     return protocol.Assignment(device_id=str(device.pk), task=assigned)
 
 
-def _to_begin_with(device: Device, task: Task, has_notes: bool) -> dict[str, object]:
+def _to_begin_with(device: Device, task: Task, has_notes_or_rules: bool) -> dict[str, object]:
     """These can be large, so only the offer has them."""
-    notes = PoolNote.objects.filter(pool=device.pool_id).values("app", "text")[:MAX_NOTES] if has_notes else ()
+    notes, rules = [], []
+    if has_notes_or_rules:
+        notes = list(PoolNote.objects.filter(pool=device.pool_id).values("app", "text")[:MAX_NOTES])
+        rules = list(GuardRule.objects.filter(IN_FORCE, pool=device.pool_id).values(*protocol.GuardRule.model_fields))
     return {
         "routine": _routine(task.job),
         "inputs": task.job.inputs or {},
         "output_schema": task.job.output_schema,
-        "notes": list(notes),
+        "notes": notes,
+        "guard_rules": rules,
         "sealed_names": device.sealed_names,
     }
 

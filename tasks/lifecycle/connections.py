@@ -142,7 +142,7 @@ def _remember(connection: Connection, standing: Standing) -> None:
 
 def refresh(connection: Connection) -> Update:
     """What to send after someone else's change. It locks only if there is something to write."""
-    standing, answer, has_notes = queries.what_to_assign(connection.device_id)
+    standing, answer, has_notes_or_rules = queries.what_to_assign(connection.device_id)
     device, task = standing
     if (
         task is None
@@ -153,7 +153,7 @@ def refresh(connection: Connection) -> Update:
         return receive(connection, None)
     _check_current(connection, device)
     _remember(connection, standing)
-    return Update(device.version, assignment_for(device, task, answer=answer, has_notes=has_notes))
+    return Update(device.version, assignment_for(device, task, answer=answer, has_notes_or_rules=has_notes_or_rules))
 
 
 def disconnect(connection: Connection) -> None:

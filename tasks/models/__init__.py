@@ -10,6 +10,7 @@ from tasks.models.login import LoginTry, StoredLogin
 from tasks.models.note import PoolNote
 from tasks.models.request import PhoneRequest
 from tasks.models.routine import KeptRun, Routine, RoutinePicture, RoutineVersion
+from tasks.models.rule import GuardRule
 from tasks.models.schedule import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
 from tasks.models.submission import Submission
 from tasks.models.task import FinalScreen, Session, Status, Step, StopReason, Task, Terminal, Turn
@@ -26,6 +27,7 @@ __all__ = [
     "Event",
     "EventKind",
     "FinalScreen",
+    "GuardRule",
     "Handoff",
     "HandoffState",
     "Installation",

@@ -107,7 +107,6 @@ class Vocabulary:
     def only_shows(self, text: str) -> bool:
         """Whether a deed's word is just the name of what is to be seen, as in "Open the bin" or "Purchase details"."""
         matches, words = self._matches(text), self._phrases.find(text).text
-        nouns = [match for match in matches if match.phrase.only_names and match.phrase.topic in MONEY]
 
         def is_the_object(deed: Match, viewing: Match) -> bool:
             if deed.phrase.language != viewing.phrase.language or _covers(deed, viewing):
@@ -116,9 +115,7 @@ class Vocabulary:
             if not all(position in spans for position, c in enumerate(words) if c.isalpha()):
                 return False
             # "Delete history" deletes, and "Open deposit" may move money.
-            if deed.phrase.topic not in MONEY:
-                return not viewing.phrase.only_names
-            return viewing.phrase.only_names and any(_covers(deed, noun) for noun in nouns)
+            return viewing.phrase.only_names == (deed.phrase.topic in MONEY)
 
         return not _JOINS_TWO_VERBS.search(text) and any(
             is_the_object(deed, viewing)

@@ -116,6 +116,18 @@ class Approvals:
         self._memory.add_milestone(f"Carried out with approval, so never repeat it: {approval.what}")
         return approval.deed or Deed(kind=approval.kind, what=approval.what)
 
+    def waived(self, verdict: Verdict, move: Move, view: View) -> Stop | None:
+        """The stop that a "never ask" rule lifts. None if a person should see this step all the same."""
+        stop, memory = self._stop(verdict, move, view), self._memory
+        is_repeat = self._seal.fingerprint(stop.repeat_key) in memory.carried_out
+        return None if is_repeat or stop.deed.sums or memory.declined or memory.approval else stop
+
+    def use_waiver(self, stop: Stop) -> Deed:
+        memory = self._memory
+        memory.carried_out = [*memory.carried_out, self._seal.fingerprint(stop.repeat_key)][-KEPT_DEEDS:]
+        memory.add_milestone(f"Carried out, so never repeat it: {stop.deed.what}")
+        return stop.deed.model_copy(update={"what": f"{stop.deed.what}, unasked by an operator's rule"})
+
     def deed_of_save(self, move: Move, view: View) -> Deed | None:
         """A routine's commit is on record even where it needed no approval."""
         if not isinstance(move.action, Commit):
@@ -145,7 +157,7 @@ class Approvals:
 
         screen = self._seal.fingerprint(view.signature)
         self._refuse_if_declined(verdict, screen)
-        stop = Stop(verdict, move, view, self._guard, self._scrubber, app)
+        stop = self._stop(verdict, move, view)
         repeat = self._seal.fingerprint(stop.repeat_key)
         is_repeat = repeat in self._memory.carried_out
         prompt = f"{questions.ALREADY_DONE} {stop.question}" if is_repeat else stop.question
@@ -218,6 +230,9 @@ class Approvals:
         package, owner = view.screen.app, owner_of(view.screen)
         name = next((app.name for app in self._apps if app.package == package), "") or package or "this app"
         return self._scrubber.text(f"{owner.site} ({name})") if owner and owner.site else name
+
+    def _stop(self, verdict: Verdict, move: Move, view: View) -> Stop:
+        return Stop(verdict, move, view, self._guard, self._scrubber, self.app_name(view), self._memory.written)
 
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import to_json
 
 from devices.agent.clipping import clip
+from devices.agent.guard.written import mark_of
 from devices.agent.routine.journal import Journal
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
@@ -19,6 +20,7 @@ RECENT_STEPS = 25
 MILESTONES = 40
 GUIDANCE = 20
 GUIDANCE_CHARS = 60_000
+WRITTEN = 100
 NOTES_BYTES = 24_000  # with the plan. They always cross a handoff whole
 LEFT_OUT = "(Older ones are left out.)"
 
@@ -95,6 +97,7 @@ class Memory(BaseModel):
     remarks: int = 0  # how often the person has said more than yes, no or done
     helped: bool = False  # the next step may rest on what the person has said or done
     typed: list[int] = []  # marks of the plain texts that it has typed
+    written: list[int] = []  # the guard's marks of what its typing has left in fields
     journal: Journal | None = None  # of the task's routine
 
     @classmethod
@@ -125,6 +128,9 @@ class Memory(BaseModel):
         self.step_count += 1
         why = f" Why: {clip(thought, 200)}" if thought else ""
         self.steps = [*self.steps, f"{self.step_count}. {clip(summary, 600)}{why}"][-RECENT_STEPS:]
+
+    def add_written(self, text: str) -> None:
+        self.written = [*self.written, mark_of(text)][-WRITTEN:]
 
     def add_milestone(self, text: str) -> None:
         self.milestones.append(f"After step {self.step_count}: {clip(text)}")

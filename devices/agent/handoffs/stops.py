@@ -8,8 +8,10 @@ from devices.agent.clipping import clip
 from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.sums import sums_in, without_sums
 from devices.agent.guard.topics import MONEY
+from devices.agent.guard.written import Written, was_written
 from devices.agent.handoffs import questions
-from devices.agent.handoffs.recipient import drafts, recipient, title
+from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
+from devices.agent.handoffs.rulebook import control_of
 from devices.agent.observer import View
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
@@ -22,7 +24,9 @@ NOT_ON_SCREEN = "What it sends is not yet on the screen."
 
 
 class Stop:
-    def __init__(self, verdict: Verdict, move: Move, view: View, guard: Guard, scrubber: Scrubber, app: str) -> None:
+    def __init__(
+        self, verdict: Verdict, move: Move, view: View, guard: Guard, scrubber: Scrubber, app: str, written: Written
+    ) -> None:
         self._commit = commit = move.action.facts if isinstance(move.action, Commit) else None
         if commit:  # its author's word is no guess
             verdict = replace(verdict, only_declared=False)
@@ -46,8 +50,16 @@ class Stop:
         if is_link:  # the screen has no part in it
             self.question = questions.confirmation(verdict, action, None, [], replace(view.safe, elements=()))
         else:
+            may_send = verdict.kind in (*HAS_A_RECIPIENT, "submit", "blind")  # whoever typed it
+            typed = [draft for draft in self._drafts if may_send or was_written(draft.value, written)]
             self.question = questions.confirmation(
-                verdict, f"{clip(action, 2500)} in {app}", to, self._drafts, view.safe, commit
+                verdict,
+                f"{clip(action, 2500)} in {app}",
+                to,
+                typed,
+                view.safe,
+                commit,
+                target=view.safe_move(move).target,
             )
 
     @property
@@ -69,16 +81,20 @@ class Stop:
 
     def guarded(self, only_a_person: str | None) -> Guarded:
         """What an approval in advance is checked against is sent only if one may apply."""
-        if self._verdict.only_declared:
+        control = control_of(self._move, self._view.safe)
+        if self._verdict.by_rule:
+            only_a_person = questions.BY_RULE
+        elif self._verdict.only_declared:
             only_a_person = ONLY_DECLARED
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
         if only_a_person:
-            return Guarded(**dict(self.deed), commit=self._commit, only_a_person=only_a_person)
+            return Guarded(**dict(self.deed), commit=self._commit, control=control, only_a_person=only_a_person)
         draft = self._drafts[0].value if len(self._drafts) == 1 else None
         return Guarded(
             **dict(self.deed),
             commit=self._commit,
+            control=control,
             screen_text=clip(self._beside_the_message(), MAX_TEXT_CHARS),
             draft=draft if draft and len(draft) <= MAX_TEXT_CHARS else None,
         )

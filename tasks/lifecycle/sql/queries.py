@@ -48,6 +48,7 @@ _LOCK_DEVICE = {
 _WHAT_TO_ASSIGN = f"""
     SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {_ANSWER},
         EXISTS (SELECT 1 FROM tasks_poolnote WHERE pool_id = device.pool_id)
+            OR EXISTS (SELECT 1 FROM tasks_guardrule WHERE pool_id = device.pool_id AND removed_at IS NULL)
     {_DEVICE_AND_LIVE_TASK}
         LEFT JOIN tasks_handoff handoff ON handoff.task_id = task.parent_id AND task.status = 'pending'
         LEFT JOIN tasks_continuation answer ON answer.handoff_id = handoff.task_id
@@ -99,13 +100,13 @@ def lock_device(by: LockBy, key: UUID | str) -> Standing | None:
 
 
 def what_to_assign(device_id: UUID) -> tuple[Standing, Continuation | None, bool]:
-    """With no lock: also the answer that a pending continuation is to be given, and whether the pool has notes."""
+    """With no lock: also the answer for a pending continuation, and whether the pool has notes or guard rules."""
     found = read(_WHAT_TO_ASSIGN, device_id, Device, Task, Job, Handoff, Continuation)
     assert found, "a device is never deleted"
-    device, task, job, handoff, answer, has_notes = found
+    device, task, job, handoff, answer, has_notes_or_rules = found
     if answer:
         answer.handoff = handoff
-    return _standing(device, task, job), answer, bool(has_notes)
+    return _standing(device, task, job), answer, bool(has_notes_or_rules)
 
 
 def whole_task(pk: UUID) -> Task | None:
