@@ -40,7 +40,7 @@ async def test_rule_2_every_pending_assignment_is_answered(server):
 
 
 async def test_rule_2_nothing_is_touched_until_the_task_runs_under_our_runner(server, phone):
-    continues = {"task_id": "t0", "control_type": "captcha", "prompt": "?", "answer": {"text": "done"}}
+    continues = {"task_id": "t0", "control_type": "captcha", "prompt": "?", "answer": {"kind": "text", "text": "done"}}
     await server.assign("pending", continues=continues)
     await server.frame()
     await server.hears_nothing()
@@ -277,7 +277,7 @@ async def test_rule_9_a_report_that_closes_the_socket_as_too_large_becomes_a_fai
     ("outcome", "cause"),
     [
         (Done("Here", data="x" * 2**20), "larger than 1 MiB"),
-        (Question("captcha", "Solve it", memo="x" * 2**17), "memo: is larger than 64 KiB"),
+        (Question("captcha", "Solve it", memo="x" * 2**19), "memo: is larger than 256 KiB"),
     ],
 )
 async def test_a_report_that_the_server_would_refuse_is_never_sent(server, phone, outcome, cause):
