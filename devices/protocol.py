@@ -290,6 +290,8 @@ class CommitFacts(Message):
     recipient: Text | None = None
     text: Text | None = None
     is_helped: bool = False  # a model or a person has worked the phone in this job
+    doubt: Text | None = None  # why a fact may not be what the app will act on
+    place: Name = ""  # equal for two rows whose facts are read from the same spots of their screens
 
 
 class Guarded(Deed):

@@ -7,6 +7,8 @@ class Tasks(AppConfig):
     name = "tasks"
 
     def ready(self) -> None:
-        from tasks import revoking
+        from tasks import lifecycle, revoking
+        from tasks.batches.approval import deciding
 
         pre_save.connect(revoking.revoke_if_active_changes, settings.AUTH_USER_MODEL)
+        lifecycle.answering.connect(deciding.note_answer)

@@ -17,7 +17,7 @@ from devices.agent.guard import Guard
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import read_answer
 from devices.agent.handoffs.approvals import Approvals
-from devices.agent.handoffs.memory import Memory, NotesFull, Pending
+from devices.agent.handoffs.memory import Memory, NotesFull, Pending, StoppedAction
 from devices.agent.handoffs.rulebook import Rulebook
 from devices.agent.handoffs.stops import Stop
 from devices.agent.observer import Observer, Patience
@@ -29,7 +29,6 @@ from devices.agent.repeats import REPEATS, Repeats
 from devices.agent.routine.planner import RoutinePlanner, Surroundings
 from devices.agent.routine.recorder import Recorder
 from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
-from devices.agent.screen import Bounds
 from devices.agent.secrets.logins import CodeExpired, login_fields
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
@@ -392,11 +391,12 @@ class Loop:
         self._servers_names = names
         return self._parts.seal.close(names)
 
-    async def _picture_for_question(self, ring: Bounds | None) -> str | None:
+    async def _picture_for_question(self, held: StoppedAction | None) -> str | None:
         if self._view is None:
             return None
         try:
-            return await (await self._observer.pictured(self._view)).screenshot(ring)
+            view = await self._observer.pictured(self._view)
+            return await (view.screenshot(held.box, held.marks) if held else view.screenshot())
         except DriverError:  # the question stands without one
             return None
 
@@ -411,7 +411,7 @@ class Loop:
         if isinstance(outcome, Question):
             self._memory.sealed_marks = self._parts.seal.close(self._keyring.hashes)
             held = self._memory.pending.held if self._memory.pending else None
-            screenshot = await self._picture_for_question(held.box if held else None)
+            screenshot = await self._picture_for_question(held)
             for text in self._run.take_guidance():  # already confirmed, so the server will not send it again
                 self._memory.add_guidance(self._scrubber.text(text))
             return replace(outcome, screenshot=screenshot, memo=self._memory.to_memo())

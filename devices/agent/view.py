@@ -1,6 +1,7 @@
 """One reading of the screen, and its twin without secrets."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from devices.agent.guard import Guard
 from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.carets import PictureNames
 from devices.agent.screen.elements import SYSTEM_UI
-from devices.agent.screen.pictures import covered, encoded, ringed
+from devices.agent.screen.pictures import covered, encoded, marked, ringed
 from devices.agent.screen.tree import UnreadableTree, whole_page
 from devices.agent.secrets.scrubbing import Scrubber, secret_boxes
 
@@ -150,8 +151,10 @@ class View:
         private = {e.bounds for screen in screens for e in screen.elements if _is_in_status_bar(e, screen) and e.label}
         return covered(picture, self.screen, [*private])
 
-    async def screenshot(self, ring: Bounds | None = None) -> str | None:
+    async def screenshot(self, ring: Bounds | None = None, marks: Mapping[str, Bounds] | None = None) -> str | None:
         picture = self.picture
+        if picture and marks:
+            picture = marked(picture, self.screen, marks)
         return await encoded(ringed(picture, self.screen, ring) if picture and ring else picture, self.screen)
 
 

@@ -9,9 +9,9 @@ from django.shortcuts import redirect
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin, user_of
 from tasks.batches import controls, finishing, schedules, timetable
+from tasks.batches.approval.terms import FIELDS as APPROVAL
 from tasks.batches.creating import create_preview
 from tasks.batches.pages.forms import LIMITS, ROWS, WORK, BatchForm
-from tasks.batches.plans import APPROVAL
 from tasks.models import Batch, BatchState, Schedule
 
 

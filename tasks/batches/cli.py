@@ -6,15 +6,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.management import CommandParser
 
 from devices.ids import parse_id
 from tasks import result_columns, routines
 from tasks.batches import plans, replaying, sheets
+from tasks.batches.approval import terms
 from tasks.batches.plans import AnyPlan
 from tasks.lifecycle import SYSTEM, BadInput
 from tasks.management.base import find_pool, find_user
 from tasks.models import Plan, Schedule
+from tasks.signin.factors import has_second_factor, lacking_a_required_factor
 
 _NUMBERS = ("max_phones", "max_tokens", "timeout_s", "wait_minutes", "finish_hours", "max_retries")
 
@@ -41,11 +44,26 @@ def add_plan_arguments(parser: CommandParser) -> None:
     parser.add_argument(
         "--note-stops", action="store_true", help="where the routine would wait for a person, note the row and go on"
     )
-    parser.add_argument("--approve", choices=Plan.Approvable.values, default="", help="approve one a row in advance")
+    parser.add_argument(
+        "--approve",
+        action="append",
+        default=[],
+        metavar="KIND",
+        help="approve in advance: send, post, or a kind of the routine's commits. It may be repeated",
+    )
     parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
     parser.add_argument("--approve-recipient", default="", metavar="TEMPLATE", help="only to exactly this recipient")
     parser.add_argument(
         "--approve-message", default="", metavar="TEMPLATE", help="only exactly this text (default: the prompt's quote)"
+    )
+    parser.add_argument("--approve-amount", default="", metavar="TEMPLATE", help="money: only exactly this sum")
+    parser.add_argument("--approve-at-most", metavar="SUM", help="money: or any sum up to this, a row")
+    parser.add_argument("--approve-currency", default="", metavar="CODE", help="money: its ISO 4217 code")
+    parser.add_argument("--approve-total", metavar="SUM", help="money: for the batch, or for each run of a schedule")
+    parser.add_argument(
+        "--allow-repeats",
+        action="store_true",
+        help="also approve a row whose inputs led to a commit in the last 7 days",
     )
     parser.add_argument("--user", help="whose it is: history names them for an approval in advance")
 
@@ -57,7 +75,7 @@ def add_hidden_rows_argument(parser: CommandParser) -> None:
 
 def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
     """Its pool is left unset if neither --pool nor a routine names one."""
-    for name in ("name", "prompt", "time_zone", *_NUMBERS, "safe_to_repeat", "note_stops", *plans.APPROVAL):
+    for name in ("name", "prompt", "time_zone", *_NUMBERS, "safe_to_repeat", "note_stops", *terms.FIELDS):
         if name in options:
             setattr(plan, name, options[name])
     if options["pool"]:
@@ -71,7 +89,17 @@ def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
         plan.author = find_user(options["user"])
     elif plan.approve:
         raise BadInput("Approval in advance needs --user, the person whom history will name for it.")
+    plan.approve = list(dict.fromkeys(plan.approve))
+    if plan.approves_money and plan.author and _owes_a_second_factor(plan.author):
+        raise BadInput(
+            f"Approving money needs {plan.author}'s second factor, which a command cannot ask for. Give the approval in "
+            "the console: in the form, or on the first row's question."
+        )
     return plan
+
+
+def _owes_a_second_factor(user: User) -> bool:
+    return has_second_factor(user) or lacking_a_required_factor().filter(pk=user.pk).exists()
 
 
 def find_schedule(name_or_id: str) -> Schedule:

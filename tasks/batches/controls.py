@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from tasks.batches import finishing, plans, retention
+from tasks.batches.approval import ledger
 from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, BatchState
 from tasks.models.batch import UNSETTLED
@@ -59,6 +60,15 @@ def resume(actor: Actor, batch_id: UUID, renew_cap: bool = False) -> None:
             batch.save()
             batch.streaks.all().delete()
             batch.attempts.filter(UNSETTLED).update(wait_until=None)  # their questions may be approved now
+
+
+def withdraw_approval(actor: Actor, batch_id: UUID) -> None:
+    """From now on a person is asked. A schedule's next run needs its first yes again."""
+    with changing(actor, batch_id) as batch:
+        if batch.approve and not batch.withdrawn_by:
+            batch.withdrawn_by = actor.name
+            batch.save()
+            ledger.forget_first_yeses(batch)
 
 
 def cancel(actor: Actor, batch_id: UUID) -> None:

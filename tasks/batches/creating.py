@@ -27,6 +27,7 @@ def create_batch(plan: Plan, sheet: Sheet | None, *, draft: bool = False, due_at
     sheet = plans.without_blank_results(plan, sheet)
     batch.columns, batch.unreadable = sheet.columns, sheet.unreadable()
     batch.results, batch.notations = replaying.results_of(plan), inputs.notations_of(plan, sheet)
+    batch.amount_mark = plans.amount_mark(plan, sheet)
     batch.today = dates.day_in(plan.time_zone, due_at or now)
     batch.save(force_insert=True)
     for first in range(0, len(sheet.rows), ROWS_AT_ONCE):

@@ -31,7 +31,7 @@ def seed_demo(pool: Pool, user: User, routine: RoutineVersion | None = None) -> 
             pool=pool,
             author=user,
             prompt=PROMPT,
-            approve=Batch.Approvable.SEND,
+            approve=["send"],
             approve_app="sim.messages",
             approve_recipient="{name}",
         )

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from devices.models import Device
 from tasks.batches import inputs, replaying
+from tasks.batches.approval import ledger
 from tasks.batches.template import values_of
 from tasks.lifecycle import DEFAULT_TTL_S, Actor, JobSpec, changing_device, unattended
 from tasks.models import ActorKind, Attempt, Batch, BatchState, Handoff, Row, RowState, Streak
@@ -134,7 +135,8 @@ def can_run(batch: Batch, can_replay: bool) -> bool:
 
 
 def is_full(batch: Batch) -> bool:
-    return batch.max_phones is not None and batch.attempts.filter(UNSETTLED).count() >= batch.max_phones
+    most = 1 if ledger.awaits_first_payment(batch) else batch.max_phones
+    return most is not None and batch.attempts.filter(UNSETTLED).count() >= most
 
 
 def _benched(batch: Batch) -> "QuerySet[Streak, UUID]":

@@ -78,6 +78,7 @@ def _run(schedule: Schedule, due_at: datetime) -> ScheduleRun:
     stored = ScheduledSheet.objects.filter(schedule=schedule).first()
     if stored and not schedules.is_ready(schedule, stored):
         return run(RunOutcome.SKIPPED, "Its sheet had run already, and no new one was given.")
+    schedule.allow_repeats |= schedule.repeat_sheet
     try:
         replaying.move_to_latest(schedule)
         replaying.check_routine(schedule)

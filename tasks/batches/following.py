@@ -5,7 +5,8 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from tasks.batches import approval, benching, finishing, outcomes, record, reporting, spending
+from tasks.batches import benching, finishing, outcomes, record, reporting, spending
+from tasks.batches.approval import deciding
 from tasks.batches.dispatch import MONITOR_LOOP, waits_for_a_reviewer
 from tasks.batches.outcomes import Outcome, Repeat
 from tasks.lifecycle import MAX_RUN_S, Actor, Change, changing_device, unattended
@@ -62,18 +63,16 @@ def _take_note(batch: Batch, row: Row, attempt: Attempt, last: Task) -> None:
     row.started_at = row.started_at or attempt.started_at
     attempt.let_through |= job.let_through
     row.never_repeat |= job.let_through or bool(job.deeds or job.approved_by)
-    row.approval_spent |= approval.is_spent_by(batch, last)
     row.approved_by = list(dict.fromkeys([*(row.approved_by or []), *job.approved_by]))
 
 
 def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, task: Task) -> None:
     device = change.device
-    in_question = approval.is_in_question(batch, task)
-    why_not = approval.why_not(batch, row, task) if in_question else None
-    attempt.why_asked = f"The approval in advance does not cover this: {why_not}." if why_not else ""
-    covered = in_question and not why_not
-    if covered and unattended.approve(change, task, approval.approver(batch)):
-        row.approval_spent = row.never_repeat = True
+    in_question = bool(batch.approve) and task.handoff.confirms
+    attempt.why_asked = deciding.Case(batch, row, task).why_asked if in_question else ""
+    covered = in_question and not attempt.why_asked
+    if covered and unattended.approve(change, task, deciding.approver(batch)):
+        row.never_repeat = True
         return
     change.actor = Actor(ActorKind.BATCH, batch.name)
     give_up_at = task.handoff.opened_at + timedelta(minutes=batch.wait_minutes)
@@ -94,6 +93,7 @@ def _settle(change: Change, batch: Batch, row: Row, attempt: Attempt, last: Task
         attempt.terminal, attempt.data = last.terminal, last.data
         if last.terminal == Terminal.OK:
             attempt.message = last.message
+        row.approval_spent |= bool(last.job.noes or last.job.approved_by)
         unattended.close_session(change, last)
     else:
         row.started_at = row.started_at or attempt.created_at  # nobody knows, so it may have

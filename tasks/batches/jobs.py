@@ -8,7 +8,7 @@ from celery import shared_task
 
 from tasks.batches import dispatch, finishing, firing, following, retention
 from tasks.lifecycle import delete_some, each, some, wakeups
-from tasks.models import Batch
+from tasks.models import Batch, RecentCommit
 from tasks.models.batch import UNDER_WAY
 
 CHORES_JOB = "handrail.batch_chores"
@@ -19,7 +19,7 @@ def queue_what_is_due() -> None:
     """For the tick: find what no change has announced, or whose announcement was lost."""
     for device_id in phones_due():
         wakeups.queue_follow_up(device_id)
-    chores = (firing.due(), finishing.winding_down(), retention.old_batches(), retention.old_runs())
+    chores = (firing.due(), finishing.winding_down(), retention.old_batches(), retention.old_runs(), RecentCommit.old())
     if any(found.exists() for found in chores):
         do_chores.apply_async(expires=5, retry=False)
 
@@ -49,3 +49,4 @@ def do_chores() -> None:
     each(some(finishing.winding_down()), finishing.wind_down)
     each(some(retention.old_batches()), retention.delete_some_of)
     delete_some(retention.old_runs())
+    delete_some(RecentCommit.old())

@@ -10,20 +10,20 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from devices.models import Device, pools_operated_by
+from devices.models import Device
 from devices.protocol import storable_text
+from devices.routines import figures
 from devices.routines.template import column_key
 from tasks.batches import dates, inputs, replaying, results
+from tasks.batches.approval import terms
 from tasks.batches.quoting import quoted
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.sheets.table import require_columns, required
 from tasks.batches.template import Template
-from tasks.batches.wording import message_in
 from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
 from tasks.models import Plan
 
-APPROVAL = ["approve", "approve_app", "approve_recipient", "approve_message"]
 FAULTS_SHOWN = 10
 
 AnyPlan = TypeVar("AnyPlan", bound=Plan)
@@ -36,16 +36,11 @@ def copy_plan(source: Plan, target: AnyPlan) -> AnyPlan:
 
 
 def needed_columns(plan: Plan) -> list[str]:
-    texts = (plan.prompt, plan.approve_recipient, plan.approve_message)
+    texts = (plan.prompt, plan.approve_recipient, plan.approve_message, plan.approve_amount)
     prompt, *approved = (Template(text).names for text in texts)
     optional = inputs.optional_columns(plan)
     needed = [column for column in prompt if column not in optional]
     return list(dict.fromkeys(column for names in (needed, *approved) for column in names))
-
-
-def approved_message(plan: Plan) -> str:
-    """The template of the text that its approval in advance covers. It is empty if that cannot be told."""
-    return plan.approve_message or message_in(plan.prompt, plan.approve_recipient)
 
 
 def check_plan(plan: Plan) -> None:
@@ -56,17 +51,15 @@ def check_plan(plan: Plan) -> None:
         raise BadInput(" ".join(f"{name}: {why[0]}" for name, why in error.message_dict.items())) from None
     if not plan.prompt.strip() or not plan.name.strip():
         raise BadInput("Give a name and a prompt.")
-    if max(len(plan.prompt), len(plan.approve_message)) > MAX_PROMPT_CHARS:
-        raise BadInput(f"The prompt or the approved text is longer than {MAX_PROMPT_CHARS:,} characters.")
-    texts = plan.name + plan.prompt + plan.approve_app + plan.approve_recipient + plan.approve_message
-    if storable_text(texts) != texts:
-        raise BadInput("The name, prompt or approval holds bytes that are not text.")
+    if len(plan.prompt) > MAX_PROMPT_CHARS:
+        raise BadInput(f"The prompt is longer than {MAX_PROMPT_CHARS:,} characters.")
+    if storable_text(plan.name + plan.prompt) != plan.name + plan.prompt:
+        raise BadInput("The name or prompt holds bytes that are not text.")
     dates.check_zone(plan.time_zone)
     needed_columns(plan)
     _check_results(plan)
     replaying.check_routine(plan)
-    if plan.approve or plan.approve_app or plan.approve_recipient or plan.approve_message:
-        _check_approval(plan)
+    terms.check(plan)
 
 
 def _check_results(plan: Plan) -> None:
@@ -80,27 +73,6 @@ def _result_keys(plan: Plan) -> set[str]:
     return set() if plan.routine_version else {column_key(name) for name, _ in plan.results}
 
 
-def _check_approval(plan: Plan) -> None:
-    if not (plan.approve and plan.approve_app.strip() and any(map(str.isalnum, plan.approve_recipient))):
-        raise BadInput("Approval in advance needs all three: what to approve, the app, and the recipient.")
-    if reason := why_approval_is_void(plan):
-        raise BadInput(f"Approval in advance cannot be given: {reason}.")
-
-
-def why_approval_is_void(plan: Plan) -> str | None:
-    if not plan.approve_recipient:
-        return "it names no recipient, and the prompt does not tell one"
-    if not approved_message(plan):
-        return "it needs the exact text, and the prompt does not have just one passage in quotes"
-    if plan.pool.callers_approve == plan.pool.CallersApprove.NOTHING:
-        return "in this pool only reviewers may answer"
-    if plan.author is None:
-        return "it has no user to answer for it"
-    if not pools_operated_by(plan.author).filter(pk=plan.pool_id).exists():
-        return f"{plan.author} is not an active member of the pool who may operate it"
-    return None
-
-
 def check_rows(plan: Plan, sheet: Sheet) -> None:
     needed = needed_columns(plan)
     require_columns(sheet.columns, needed, "The sheet")
@@ -108,6 +80,15 @@ def check_rows(plan: Plan, sheet: Sheet) -> None:
         raise BadInput(f"{quoted(min(both))} is both a column of the sheet and a result. Rename or delete one.")
     templates = [Template(plan.prompt), Template(plan.approve_message)]
     _refuse(chain(_faults(templates, needed, sheet), inputs.faults(plan, sheet)))
+    _refuse(terms.faults_of(plan, (number for number, _ in sheet.rows), amounts(plan, sheet)))
+
+
+def amounts(plan: Plan, sheet: Sheet) -> list[str]:
+    return terms.amounts(plan, _values(plan, sheet, None))
+
+
+def amount_mark(plan: Plan, sheet: Sheet) -> str:
+    return figures.mark_used_in(set(amounts(plan, sheet))) or ""
 
 
 def without_old_results(plan: Plan, sheet: Sheet) -> Sheet:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from devices.models import Device
 from tasks.batches import dispatch, finishing
+from tasks.batches.approval import ledger
 from tasks.lifecycle import unattended
 from tasks.models import Batch, BatchState, Handoff, Installation, RowState, Status, Task
 from tasks.models.batch import QUEUED, UNSETTLED
@@ -74,6 +75,8 @@ def _why_the_queue_waits(batch: Batch) -> list[str]:
     if any(offered.pk == batch.pk for offered, _ in dispatch.offers()):
         return []
     if dispatch.is_full(batch):
+        if ledger.awaits_first_payment(batch):
+            return ["The other rows wait for a yes to the first payment."]
         return [f"The batch may use only {batch.max_phones} phone{pluralize(batch.max_phones)} at once."]
     now = timezone.now()
     queued = batch.rows.filter(QUEUED)

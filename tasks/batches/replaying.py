@@ -3,8 +3,8 @@
 from typing import Any
 
 from tasks import result_columns
+from tasks.batches.approval import terms
 from tasks.batches.quoting import quoted
-from tasks.batches.wording import message_in
 from tasks.lifecycle import BadInput, routine_is_elsewhere, routine_is_retired
 from tasks.models import Batch, Plan, RoutineVersion
 
@@ -16,9 +16,10 @@ def use_routine(plan: Plan, version: RoutineVersion) -> None:
 def move_to_latest(plan: Plan) -> None:
     if plan.routine_version is None:
         return
-    if plan.approve:  # its author approved the text of the prompt that they saw, not that of a later one
-        plan.approve_message = plan.approve_message or message_in(plan.prompt, plan.approve_recipient)
-    use_routine(plan, plan.routine_version.routine.latest)
+    latest = plan.routine_version.routine.latest
+    plan.approve_message = terms.approved_message(plan)  # its author saw this prompt, and no later one
+    plan.program_changed |= bool(plan.approve) and latest != plan.routine_version
+    use_routine(plan, latest)
 
 
 def check_routine(plan: Plan) -> None:

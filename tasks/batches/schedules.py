@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from devices.ids import new_id
 from tasks.batches import plans, replaying, timetable
 from tasks.batches.creating import checked_rows
 from tasks.batches.sheets import Sheet
@@ -61,6 +62,7 @@ def give_sheet(schedule_id: UUID, sheet: Sheet) -> None:
     with transaction.atomic():
         replaying.move_to_latest(schedule := _locked().get(pk=schedule_id))
         _replace_sheet(schedule, sheet)
+        schedule.approval_id, schedule.sheet_changed = new_id(), True
         _save(schedule)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks.batches.pages import batches, downloads, retry, schedules
+from tasks.batches.pages import approving, batches, downloads, retry, schedules
 
 app_name = "batches"
 urlpatterns = [
@@ -12,6 +12,8 @@ urlpatterns = [
     path("batches/<uuid:batch_id>/results.xlsx", downloads.as_workbook, name="download_workbook"),
     path("batches/<uuid:batch_id>/retry/", retry.retry, name="retry"),
     path("batches/<uuid:batch_id>/accept-offer/", batches.accept_offer, name="accept_offer"),
+    path("batches/<uuid:batch_id>/start/", batches.start, name="start"),
+    path("handoffs/<uuid:task_id>/approve-the-rest/", approving.the_rest, name="approve_the_rest"),
     path("batches/<uuid:batch_id>/<slug:verb>/", batches.control, name="control"),
     path("schedules/", schedules.index, name="schedules"),
     path("schedules/new/", schedules.edit, name="new_schedule"),

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from tasks import lifecycle
+from tasks.batches.approval import offer
 from tasks.console import wording
 from tasks.console.access import for_reviewers
 from tasks.console.answers import AnswerForm
@@ -54,6 +55,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
         "device": task.device,
         "form": AnswerForm(actor, handoff),
         "why_asked": unattended.why_asked(task),
+        "offer": offer.case_on_offer(actor, task),
         "steering": reversed(steering.order_by("-pk")[:STEERING_SHOWN]),
         "in_the_way": Task.objects.filter(LIVE, device=task.device_id).select_related("job").first(),
         "way_back": way_back,

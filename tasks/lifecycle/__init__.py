@@ -20,7 +20,7 @@ from tasks.lifecycle.devices import (
     why_it_cannot_move,
 )
 from tasks.lifecycle.driving import act_on_turn, waiting_turn
-from tasks.lifecycle.handoffs import answer_handoff, close_handoff, send_message
+from tasks.lifecycle.handoffs import answer_handoff, answering, close_handoff, send_message
 from tasks.lifecycle.leases import THIS_PROCESS
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, retry_login, store_login
@@ -86,6 +86,7 @@ __all__ = [
     "act_on_turn",
     "answer_handoff",
     "answer_request",
+    "answering",
     "awaits_showing",
     "cancel_task",
     "changing_device",

@@ -1,7 +1,18 @@
 """The job's record: the sensitive steps that it carried out, the yes that it holds, and each no that stands."""
 
 from devices import consent, protocol
-from tasks.models import Attempt, ControlType, Deed, Handoff, Job, RowDeed, SensitiveStep, StandingNo, Task
+from tasks.models import (
+    Attempt,
+    ControlType,
+    Deed,
+    Handoff,
+    Job,
+    RecentCommit,
+    RowDeed,
+    SensitiveStep,
+    StandingNo,
+    Task,
+)
 from tasks.models.deed import SAVE, describe
 
 WHAT_CHARS = 300
@@ -39,6 +50,7 @@ def note_answer(job: Job, handoff: Handoff, kind: protocol.AnswerKind, who: str)
         job.noes = [no for no in job.noes if not consent.overturns(about, no["kind"])]
     if kind == "approve" and handoff.stopped:
         job.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
+        RecentCommit.note(job)
     elif handoff.confirms:
         job.let_through = True  # "I tapped it myself" is no verdict, and a yes to the planner names no step
         if kind == "by_hand":
@@ -82,6 +94,7 @@ def _deed(step: SensitiveStep, deed_id: str, approved_by: str | None = None, by_
 
 def _record(job: Job, deed: Deed) -> None:
     job.deeds = [*(other for other in job.deeds if other["id"] != deed["id"]), deed]
+    RecentCommit.note(job)
     # A batch's row outlives its jobs. It gets its copy at once: the step in flight at a cancel is reported late.
     if attempt := Attempt.of(job):
         told = {"kind": deed["kind"], "description": describe(deed), "confirmed": deed["certain"]}

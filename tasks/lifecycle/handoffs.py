@@ -1,5 +1,7 @@
 """Answering and closing handoffs."""
 
+from django.dispatch import Signal
+
 from tasks import sealing
 from tasks.lifecycle import deadlines, deeds, endings, permission, steering
 from tasks.lifecycle.actors import Actor
@@ -11,6 +13,9 @@ from tasks.lifecycle.reading import read_task
 from tasks.lifecycle.refusals import BadInput, Code, Refusal
 from tasks.lifecycle.starting import add_task
 from tasks.models import CloseReason, Continuation, EventKind, Handoff, HandoffState, Task
+
+# Sent within the change, once an answer can no longer be refused and before the job has heard it.
+answering = Signal()
 
 
 def send_message(actor: Actor, task_id: Id, message: Answer, session_id: Id | None = None) -> Task:
@@ -61,6 +66,7 @@ def answer_within(change: Change, task: Task, answer: Answer) -> None:
     _check_phone_is_free(change)
     login_id = keeping.remember(change, handoff, answer).pk if answer.remember else answer.login_id
 
+    answering.send(None, change=change, task=task, kind=decided.kind)
     change.record(EventKind.ANSWERED, task, approved=decided.approved)
     successor = add_task(change, task.job, task.expires_at, parent=task)
     deeds.note_answer(task.job, handoff, decided.kind, change.actor.name)

@@ -27,6 +27,8 @@ def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves
     setting = handoff.task.job.pool.callers_approve
     if setting == Pool.CallersApprove.NOTHING:
         raise _needs_a_person(handoff, setting, "answer")
+    if actor.kind == ActorKind.BATCH:
+        return  # a person approved it in advance, and the batch has held it to their terms
     # A "go ahead" or "make it oat milk" meant as steering can land just after the task asked.
     could_be_astray = answer.trimmed is not None or answer.approved is not None
     if actor.kind == ActorKind.KEY and could_be_astray and not handoff.was_seen_by(actor.user_id):

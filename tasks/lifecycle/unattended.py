@@ -54,11 +54,15 @@ def open_job(change: Change, job_id: UUID) -> Task | None:
     return task
 
 
+def say_yes(change: Change, task: Task) -> None:
+    handoffs.answer_within(change, task, Answer(approved=True))
+
+
 def approve(change: Change, task: Task, by: Actor) -> bool:
     """Whether the approval was taken. It is not while the phone is offline or doing a side task."""
     change.actor = by
     try:
-        handoffs.answer_within(change, task, Answer(approved=True))
+        say_yes(change, task)
     except Refusal:
         return False
     return True

@@ -1,4 +1,5 @@
 from tasks.models import searching  # noqa: F401
+from tasks.models.approval import FirstYes, Payment, RecentCommit
 from tasks.models.batch import Attempt, Batch, BatchState, Plan, Row, RowDeed, RowState, Streak
 from tasks.models.deed import Deed, SensitiveStep, StandingNo
 from tasks.models.event import ActorKind, Event, EventKind
@@ -28,6 +29,7 @@ __all__ = [
     "EventKind",
     "FinalScreen",
     "GuardRule",
+    "FirstYes",
     "Handoff",
     "HandoffState",
     "Installation",
@@ -37,9 +39,11 @@ __all__ = [
     "Lease",
     "Lesson",
     "LoginTry",
+    "Payment",
     "PhoneRequest",
     "Plan",
     "PoolNote",
+    "RecentCommit",
     "Routine",
     "RoutinePicture",
     "RoutineVersion",

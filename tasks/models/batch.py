@@ -14,6 +14,9 @@ from tasks.models.job import Job
 from tasks.models.routine import RoutineVersion
 from tasks.models.task import Terminal
 
+MESSAGES = ("send", "post")
+PAYMENTS = ("pay", "transfer", "order")
+
 
 def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(least), MaxValueValidator(most)]
@@ -23,8 +26,19 @@ class Plan(models.Model):
     """What to do for each row, and within which limits. A schedule copies its plan to each batch that it starts."""
 
     class Approvable(models.TextChoices):
-        SEND = "send", "One send a row"
-        POST = "post", "One post a row"
+        SEND = "send", "Send"
+        POST = "post", "Post"
+        PAY = "pay", "Pay"
+        TRANSFER = "transfer", "Transfer"
+        ORDER = "order", "Order"
+        SAVE = "save", "Save"
+        DELETE = "delete", "Delete"
+        CALL = "call", "Call"
+        INSTALL = "install", "Install"
+        UNINSTALL = "uninstall", "Uninstall"
+        PERMISSION = "permission", "Permission"
+        SETTING = "setting", "Setting"
+        OTHER = "other", "Other"
 
     name = models.CharField(max_length=100)
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="+")
@@ -68,7 +82,7 @@ class Plan(models.Model):
         help_text="Where a routine stops and would wait for a person, the row needs attention, and its phone is free.",
     )
 
-    approve = models.CharField("approve in advance", max_length=8, choices=Approvable, blank=True)
+    approve = models.JSONField("approve in advance", default=list, blank=True)  # kinds, each `Approvable`
     approve_app = models.CharField(
         "in the app", max_length=MAX_NAME_CHARS, blank=True, help_text="Its package name, such as com.whatsapp."
     )
@@ -76,11 +90,37 @@ class Plan(models.Model):
         "to exactly",
         max_length=500,
         blank=True,
-        help_text="The chat's title or the address field, such as {name}.",
+        help_text="As the screen names the payee, the chat or the record, such as {name}.",
     )
     approve_message = models.TextField(
-        "with exactly the text", blank=True, help_text="Empty: the passage that the prompt has in quotes."
+        "with exactly the text", blank=True, help_text="Empty: for a send or post, the prompt's passage in quotes."
     )
+    approve_amount = models.CharField(
+        "exactly the amount", max_length=500, blank=True, help_text="What the screen must show, such as {amount}."
+    )
+    approve_at_most = models.DecimalField(
+        "or at most, a row",
+        max_digits=15,
+        decimal_places=3,
+        null=True,
+        blank=True,
+        help_text="For a sum that the sheet does not know.",
+    )
+    approve_currency = models.CharField("in the currency", max_length=3, blank=True, help_text="Its code, such as EUR.")
+    approve_total = models.DecimalField(
+        "up to a total of",
+        max_digits=15,
+        decimal_places=3,
+        null=True,
+        blank=True,
+        help_text="For the whole batch, or for each run of a schedule.",
+    )
+    allow_repeats = models.BooleanField(
+        default=False, help_text="Also cover a row whose inputs have led to a commit in the last seven days."
+    )
+    approval_id = models.UUIDField(default=new_id, editable=False, help_text="New for other terms or another sheet.")
+    program_changed = models.BooleanField(default=False, editable=False, help_text="Since the approval was given.")
+    sheet_changed = models.BooleanField(default=False, editable=False, help_text="Since the approval was given.")
 
     author = models.ForeignKey(
         User, models.SET_NULL, null=True, editable=False, related_name="+", help_text="Gives the approval in advance."
@@ -91,6 +131,14 @@ class Plan(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def approves_messages(self) -> bool:
+        return any(kind in MESSAGES for kind in self.approve)
+
+    @property
+    def approves_money(self) -> bool:
+        return any(kind in PAYMENTS for kind in self.approve)
 
 
 class Cost(models.Model):
@@ -147,6 +195,9 @@ class Batch(Plan, Cost):
     on_every_phone = models.BooleanField(default=False, editable=False)
     unreadable = models.JSONField(default=list, editable=False, help_text="See `Sheet.unreadable`.")
     notations = models.JSONField(default=dict, editable=False, help_text="How each typed input's column is written.")
+    amount_mark = models.CharField(
+        max_length=1, default="", editable=False, help_text="The approved amounts' decimal mark."
+    )
     today = models.DateField(default=date.today, editable=False, help_text="What {today} stands for.")
     idempotency_key = models.CharField(max_length=MAX_NAME_CHARS, null=True, editable=False)
     digest = models.CharField(max_length=64, default="", editable=False, help_text="Of the call that had that key.")
@@ -154,6 +205,7 @@ class Batch(Plan, Cost):
     state = models.CharField(max_length=16, choices=BatchState, default=BatchState.DRAFT, editable=False)
     note = models.TextField(editable=False, help_text="Who paused or cancelled it, or why it paused itself.")
     cancelled_by = models.TextField(db_default="", editable=False)
+    withdrawn_by = models.TextField(default="", editable=False, help_text="Who withdrew its approval in advance.")
     tokens_forgiven = models.BigIntegerField(default=0, editable=False, help_text="Used before the cap was renewed.")
     offer_declined = models.BooleanField(default=False, editable=False, help_text="To replay its first rows' steps.")
     created_at = models.DateTimeField(editable=False, db_index=True)
@@ -205,7 +257,7 @@ class Row(models.Model):
     approved_by = models.JSONField(null=True, help_text="Names, over all its attempts.")
     never_repeat = models.BooleanField(db_default=False, help_text="Someone approved a step, or took the phone over.")
     acted = models.BooleanField(db_default=False, help_text="One of its jobs that are over may have acted.")
-    approval_spent = models.BooleanField(db_default=False)
+    approval_spent = models.BooleanField(db_default=False)  # a confirmation of an earlier attempt was answered
 
     class Meta:
         constraints = [

@@ -32,6 +32,6 @@ def fill_in(page, prompt="Greet {name}", rows="name\nAnn"):
 
 def approve_in_advance(page, app="sim.messages"):
     page.get_by_text("Approval in advance").click()
-    page.get_by_label("Approve in advance").select_option("send")
+    page.get_by_label("Send", exact=True).check()
     page.get_by_label("In the app").fill(app)
     page.get_by_label("To exactly").fill("{name}")

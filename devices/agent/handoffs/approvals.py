@@ -174,6 +174,7 @@ class Approvals:
             repeat=repeat,
             spot=self._spot(move, view),
             box=stop.box,
+            marks=stop.marks,
         )
         self._memory.approval = None
         self._memory.pending = Pending(

@@ -46,6 +46,7 @@ class StoppedAction(BaseModel):
     repeat: str = ""  # the same for another action that would do this again
     spot: str = ""  # the fingerprint of the screen and of where on it the action lands
     box: Bounds | None = None  # of what would be touched
+    marks: dict[str, Bounds] = {}  # of a commit's facts
 
 
 class Declined(BaseModel):

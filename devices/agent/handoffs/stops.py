@@ -16,6 +16,7 @@ from devices.agent.observer import View
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
+from devices.routines.texts import visible
 
 ONLY_DECLARED = "Only the agent's own word says what this step does."
 # Beside any other step, such as a message, a sum on the screen is about something else.
@@ -79,6 +80,10 @@ class Stop:
         reach = min(screen.width, screen.height) // 20
         return Bounds(at[0] - reach, at[1] - reach, at[0] + reach, at[1] + reach) if at else None
 
+    @property
+    def marks(self) -> dict[str, Bounds]:
+        return self._move.action.marks if isinstance(self._move.action, Commit) else {}
+
     def guarded(self, only_a_person: str | None) -> Guarded:
         """What an approval in advance is checked against is sent only if one may apply."""
         control = control_of(self._move, self._view.safe)
@@ -88,6 +93,7 @@ class Stop:
             only_a_person = ONLY_DECLARED
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
+        only_a_person = only_a_person or self._doubt()
         if only_a_person:
             return Guarded(**dict(self.deed), commit=self._commit, control=control, only_a_person=only_a_person)
         draft = self._drafts[0].value if len(self._drafts) == 1 else None
@@ -98,6 +104,19 @@ class Stop:
             screen_text=clip(self._beside_the_message(), MAX_TEXT_CHARS),
             draft=draft if draft and len(draft) <= MAX_TEXT_CHARS else None,
         )
+
+    def _doubt(self) -> str | None:
+        """Why a commit's facts cannot be relied on. What the guard reads for itself must agree with them."""
+        if (commit := self._commit) is None:
+            return None
+        if commit.doubt or self._verdict.kind not in ("send", "post"):
+            return commit.doubt
+        told = recipient(self._page, self._verdict.kind)
+        if told and commit.recipient and visible(told) != visible(commit.recipient):
+            return f"The screen's own recipient is “{clip(told, 100)}”."
+        if commit.text and [visible(draft.value) for draft in self._drafts] not in ([], [visible(commit.text)]):
+            return "Something else is typed than the text that the routine points at."
+        return None
 
     def _beside_the_message(self) -> str:
         """The agent wrote the message, so "Hi Ann" in it is no sign that this is Ann's chat."""

@@ -14,6 +14,7 @@ from devices.agent.actions.commit import CommitByEnter, CommitByTap
 from devices.agent.drivers.base import Key
 from devices.agent.guard import Guard
 from devices.agent.routine.eyes import WAIT_S, Eyes, Last, Work, is_placeholder
+from devices.agent.routine.facts import Fact, Facts
 from devices.agent.routine.finding import Finder, SignedOut
 from devices.agent.routine.forms import Form, switch_for
 from devices.agent.routine.journal import Journal, Reply
@@ -216,23 +217,33 @@ class Verbs:
         if element.role == "field" and not shown.focused:
             yield Tap(element=shown.index)
         clock = self._eyes.clock()
-        while (facts := self._facts(call, finder.page)) is None:
+        while (read := self._facts(call, finder.page)) is None:
             if clock.has_run(WAIT_S):
                 raise Unsure("What the commit is about has not loaded.")
             yield None
             element, shown = yield from finder.reach(call.target, "tap")
         effect = cast(Effect, "none" if call.value == "save" else call.value)
+        seen = Facts(read, element, self._eyes.sight, self._guard)
+        texts = {name: fact.text for name, fact in read.items()}
         try:
+            facts = CommitFacts(
+                kind=call.value,
+                line=call.line,
+                is_helped=self._journal.is_helped,
+                doubt=seen.doubt,
+                place=seen.place,
+                **texts,
+            )
             action = (
-                CommitByEnter(key="enter", effect=effect, facts=facts)
+                CommitByEnter(key="enter", effect=effect, facts=facts, marks=seen.boxes)
                 if element.role == "field"
-                else CommitByTap(element=shown.index, effect=effect, facts=facts)
+                else CommitByTap(element=shown.index, effect=effect, facts=facts, marks=seen.boxes)
             )
         except ValidationError as error:
             raise ProgramError(call.line, explain(error)) from None
         yield Last(action)
 
-    def _facts(self, call: Call, page: Page) -> CommitFacts | None:
+    def _facts(self, call: Call, page: Page) -> dict[str, Fact] | None:
         """Read them from the very reading on which the control is touched. None while one is still to come."""
         try:
             elements = {name: page.one(locator, "read") for name, locator in call.facts.items()}
@@ -243,7 +254,7 @@ class Verbs:
             return None
         if "amount" in texts and not figures.readings_of(texts["amount"]):
             raise Unsure(f"The amount, “{texts['amount'][:100]}”, is not just a number.")
-        return CommitFacts(kind=call.value, line=call.line, is_helped=self._journal.is_helped, **texts)
+        return {name: Fact(element, texts[name]) for name, element in elements.items()}
 
 
 def _plain_action(call: Call) -> OpenApp | OpenLink | Press:

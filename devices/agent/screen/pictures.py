@@ -3,13 +3,14 @@
 import asyncio
 import base64
 import io
+from collections.abc import Mapping
 
 from PIL import Image, ImageDraw
 
 from devices.agent.screen.elements import Bounds, Screen
 from devices.protocol import MAX_SCREENSHOT_BYTES
 
-COVER, COVER_INK, RING = "#cbd5e1", "#475569", "#e11d48"
+COVER, COVER_INK, RING, MARK = "#cbd5e1", "#475569", "#e11d48", "#1d4ed8"
 QUALITIES = (80, 50, 20, 5)
 
 
@@ -38,6 +39,20 @@ def ringed(image: Image.Image, screen: Screen, box: Bounds) -> Image.Image:
     around = max(0, left - line), max(0, top - line), min(image.width, right + line), min(image.height, bottom + line)
     if around[0] < around[2] and around[1] < around[3]:
         ImageDraw.Draw(image).rounded_rectangle(around, 2 * line, outline=RING, width=line)
+    return image
+
+
+def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> Image.Image:
+    """With a frame round each box, and its name on the frame's top edge, at the right."""
+    image = image.convert("RGB")
+    draw, line, size = ImageDraw.Draw(image), max(1, image.width // 200), max(10, image.width // 32)
+    for name, box in boxes.items():
+        left, top, right, bottom = _on(image, screen, box)
+        draw.rectangle((left, top, right, bottom), outline=MARK, width=line)
+        corner = right - line, max(top, size)
+        tag = Bounds(*map(round, draw.textbbox(corner, name, font_size=size, anchor="rd"))).grown(line)
+        draw.rectangle(tag, fill=MARK)
+        draw.text(corner, name, fill="white", font_size=size, anchor="rd")
     return image
 
 

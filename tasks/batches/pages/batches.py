@@ -19,15 +19,16 @@ from tasks.batches.progress import progress_of
 from tasks.console.access import for_operators, for_reviewers
 from tasks.lifecycle import Actor, BadInput, Refusal
 from tasks.models import Batch, BatchState, RowState, Task
+from tasks.signin.proof import ask_again_for_second_factor
 
 BATCHES_A_PAGE = 20
 
 CONTROLS: dict[str, Callable[[Actor, UUID], None]] = {
-    "start": controls.start,
     "pause": controls.pause,
     "resume": controls.resume,
     "renew-cap": partial(controls.resume, renew_cap=True),
     "cancel": controls.cancel,
+    "withdraw-approval": controls.withdraw_approval,
     "decline-offer": offering.decline,
 }
 
@@ -90,6 +91,22 @@ def row(request: HttpRequest, actor: Actor, batch_id: UUID, number: int) -> Http
         "kept_tasks": set(kept.values_list("pk", flat=True)),
     }
     return render(request, "batches/row.html", context)
+
+
+@for_reviewers
+def start(request: HttpRequest, actor: Actor, batch_id: UUID) -> HttpResponse:
+    """Whoever comes back from giving their second factor is shown the preview again."""
+    batch = batch_or_404(actor, batch_id)
+    if request.method != "POST":
+        return redirect(batch)
+    actor.require_operator(batch.pool_id)
+    if batch.state == BatchState.DRAFT and batch.approves_money and (reply := ask_again_for_second_factor(request)):
+        return reply
+    try:
+        controls.start(actor, batch.pk)
+    except BadInput as error:
+        messages.error(request, str(error))
+    return redirect(batch)
 
 
 @require_POST

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -8,8 +9,8 @@ from django.db.models import Q, QuerySet
 from devices.models import pools_operated_by
 from tasks import result_columns
 from tasks.batches import plans, sheets
+from tasks.batches.approval import terms
 from tasks.batches.creating import checked_rows, sheet_of
-from tasks.batches.plans import APPROVAL
 from tasks.console.forms.stale import RefusesStale
 from tasks.lifecycle import BadInput, Refusal
 from tasks.models import Batch, BatchState, Plan, Routine, Schedule
@@ -50,7 +51,52 @@ class RoutineField(forms.ModelChoiceField):  # type: ignore[type-arg]
         return f"{obj.name}, in the pool {obj.pool}"
 
 
-class PlanForm(ModelForm):
+class SumField(forms.DecimalField):
+    """Typed as text, since a browser's box for numbers would read "1,000" by its own locale."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"widget": forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})})
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, Decimal):  # "100.000" would read as a hundred thousand
+            return f"{value:.2f}" if value == round(value, 2) else value
+        return value
+
+
+class TermsForm(ModelForm):
+    """The terms of an approval in advance."""
+
+    approve = forms.MultipleChoiceField(
+        label="Approve in advance",
+        required=False,
+        choices=Plan.Approvable.choices,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A prompt's send or post, or the kinds of a routine's commits. Tick none to always ask a person.",
+    )
+
+    class Meta:
+        model: type[Plan] = Batch
+        fields = terms.FIELDS
+        field_classes = {"approve_at_most": SumField, "approve_total": SumField}
+        widgets: dict[str, forms.Widget] = {"approve_message": forms.Textarea({"rows": 2})}
+
+    def take_terms(self) -> None:
+        """Drop whatever the boxes for the kinds that are not ticked still hold."""
+        plan = self.instance
+        plan.approve = self.cleaned_data["approve"]
+        if not plan.approves_money:
+            terms.clear(plan, terms.FOR_MONEY if plan.approve else terms.FIELDS)
+        terms.renew(plan)
+
+    def problems(self) -> list[str]:
+        return [
+            f"{self[name].label}: {error}" if name in self.fields else str(error)
+            for name, errors in self.errors.items()
+            for error in errors
+        ]
+
+
+class PlanForm(TermsForm):
     """Once it is valid, `instance` is a checked plan and `sheet` holds the rows, if any were given."""
 
     routine = RoutineField(
@@ -88,10 +134,9 @@ class PlanForm(ModelForm):
     sheet: sheets.Sheet | None = None
     kept_rows = 0  # how many it has already, and keeps unless it is given others
 
-    class Meta:
-        widgets: dict[str, forms.Widget] = {
+    class Meta(TermsForm.Meta):
+        widgets = TermsForm.Meta.widgets | {
             "prompt": forms.Textarea({"rows": 3, "placeholder": 'Send "Your order is ready" to {name}'}),
-            "approve_message": forms.Textarea({"rows": 2}),
             "time_zone": forms.TextInput({"list": "zones", "autocomplete": "off"}),
         }
 
@@ -105,8 +150,6 @@ class PlanForm(ModelForm):
         if len(only := pool.queryset[:2]) == 1:
             self.initial["pool"] = only[0].pk
         self._offer_routines(Routine.objects.filter(pool__in=pool.queryset), routine_id)
-        approve: Any = self.fields["approve"]
-        approve.choices = [("", "Nothing: always ask a person"), *Plan.Approvable.choices]
 
     def _offer_routines(self, routines: QuerySet[Routine], chosen_id: UUID | None) -> None:
         if version := self.instance.routine_version:
@@ -133,9 +176,7 @@ class PlanForm(ModelForm):
     def full_clean(self) -> None:
         super().full_clean()
         if self.is_bound and not self.errors:
-            if not self.instance.approve:  # whatever the boxes below that choice still hold
-                for name in APPROVAL:
-                    setattr(self.instance, name, "")
+            self.take_terms()
             try:
                 plans.check_plan(self.instance)
                 self.sheet = self._read_rows()
@@ -162,21 +203,14 @@ class PlanForm(ModelForm):
         return plans.without_old_results(self.instance, sheet)
 
     def groups(self) -> dict[str, list[forms.BoundField]]:
-        named = {"rows": ROWS, "limits": LIMITS, "approval": APPROVAL, "timing": TIMING}
+        named = {"rows": ROWS, "limits": LIMITS, "timing": TIMING}
         return {group: [self[name] for name in names if name in self.fields] for group, names in named.items()}
-
-    def problems(self) -> list[str]:
-        return [
-            f"{self[name].label}: {error}" if name in self.fields else str(error)
-            for name, errors in self.errors.items()
-            for error in errors
-        ]
 
 
 class BatchForm(PlanForm):
     class Meta(PlanForm.Meta):
         model = Batch
-        fields = [*WORK, "time_zone", *LIMITS, *APPROVAL]
+        fields = [*WORK, "time_zone", *LIMITS, *terms.FIELDS]
         help_texts = {"time_zone": "The one in which {today} is today, such as Europe/Berlin."}
 
     def __init__(self, *args: Any, like: Batch | None = None, **kwargs: Any) -> None:
@@ -198,7 +232,7 @@ class BatchForm(PlanForm):
 class ScheduleForm(PlanForm, RefusesStale):
     class Meta(PlanForm.Meta):
         model = Schedule
-        fields = [*WORK, *LIMITS, *APPROVAL, *TIMING, "repeat_sheet"]
+        fields = [*WORK, *LIMITS, *terms.FIELDS, *TIMING, "repeat_sheet"]
         widgets = PlanForm.Meta.widgets | {"once_at": forms.TextInput({"type": "datetime-local"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

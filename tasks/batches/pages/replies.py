@@ -9,7 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from devices.ids import parse_id
-from tasks.batches import dates, plans
+from tasks.batches import dates
+from tasks.batches.approval import ledger, sums, terms
 from tasks.batches.pages.forms import PlanForm
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor
@@ -40,4 +41,13 @@ def approval_facts(plan: Plan) -> dict[str, object]:
     """What `plan.html` says of an approval in advance."""
     if not plan.approve:
         return {}
-    return {"approved_message": plans.approved_message(plan), "approval_is_void": plans.why_approval_is_void(plan)}
+    facts: dict[str, object] = {
+        "approved_message": terms.approved_message(plan),
+        "approval_is_void": terms.why_void(plan),
+    }
+    amounts = {"at_most": plan.approve_at_most, "total": plan.approve_total}
+    if isinstance(plan, Batch) and plan.approves_money:
+        amounts |= {"spent": ledger.spent(plan), "left": ledger.left(plan)}
+        facts["awaits_first_payment"] = ledger.awaits_first_payment(plan)
+    written = {name: sums.written(value, plan.approve_currency) for name, value in amounts.items() if value is not None}
+    return facts | {"sums": written}

@@ -16,6 +16,7 @@ from tasks.console.access import for_operators, for_reviewers
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor, BadInput, Refusal
 from tasks.models import Schedule, ScheduledSheet
+from tasks.signin.proof import ask_again_for_second_factor
 
 A_PAGE = 20
 PROMPTS_SHOWN = 5
@@ -43,6 +44,8 @@ def edit(request: HttpRequest, actor: Actor, schedule_id: UUID | None = None) ->
         return problems(request, schedules.DELETED)
     form = bound(ScheduleForm, request, instance=_schedule(actor, schedule_id) if schedule_id else None)
     if form.is_valid():
+        if form.instance.approves_money and (reply := ask_again_for_second_factor(request)):
+            return reply
         try:
             schedules.save_schedule(form.instance, form.sheet, drop_sheet=form.cleaned_data["every_phone"])
             return go_to(request, form.instance.get_absolute_url())

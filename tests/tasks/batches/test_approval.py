@@ -11,7 +11,7 @@ from tests.support.batches import ask, batch_of, only_row, retry_anyway, states,
 from tests.support.cast import log_in_as
 
 SEND = {"kind": "send", "app": "sim.messages", "recipient": "Ann", "draft": "Hello, Ann"}
-APPROVAL = {"approve": "send", "approve_app": "sim.messages", "approve_recipient": "{name}"}
+APPROVAL = {"approve": ["send"], "approve_app": "sim.messages", "approve_recipient": "{name}"}
 APPROVAL |= {"prompt": 'Send "Hello, {name}" to {name}'}
 
 
@@ -148,10 +148,10 @@ def test_it_waits_for_a_side_task_to_end(batch, phone, caller, clock):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"approve": "pay"}, "not a valid choice"),
+        ({"approve": ["pay"]}, "needs a routine"),
         ({"approve_app": " "}, "needs all three"),
         ({"approve_recipient": " ."}, "needs all three"),
-        ({"approve": ""}, "needs all three"),
+        ({"approve": []}, "needs all three"),
         ({"author": None}, "no user"),
         ({"prompt": "Greet {name}"}, "needs the exact text"),
         ({"approve_message": "{to}", "rows": "name,to\nAnn,"}, "Row 2: 'to' is empty"),

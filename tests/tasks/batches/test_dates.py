@@ -52,7 +52,7 @@ def test_a_schedule_that_starts_late_has_the_date_on_which_it_was_due(pool, phon
 
 
 def test_an_approval_in_advance_covers_the_text_with_its_date(pool, user, phone):
-    approval = {"approve": "send", "approve_app": "sim.messages", "approve_recipient": "{name}", "author": user}
+    approval = {"approve": ["send"], "approve_app": "sim.messages", "approve_recipient": "{name}", "author": user}
     batch_of(pool, "Ann", prompt='Send "See you on {tomorrow}" to {name}', **approval)
     tick()
     ask(phone, guarded={"kind": "send", "app": "sim.messages", "recipient": "Ann", "draft": "See you on 2024-02-29"})

@@ -213,7 +213,7 @@ def test_what_the_routine_cannot_do_is_refused_at_the_start(keep, run, options, 
     assert not Batch.objects.exists()
 
 
-def test_a_schedule_runs_the_latest_version_but_approves_only_the_text_that_its_author_saw(keep, run, user):
+def test_a_schedule_runs_the_latest_version_but_approves_only_the_one_that_its_author_saw(keep, run, user):
     keep()
     run("createschedule", *NIGHTLY, *APPROVAL)
     newer = keep(prompt='Send "Order {order} is cancelled" to {name}')
@@ -223,6 +223,7 @@ def test_a_schedule_runs_the_latest_version_but_approves_only_the_text_that_its_
         newer.prompt,
         "Order {order} is ready",
     )
+    assert batch.program_changed
 
 
 @pytest.mark.parametrize(("change", "reason"), [("retired", "retired"), ("another input", "no column named")])

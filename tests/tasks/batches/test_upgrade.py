@@ -6,8 +6,10 @@ from importlib import import_module
 import pytest
 from django.utils import timezone
 
+from config.backups.versions import migrate_only
 from devices.ids import new_id
-from tasks.batches import plans, record
+from tasks.batches import record, replaying
+from tasks.batches.approval import terms
 from tasks.models import Batch, Schedule
 from tests.support.migrating import upgrade
 
@@ -51,9 +53,10 @@ def test_what_was_stored_keeps_its_approvals_deeds_and_times(released, django_us
 
     upgrade()
     batch, past, future = Batch.objects.get(), Schedule.objects.get(name="past"), Schedule.objects.get(name="future")
-    assert (batch.approve_recipient, plans.approved_message(batch)) == ("{name}", "Hi")
-    assert plans.why_approval_is_void(batch) is None
-    assert "needs the exact text" in plans.why_approval_is_void(past)
+    assert (batch.approve_recipient, terms.approved_message(batch)) == ("{name}", "Hi")
+    assert terms.why_void(batch) is None
+    assert [(each.approve, each.allow_repeats) for each in (batch, future)] == [(["send"], True)] * 2
+    assert "needs the exact text" in terms.why_void(past)
     assert record.labels(batch.rows.get()) == ["May have acted"]
     assert (past.runs.get().outcome, future.runs.count(), future.next_run_at > now) == ("missed", 0, True)
 
@@ -83,3 +86,27 @@ def test_a_stored_row_that_was_sent_and_then_shown_as_cancelled_says_that_it_was
     row = Batch.objects.get().rows.get()
     assert (record.labels(row), record.account(row)) == (["Sent once"], "Carried out: Tap Send, in attempt 1.")
     assert row.attempts.get().data == {"n": 1}
+
+
+@pytest.mark.slow
+def test_a_schedule_that_lagged_behind_its_routine_keeps_its_approval_and_its_text(released, django_user_model):
+    old, now = migrate_only({"tasks.0028_drop_definitions"}).apps, timezone.now()
+    pool, author = (
+        old.get_model("devices.Pool").objects.create(name="shop"),
+        django_user_model.objects.create(username="ann", is_superuser=True),
+    )
+    routine = old.get_model("tasks.Routine").objects.create(pool=pool, name="Tell")
+    first, _ = (
+        routine.versions.create(number=number, created_at=now, source=f"'''Post “{text}”'''\ndef run(): pass\n")
+        for number, text in ((1, "Open"), (2, "Closed"))
+    )
+    stored = {"pool": pool, "author_id": author.pk, "routine_version": first, "prompt": "Post “Open”"}
+    old.get_model("tasks.Schedule").objects.create(
+        approve="post", approve_app="app", approve_recipient="News", **stored
+    )
+    old.get_model("tasks.Schedule").objects.create(name="unapproved", **stored)
+
+    upgrade()
+    replaying.move_to_latest(schedule := Schedule.objects.get(name=""))
+    assert (schedule.approve, schedule.approve_message, terms.why_void(schedule)) == (["post"], "Open", None)
+    assert Schedule.objects.get(name="unapproved").approve == []

@@ -83,7 +83,7 @@ def test_a_tool_cannot_approve_in_advance(team, call):
     batch_id = call("batch_start", **GREETINGS | {"prompt": 'Send "Hi" to {name}'}, **approval)["batch_id"]
     phone.start()
     phone.ask(guarded={"kind": "send", "app": "sim.messages", "recipient": "Ann", "draft": "Hi"})
-    assert team.server.evaluate(f"result = Batch.objects.get(pk={batch_id!r}).approve") == ""
+    assert team.server.evaluate(f"result = Batch.objects.get(pk={batch_id!r}).approve") == []
     assert call("batch_status", batch_id=batch_id)["held_up_by"] == ["1 row is waiting for a reviewer."]
 
 

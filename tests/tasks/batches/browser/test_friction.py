@@ -78,7 +78,7 @@ def test_choosing_to_approve_nothing_is_enough(open_page):
     page = open_page("/batches/new/")
     fill_in(page)
     approve_in_advance(page)
-    page.get_by_label("Approve in advance").select_option(label="Nothing: always ask a person")
+    page.get_by_label("Send", exact=True).uncheck()
     press(page, "Preview")
     expect(page.locator("dt:text('Approved in advance') + dd")).to_have_text("Nothing")
 

@@ -1,0 +1,72 @@
+"""Sums of money in an approval's currency, as a sheet or a screen writes them."""
+
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+
+from babel import Locale, UnknownLocaleError, numbers
+from babel.core import get_global
+
+from devices.routines import figures
+from devices.routines.errors import Unsure
+
+LARGEST = Decimal(10**11) - 1  # with its decimals, SQLite still holds it exactly
+
+
+def on_screen(text: str, currency: str) -> figures.Figure:
+    """Raises `Unsure`, with a reason that follows the text. "€1.234" is over a thousand: a euro has no third decimal."""
+    readings = set(figures.readings_of(text).values())
+    fitting = {each for each in readings if _decimals(each.value) <= numbers.get_currency_precision(currency)}
+    figure = fitting.pop() if len(fitting) == 1 else figures.read_figure(text)
+    if not figure.currency:
+        raise Unsure("shows no currency")
+    check(figure, currency)
+    return figure
+
+
+def in_sheet(text: str, currency: str, mark: figures.Mark | None) -> Decimal:
+    """Likewise for a cell, which need not name its currency. `mark` is its column's decimal mark, if that is known."""
+    figure = figures.read_figure(text, mark)
+    check(figure, currency)
+    return figure.value
+
+
+def check(figure: figures.Figure, currency: str) -> None:
+    if figure.currency and figure.currency.removesuffix(".") not in _signs_of(currency):
+        raise Unsure(f"is not in {currency}")
+    if not 0 < figure.value <= LARGEST:
+        raise Unsure("is not a sum that can be paid")
+    if _decimals(figure.value.normalize()) > numbers.get_currency_precision(currency):
+        raise Unsure(f"has more decimals than {currency} has")
+
+
+def is_currency(code: str) -> bool:
+    return numbers.is_currency(code) and numbers.get_currency_precision(code) <= 3
+
+
+def written(value: Decimal, currency: str) -> str:
+    return f"{value:,.{numbers.get_currency_precision(currency)}f} {currency}"
+
+
+def currency_of(text: str) -> str:
+    """A guess for a form: the code that a sum names, or the one that English writes with its sign."""
+    sign = next((figure.currency for figure in figures.readings_of(text).values()), "")
+    if is_currency(sign):
+        return sign
+    return next((code for code, symbol in Locale("en").currency_symbols.items() if symbol == sign), "")
+
+
+def _decimals(value: Decimal) -> int:
+    return -int(value.as_tuple().exponent)
+
+
+@cache
+def _signs_of(currency: str) -> set[str]:
+    """Its code, and how it is written abroad and in each country that pays with it."""
+    locales = [Locale("en"), Locale("en", "001"), Locale("fr")]
+    for territory in get_global("all_currencies").get(currency, ()):
+        if currency in numbers.get_territory_currencies(territory):
+            for language in ("und", "en"):
+                with suppress(UnknownLocaleError, ValueError):
+                    locales.append(Locale.parse(f"{language}_{territory}"))
+    return {currency, *(numbers.get_currency_symbol(currency, locale).removesuffix(".") for locale in locales)}

@@ -1,0 +1,132 @@
+"""The terms of an approval in advance: what they must name, who may give them, and when they no longer hold."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+
+from devices.ids import new_id
+from devices.models import pools_operated_by
+from devices.protocol import storable_text
+from devices.routines import figures
+from devices.routines.errors import Unsure
+from tasks.batches.approval import sums
+from tasks.batches.quoting import quoted
+from tasks.batches.template import Template
+from tasks.batches.wording import message_in
+from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
+from tasks.models import Batch, Plan
+from tasks.models.batch import MESSAGES, PAYMENTS
+
+FOR_MONEY = ["approve_amount", "approve_at_most", "approve_currency", "approve_total"]
+FIELDS = ["approve", "approve_app", "approve_recipient", "approve_message", *FOR_MONEY, "allow_repeats"]
+
+
+def kinds_for(plan: Plan) -> list[str]:
+    """Those that may be approved. The guard reads a message's facts by itself; any other step's need a commit."""
+    commits = plan.routine_version.program.commits if plan.routine_version else ()
+    return [kind for kind in Plan.Approvable.values if kind in MESSAGES or any(kind == each.kind for each in commits)]
+
+
+def approved_message(plan: Plan) -> str:
+    """The template of the text that it covers. It is empty if that cannot be told, or does not matter."""
+    if plan.approve_message or not plan.approves_messages:
+        return plan.approve_message
+    return message_in(plan.prompt, plan.approve_recipient)
+
+
+def renew(plan: Plan) -> None:
+    """Its author has just seen the program and the sheet, and gives the terms anew."""
+    plan.approval_id, plan.program_changed, plan.sheet_changed = new_id(), False, False
+
+
+def clear(plan: Plan, names: Iterable[str] = FIELDS) -> None:
+    for field in Plan._meta.fields:
+        if field.name in names:
+            setattr(plan, field.name, field.get_default())
+
+
+def check(plan: Plan) -> None:
+    if not any(getattr(plan, name) not in (None, "", [], False) for name in FIELDS):
+        return
+    texts = plan.approve_app + plan.approve_recipient + plan.approve_message + plan.approve_amount
+    if storable_text(texts) != texts:
+        raise BadInput("The approval holds bytes that are not text.")
+    if len(plan.approve_message) > MAX_PROMPT_CHARS:
+        raise BadInput(f"The approved text is longer than {MAX_PROMPT_CHARS:,} characters.")
+    possible = kinds_for(plan)
+    if wrong := [kind for kind in plan.approve if kind not in possible]:
+        cause = "The routine has no such commit" if plan.routine_version else "That needs a routine"
+        raise BadInput(
+            f"{quoted(wrong[0])} cannot be approved in advance. {cause}. Choose from: {', '.join(possible)}."
+        )
+    needs_recipient = plan.approves_messages or plan.approves_money or plan.approve_recipient or not plan.approve
+    has_recipient = any(map(str.isalnum, plan.approve_recipient))
+    if not (plan.approve and plan.approve_app.strip()) or (needs_recipient and not has_recipient):
+        raise BadInput("Approval in advance needs all three: what to approve, the app, and the recipient.")
+    if plan.approves_money:
+        _check_money(plan)
+    elif any(getattr(plan, name) not in (None, "") for name in FOR_MONEY):
+        raise BadInput("An amount, currency or total is given, but no payment, transfer or order is approved.")
+    if reason := why_void(plan):
+        raise BadInput(f"Approval in advance cannot be given: {reason}.")
+
+
+def _check_money(plan: Plan) -> None:
+    assert plan.routine_version
+    plan.approve_currency = currency = plan.approve_currency.upper()
+    if bool(plan.approve_amount) == (plan.approve_at_most is not None):
+        raise BadInput("Approving money needs one of two: each row's exact amount, or the most that a row may pay.")
+    if not currency or plan.approve_total is None:
+        raise BadInput("Approving money needs a currency and a total.")
+    if not sums.is_currency(currency):
+        raise BadInput(f"{quoted(currency)} is not a currency. Give its ISO 4217 code, such as EUR.")
+    for name, value in (("The total", plan.approve_total), ("The most for a row", plan.approve_at_most)):
+        try:
+            if value is not None:
+                sums.check(figures.Figure(value, ""), currency)
+        except Unsure as why:
+            raise BadInput(f"{name} {why}.") from None
+    for commit in plan.routine_version.program.commits:
+        if commit.kind in plan.approve and commit.kind in PAYMENTS and not {"amount", "recipient"} <= {*commit.facts}:
+            raise BadInput(
+                f"The routine's commit at line {commit.line} must read its amount= and recipient= from the screen "
+                "before it can be approved in advance."
+            )
+
+
+def why_void(plan: Plan) -> str | None:
+    """Why the approval covers nothing, whatever a row asks."""
+    if isinstance(plan, Batch) and plan.withdrawn_by:
+        return f"it was withdrawn by {plan.withdrawn_by}"
+    if plan.approves_messages and not plan.approve_recipient:
+        return "it names no recipient, and the prompt does not tell one"
+    if plan.approves_messages and not approved_message(plan):
+        return "it needs the exact text, and the prompt does not have just one passage in quotes"
+    if plan.program_changed:
+        return "the routine has changed since it was given"
+    if plan.pool.callers_approve == plan.pool.CallersApprove.NOTHING:
+        return "in this pool only reviewers may answer"
+    if plan.author is None:
+        return "it has no user to answer for it"
+    if not pools_operated_by(plan.author).filter(pk=plan.pool_id).exists():
+        return f"{plan.author} is not an active member of the pool who may operate it"
+    return None
+
+
+def amounts(plan: Plan, rows: Iterable[Mapping[str, str]]) -> list[str]:
+    """Each row's approved amount as it is written, given its values by column."""
+    return list(map(Template(plan.approve_amount).fill, rows)) if plan.approve_amount else []
+
+
+def faults_of(plan: Plan, numbers: Iterable[int], written: list[str]) -> Iterator[str]:
+    mark = figures.mark_used_in(set(written))
+    for number, text in zip(numbers, written, strict=False):
+        try:
+            sums.in_sheet(text, plan.approve_currency, mark)
+        except Unsure as why:
+            yield f"Row {number}: the approved amount, {quoted(text)}, {why}."
+
+
+def sum_of(plan: Plan, written: list[str]) -> Decimal:
+    """Raises `Unsure` if any has a fault."""
+    mark = figures.mark_used_in(set(written))
+    return sum((sums.in_sheet(text, plan.approve_currency, mark) for text in written), Decimal(0))

@@ -1,0 +1,7 @@
+from django.db import migrations
+
+
+class Migration(migrations.Migration):
+    dependencies = [("tasks", "0030_keep_approvals")]
+
+    operations = [migrations.RemoveField(name, "approved_kind") for name in ("batch", "schedule")]
