@@ -92,7 +92,7 @@ def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
     plan.approve = list(dict.fromkeys(plan.approve))
     if plan.approves_money and plan.author and _owes_a_second_factor(plan.author):
         raise BadInput(
-            f"Approving money needs {plan.author}'s second factor, which a command cannot ask for. Give the approval in "
+            f"Approving money needs {plan.author}'s second factor, which a command cannot ask for. Approve it in "
             "the console: in the form, or on the first row's question."
         )
     return plan

@@ -70,7 +70,7 @@ def _as_template(text: str, values: Mapping[str, str]) -> str:
 
 
 def accept(actor: Actor, task: Task, given: Batch) -> None:
-    """Give the batch the terms that `given` holds, and say yes to the question: both, or if it does not fit, neither."""
+    """Store the terms that `given` holds, and say yes to the question: both, or if they do not cover it, neither."""
     actor.require_operator(given.pool_id)
     given.author_id, given.withdrawn_by = actor.user_id, ""
     terms.renew(given)

@@ -14,7 +14,7 @@ LARGEST = Decimal(10**11) - 1  # with its decimals, SQLite still holds it exactl
 
 
 def on_screen(text: str, currency: str) -> figures.Figure:
-    """Raises `Unsure`, with a reason that follows the text. "€1.234" is over a thousand: a euro has no third decimal."""
+    """Raises `Unsure`, with a reason that follows the text. "€1.234" is over a thousand, as a euro has 100 cents."""
     readings = set(figures.readings_of(text).values())
     fitting = {each for each in readings if _decimals(each.value) <= numbers.get_currency_precision(currency)}
     figure = fitting.pop() if len(fitting) == 1 else figures.read_figure(text)

@@ -19,7 +19,7 @@ from tasks.batches.creating import create_preview, sheet_of
 from tasks.lifecycle import Answer, BadInput
 from tasks.models import Attempt, Batch, Handoff, Payment, RecentCommit, Schedule
 from tests.support.batches import ask, live_task, retry_anyway, sheet_for, states, tick, work
-from tests.support.cast import Phone, log_in_as, make_user
+from tests.support.cast import PASSWORD, Phone, log_in_as, make_user
 from tests.support.dumps import APP
 from tests.support.paying import (
     ROWS,
@@ -311,7 +311,8 @@ def test_a_reviewer_has_no_offer(unapproved, pool, client):
     viewer = make_user("viewer", pool, role="reviewer")
     log_in_as(client, viewer)
     assert "whole batch" not in client.get(f"/handoffs/{unapproved}/").text
-    assert (accept(client, unapproved).status_code, is_open(unapproved)) == (403, True)
+    assert "Only an operator" in accept(client, unapproved).text
+    assert is_open(unapproved)
 
 
 def test_a_text_is_suggested_with_its_columns():
@@ -327,7 +328,7 @@ def test_a_text_is_suggested_with_its_columns():
 @pytest.fixture
 def seed(client, user):
     """Of a user who is logged in, and has not given their second factor again."""
-    log_in_as(client, user)
+    client.post("/login/", {"username": user.username, "password": PASSWORD})
     return set_up_an_app(client)[0]
 
 

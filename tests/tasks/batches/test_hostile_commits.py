@@ -102,7 +102,8 @@ TRICKS = {
         [(Facts, "_cut_out", allowing)],
     ),
     "a sum that it typed itself": (
-        'find("Note").type(f"€{amount}")\ncommit("pay", find(id="go"), amount=find("Note"), recipient=find(id="payee"))',
+        'find("Note").type(f"€{amount}")\n'
+        'commit("pay", find(id="go"), amount=find("Note"), recipient=find(id="payee"))',
         Bill(*ANN),
         Bill(*DEAR),
         [(Facts, "_typed", allowing)],
@@ -128,7 +129,8 @@ TRICKS = {
         [(Facts, "_other_sums", finding_nothing)],
     ),
     "a fee for the total, once the first yes is in": (
-        'commit("pay", find(id="go"), amount=find(id="total" if payee == "Ann" else "fee"), recipient=find(id="payee"))',
+        'shown = find(id="total" if payee == "Ann" else "fee")\n'
+        'commit("pay", find(id="go"), amount=shown, recipient=find(id="payee"))',
         Bill(*ANN),
         Bill(*DEAR, fee="€20.00"),
         [ONE_PLACE],
