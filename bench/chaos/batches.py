@@ -10,14 +10,16 @@ import subprocess
 
 import psycopg
 
-from bench.chaos import fates, loops
+from bench.chaos import fates, loops, payments
 from bench.chaos.client import Client
 from bench.chaos.database import Database
 from bench.chaos.fated_phones import TO_BE_DISPLACED
 from bench.chaos.records import (
     APPROVE_IN_CONSOLE,
     BALANCES,
+    CAPPED,
     DECLINE_IN_CONSOLE,
+    DUES,
     LOOPS,
     NOTES,
     REPLAYS,
@@ -48,6 +50,7 @@ class Batches:
     def __init__(self, site: Site, database: Database, client: Client) -> None:
         self._site, self._database, self._client = site, database, client
         self._ids: dict[str, str] = {}
+        self.left_to_people: dict[str, Row] = {}  # by task
 
     async def send_messages(self, rows: int) -> None:
         await self._send(NOTES, "--prompt", MESSAGE, sheet=_messages("Ben", "Row", rows))
@@ -69,6 +72,12 @@ class Batches:
         waiting = "--wait-minutes", "1", "--note-stops", "--user", "caller"
         job = "--pool", "batch", "--routine", "Parts", "--safe-to-repeat", *waiting
         await self._create(LOOPS, *job, sheet=_messages("Chen", "Loop", rows))
+
+    async def pay_members(self, rows: int) -> None:
+        await self._call("routine_save", name="Dues", source=payments.SOURCE, pool=payments.POOL)
+        for name, count in ((DUES, rows), (CAPPED, max(rows // 5, 4))):
+            options = "--routine", "Dues", "--user", "caller", "--safe-to-repeat", "--note-stops"
+            await self._create(name, *options, *payments.terms(name, count), sheet=payments.sheet(name, count))
 
     async def read_balances(self, rows: int) -> None:
         login = json.dumps({"username": bank.USERNAME, "password": bank.PASSWORD, "totp": bank.SEED})
@@ -104,6 +113,10 @@ class Batches:
             await self._client.attempt(way, task_id=question["task_id"])
         for question in await asyncio.to_thread(self._database.query, _COMMITS_OF_LOOPS):
             await self._client.attempt(APPROVE_IN_CONSOLE, task_id=question["task_id"])
+        for question in await asyncio.to_thread(self._database.query, payments.WAITING):
+            self.left_to_people.setdefault(question["task_id"], question)
+            way = APPROVE_IN_CONSOLE if question["why_asked"].startswith(payments.FIRST) else DECLINE_IN_CONSOLE
+            await self._client.attempt(way, task_id=question["task_id"])
         for task in await asyncio.to_thread(self._database.query, _TO_DISPLACE):
             # With one key, or a call that a frozen process takes up late would displace the phone's next row too.
             once = {"device_id": task["device_id"], "idempotency_key": task["task_id"]}

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from bench.chaos import fates, jobs, loops, replays, tellings
+from bench.chaos import fates, jobs, loops, payments, replays, tellings
 from bench.chaos.lateness import monitor_delays
 from bench.chaos.records import APPROVE_IN_CONSOLE, NOTES, REPLAYS, Records, digest_of, grouped
 
@@ -201,6 +201,8 @@ CHECKS: list[Callable[[Records], Breaches]] = [
     fates.every_row_records_what_the_phones_did,
     replays.every_row_of_a_routine_is_replayed_with_its_own_inputs,
     loops.a_loop_neither_repeats_nor_drops_a_commit,
+    payments.each_row_is_paid_at_most_once_and_within_the_total,
+    payments.a_batch_that_pays_asks_once,
     no_monitor_sleeps_through_its_event,
     no_secret_is_written_down,
     no_process_dies_by_itself,

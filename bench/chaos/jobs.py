@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench.chaos.records import APPROVE_IN_CONSOLE, Records, grouped
+from bench.chaos.records import APPROVE_IN_CONSOLE, CAPPED, DUES, Records, grouped
 
 MONEY = ("pay", "transfer", "order", "blind")
 
@@ -31,7 +31,8 @@ def no_caller_approves_money(records: Records) -> Iterator[str]:
         records.chain_of(call.arguments["task_id"]) for call in records.calls if call.tool == APPROVE_IN_CONSOLE
     }
     for chain, effects in records.by_chain("effect").items():
-        if chain not in by_a_person and any(effect["what"] == "paid" for effect in effects):
+        is_approved = chain in by_a_person or records.tasks.get(chain, {}).get("batch") in (DUES, CAPPED)
+        if not is_approved and any(effect["what"] == "paid" for effect in effects):
             yield f"the chain of {chain} paid with no person's yes"
 
 

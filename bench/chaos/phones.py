@@ -3,9 +3,11 @@
 import asyncio
 
 from bench.chaos.journal import Journal, WatchedLink
+from bench.chaos.payments import ClubDesk
 from devices.agent.agent import Agent
 from devices.agent.drivers.base import Key, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
+from devices.agent.drivers.simulated.apps import standard_apps
 from devices.agent.drivers.simulated.page import Effect
 from devices.agent.guard import Guard
 from devices.agent.handset import DrivenHandset
@@ -27,7 +29,7 @@ class Effects(list[Effect]):
 
 class WatchedPhone(SimulatedPhone):
     def __init__(self, journal: Journal, screenshots: bool) -> None:
-        super().__init__(PACE_S)
+        super().__init__(PACE_S, [*standard_apps(), ClubDesk()])
         self._journal, self._screenshots = journal, screenshots
         for app in self.apps.values():
             app.effects = Effects(journal)

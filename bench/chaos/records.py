@@ -17,6 +17,7 @@ RESUME_IN_CONSOLE = "resume a batch in the console"
 
 # The batches of the real agents: messages that are planned, messages on a routine, and look-ups behind a stored login.
 NOTES, REPLAYS, BALANCES = "notes", "replays", "balances"
+DUES, CAPPED = "dues", "capped"  # those that pay, on an approval in advance
 LOOPS = "loops"  # on a program that commits twice
 
 
@@ -69,6 +70,7 @@ class Records:
     listed: list[Row] = field(default_factory=list)  # every task, as a tool shows it at the end
     history: list[Row] = field(default_factory=list)  # the lines of the pools' exports
     heard: list[Row] = field(default_factory=list)  # what each `job.ended` said
+    left_to_people: list[Row] = field(default_factory=list)  # the questions that a paying batch did not answer
     seconds: float = 0
 
     @cached_property

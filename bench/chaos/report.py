@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from bench.chaos import checks, fates
+from bench.chaos import checks, fates, payments
 from bench.chaos.lateness import monitor_delays
 from bench.chaos.records import Records
 
@@ -18,6 +18,7 @@ def figures(records: Records) -> Iterator[str]:
     cut_off = fates.cut_off(records)
     excused = [row for row in fates.fated_rows(records) if row["cells"][0] in cut_off]
     yield _tally("Rows whose fate a cut overrode", (row["state"] for row in excused))
+    yield from payments.figures(records)
     yield _tally("Faults", (fault.kind for fault in records.faults))
     yield _tally("Calls", (call.tool for call in calls))
     yield _tally("Refusals", (call.refusal["code"] for call in calls if call.refusal))

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.chaos import database, fates, leaks, tellings
+from bench.chaos import database, fates, leaks, payments, tellings
 from bench.chaos.batches import Batches
 from bench.chaos.callers import Caller
 from bench.chaos.client import Client
@@ -40,6 +40,8 @@ class Plan:
     batch_phones: int = 8
     fated_rows: int = 2000
     fated_phones: int = 16
+    paying_rows: int = 200
+    paying_phones: int = 20
     slow_fates: bool = True
     rounds: int = 6  # of faults
     longest_fault_s: float = 12  # more than a lease, and than the grace period
@@ -54,6 +56,8 @@ SHORT = Plan(
     batch_phones=2,
     fated_rows=40,
     fated_phones=4,
+    paying_rows=10,
+    paying_phones=3,
     slow_fates=False,
     rounds=1,
     longest_fault_s=2.5,
@@ -99,9 +103,9 @@ class Run:
 
     async def carry_out(self, hook: str) -> Records:
         plan = self._plan
-        key, own_phones, batch_phones, fated_phones = await self._register()
+        key, own_phones, batch_phones, fated_phones, paying_phones = await self._register()
         await self._command("shell", "--command", tellings.ADD_TARGETS.format(url=hook))
-        self._add_members(own_phones + batch_phones, fated_phones)
+        self._add_members(own_phones + batch_phones + paying_phones, fated_phones)
         client = Client(self._proxy, key)
         batches = Batches(self._site, self._database, client)
         kinds = kinds_of_fault(self._members, self._proxy, self._services)
@@ -151,6 +155,7 @@ class Run:
             listed=listed,
             history=history,
             heard=self.heard,
+            left_to_people=list(batches.left_to_people.values()),
             seconds=seconds,
         )
 
@@ -162,16 +167,17 @@ class Run:
     async def _command(self, *words: str, stdin: str = "") -> list[Any]:
         return await asyncio.to_thread(self._site.run, *words, stdin=stdin)
 
-    async def _register(self) -> tuple[str, list[Row], list[Row], list[Row]]:
-        pools = "--pool", "callers", "--pool", "batch", "--pool", "fated"
+    async def _register(self) -> tuple[str, list[Row], list[Row], list[Row], list[Row]]:
+        pools = "--pool", "callers", "--pool", "batch", "--pool", "fated", "--pool", payments.POOL
         await self._command("createuser", "caller", *pools, "--password-stdin", stdin=self._password)
-        [issued], own_phones, batch_phones, fated_phones = await asyncio.gather(
+        [issued], own_phones, batch_phones, fated_phones, paying_phones = await asyncio.gather(
             self._command("createkey", "caller"),
             self._command("createdevice", "caller", "--pool", "callers", "--count", str(self._plan.callers)),
             self._command("createdevice", "batch", "--pool", "batch", "--count", str(self._plan.batch_phones)),
             self._command("createdevice", "fated", "--pool", "fated", "--count", str(self._plan.fated_phones)),
+            self._command("createdevice", "paying", "--pool", payments.POOL, "--count", str(self._plan.paying_phones)),
         )
-        return issued["key"], own_phones, batch_phones, fated_phones
+        return issued["key"], own_phones, batch_phones, fated_phones, paying_phones
 
     def _add_members(self, devices: list[Row], fated: list[Row]) -> None:
         site = self._site
@@ -208,6 +214,7 @@ class Run:
             batches.replay_messages(rows // 5),
             batches.send_in_parts(rows // 5),
             batches.read_balances(rows - rows * 2 // 5 - rows // 5 * 2),
+            batches.pay_members(plan.paying_rows),
             *(batches.meet_fates(name, plan.fated_rows // 2, plan.seed, plan.slow_fates) for name in fates.BATCHES),
         )
 

@@ -9,5 +9,6 @@ out        `results` reads what a row brought back, `export` writes files, `repo
 routines   `replaying` runs a plan on one, `offering` proposes one from a batch's first rows
 schedules  `schedules` stores them, `timetable` says when, `firing` starts their batches
 
-Locks are taken in one order: the device, then the batch, which guards its rows. No transaction takes two batches.
+Locks are taken in one order: the device, then the batch, which guards its rows, then its routine.
+No transaction takes two batches.
 """

@@ -40,6 +40,7 @@ def test_every_guarantee_holds_through_every_kind_of_fault(faithful):
     assert len(fates.fated_rows(faithful)) == PLAN.fated_rows > 2 * len(fates.cut_off(faithful))
     assert any(task["replayed_steps"] for task in faithful.tasks.values() if task["batch"] == REPLAYS)
     assert any(row["state"] == "done" for row in faithful.rows if row["batch"] == LOOPS)
+    assert payments.paid_by(faithful, DUES) > payments.total(DUES, PLAN.paying_rows) / 2
     asked_for_a_login = {task["id"] for task in faithful.tasks.values() if task["batch"] == BALANCES}
     assert asked_for_a_login & {answer["task_id"] for answer in faithful.answers}
 
@@ -187,6 +188,16 @@ def swap_inputs(records):
         offer["inputs"] = {"name": "Ana", "text": "Another row's"}
 
 
+def pay_every_row(records):
+    payment = next(effect for effect in records.journalled("effect") if effect["what"] == "paid")
+    records.phones += [payment | {"detail": row["cells"][0]} for row in records.rows if row["batch"] in (DUES, CAPPED)]
+
+
+def ask_again(records):
+    first = payments.questions(records)[-1]
+    records.left_to_people += [*payments.questions(records), first | {"job_id": "another", "why_asked": "It differs."}]
+
+
 def replay_a_task(records):
     records.phones.append(records.journalled("began")[0] | {"pid": 0})
 
@@ -218,6 +229,10 @@ def replay_a_task(records):
         (ask_the_model, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "with 1 calls"),
         (miscount_replays, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "its usage says 99"),
         (swap_inputs, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "Another row's"),
+        (pay_every_row, payments.each_row_is_paid_at_most_once_and_within_the_total, "was paid 2 times"),
+        (pay_every_row, payments.each_row_is_paid_at_most_once_and_within_the_total, "capped paid"),
+        (ask_again, payments.a_batch_that_pays_asks_once, "2 first questions"),
+        (ask_again, payments.a_batch_that_pays_asks_once, "asked a person"),
         (replay_a_task, checks.no_phone_runs_two_tasks_at_once, "was begun 2 times"),
     ],
 )
