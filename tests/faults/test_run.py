@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from bench.chaos import checks, fates, jobs, loops, replays, report, sabotage, tellings
+from bench.chaos import checks, fates, jobs, loops, payments, replays, report, sabotage, tellings
 from bench.chaos.faults import DATABASE
-from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, LOOPS, NOTES, REPLAYS, Call, Fault, Records
+from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, CAPPED, DUES, LOOPS, NOTES, REPLAYS, Call, Fault, Records
 from bench.chaos.run import SHORT, carry_out
 
 pytestmark = pytest.mark.slow

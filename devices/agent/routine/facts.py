@@ -15,6 +15,7 @@ from devices.agent.handoffs.recipient import address_fields
 from devices.agent.routine.sight import Sight
 from devices.agent.screen import Bounds, Element
 from devices.agent.screen.long_texts import CUT
+from devices.agent.secrets.owners import owner_of
 from devices.routines import figures
 from devices.routines.arrangement import are_level
 from devices.routines.texts import visible
@@ -50,10 +51,11 @@ class Facts:
 
     @property
     def place(self) -> str:
-        """A digest of what each fact's element is and is called, without anything of this row."""
+        """A digest of the site, and of what each fact's element is and is called, without anything of this row."""
         parts = [(name, self._describe(fact.element)) for name, fact in sorted(self._facts.items())]
         control = self._without_the_row(f"{self._control.id} {self._control.label}")
-        return hashlib.blake2s(repr([parts, control]).encode(errors="replace"), digest_size=16).hexdigest()
+        site = owner.site if (owner := owner_of(self._sight.view.screen)) else None
+        return hashlib.blake2s(repr([parts, control, site]).encode(errors="replace"), digest_size=16).hexdigest()
 
     def _unseen(self, name: str, fact: Fact) -> str | None:
         shown, screen = self._sight.on_screen(fact.element), self._sight.screen

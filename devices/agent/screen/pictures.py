@@ -47,8 +47,8 @@ def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> I
     image = image.convert("RGB")
     draw, line, size = ImageDraw.Draw(image), max(1, image.width // 200), max(10, image.width // 32)
     for name, box in boxes.items():
-        left, top, right, bottom = _on(image, screen, box)
-        draw.rectangle((left, top, right, bottom), outline=MARK, width=line)
+        left, top, right, bottom = _on(image, screen, box).grown(line)
+        draw.rectangle((max(left, 0), top, right, bottom), outline=MARK, width=line)
         corner = right - line, max(top, size)
         tag = Bounds(*map(round, draw.textbbox(corner, name, font_size=size, anchor="rd"))).grown(line)
         draw.rectangle(tag, fill=MARK)

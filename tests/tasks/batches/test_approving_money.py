@@ -326,7 +326,7 @@ def test_a_text_is_suggested_with_its_columns():
 
 
 @pytest.fixture
-def seed(client, user):
+def seed(transactional_db, client, user):
     """Of a user who is logged in, and has not given their second factor again."""
     client.post("/login/", {"username": user.username, "password": PASSWORD})
     return set_up_an_app(client)[0]

@@ -4,9 +4,10 @@ from datetime import timedelta
 from importlib import import_module
 
 import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from config.backups.versions import migrate_only
 from devices.ids import new_id
 from tasks.batches import record, replaying
 from tasks.batches.approval import terms
@@ -90,7 +91,8 @@ def test_a_stored_row_that_was_sent_and_then_shown_as_cancelled_says_that_it_was
 
 @pytest.mark.slow
 def test_a_schedule_that_lagged_behind_its_routine_keeps_its_approval_and_its_text(released, django_user_model):
-    old, now = migrate_only({"tasks.0028_drop_definitions"}).apps, timezone.now()
+    executor, now = MigrationExecutor(connection), timezone.now()
+    old = executor.migrate([*executor.loader.graph.leaf_nodes("devices"), ("tasks", "0028_drop_definitions")]).apps
     pool, author = (
         old.get_model("devices.Pool").objects.create(name="shop"),
         django_user_model.objects.create(username="ann", is_superuser=True),
