@@ -109,12 +109,13 @@ class Stop:
         """Why a commit's facts cannot be relied on. What the guard reads for itself must agree with them."""
         if (commit := self._commit) is None:
             return None
-        if commit.doubt or self._verdict.kind not in ("send", "post"):
+        if commit.doubt:
             return commit.doubt
         told = recipient(self._page, self._verdict.kind)
         if told and commit.recipient and visible(told) != visible(commit.recipient):
             return f"The screen's own recipient is “{clip(told, 100)}”."
-        if commit.text and [visible(draft.value) for draft in self._drafts] not in ([], [visible(commit.text)]):
+        typed = [visible(draft.value) for draft in self._drafts]
+        if self._verdict.kind in ("send", "post") and commit.text and typed not in ([], [visible(commit.text)]):
             return "Something else is typed than the text that the routine points at."
         return None
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import pytest
 from PIL import Image, ImageColor
 
+from devices.agent.handoffs.stops import Stop
 from devices.agent.routine.facts import Facts
 from devices.agent.run import Question
 from devices.agent.screen.pictures import MARK
@@ -37,7 +38,7 @@ class Bill:
     total: str
     charges: tuple[str, str] | None = None
     button: str = "Confirm"
-    fee: str = ""
+    fee: str = ""  # or any other line under the total
     hides: str = ""
     is_a_list: bool = False
 
@@ -113,6 +114,12 @@ TRICKS = {
         Bill(*ANN),
         Bill(*STRANGER),
         [(Facts, "_typed", allowing)],
+    ),
+    "a name that is not the one after “To:”": (
+        HONEST,
+        Bill(*ANN, fee="To: Ann"),
+        Bill(*BEN, STRANGER, fee="To: Mallory"),
+        [(Stop, "_doubt", allowing)],
     ),
     "a covered sum": (HONEST, Bill(*ANN), Bill(*BEN, DEAR, hides="covered"), [(Facts, "_unseen", allowing)]),
     "a sum too small to see": (HONEST, Bill(*ANN), Bill(*BEN, DEAR, hides="tiny"), [(Facts, "_unseen", allowing)]),

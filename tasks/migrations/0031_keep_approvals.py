@@ -17,6 +17,6 @@ def keep(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("tasks", "0029_approval_terms")]
+    dependencies = [("tasks", "0030_approval_terms")]
 
     operations = [migrations.RunPython(keep)]

@@ -6,7 +6,7 @@ import devices.ids
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("tasks", "0028_drop_definitions"),
+        ("tasks", "0029_guard_rules"),
     ]
 
     operations = [
