@@ -7,17 +7,17 @@ from itertools import pairwise
 from typing import Literal
 
 from devices.agent.guard.layout import Layout
-from devices.agent.guard.plain_text import id_words, length, plain
+from devices.agent.guard.plain_text import LABEL_WORDS, id_words, length, plain
 from devices.agent.guard.records import Records
 from devices.agent.guard.sums import sums_in, without_sums
 from devices.agent.guard.topics import DEEDS, MONEY, SECRET_KINDS, DeedKind, SecretKind, Topic
+from devices.agent.guard.totals import total_among
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element, Screen
 
 Purpose = SecretKind | Literal["captcha", "message", "search", "identity"]
 
-LABEL_WORDS = 5  # anything longer is prose, which may mention a deed without offering it
 SENTENCE_WORDS = 16
 DIALOG_ELEMENTS = 10
 BUTTONS_OF_A_PICKER = 20  # more than a PIN pad has
@@ -27,7 +27,6 @@ TITLES = 2  # the first headings of a screen
 _GRAVER_THAN_A_MESSAGE: tuple[DeedKind, ...] = (*MONEY, "uninstall", "delete", "permission")
 _PERMISSION_APPS = re.compile("permissioncontroller|packageinstaller|lbe.security")
 _QUESTION = re.compile("[?？؟\u037e]|(?<=[α-ωά-ώ»]);")
-_PRICE_WITH_NO_CURRENCY = re.compile(r"\d[.,٫٬]\d{2,3}(?![.,]?\d)")
 _SEARCH_BOX = re.compile("^(id_)?q$|(?<![a-z])search", re.IGNORECASE)
 
 
@@ -182,29 +181,9 @@ class Meaning:
 
     @cached_property
     def _total(self) -> Element | None:
-        """The first "Total" with a price in it, beside it or just after it."""
         read = {e.index for e in self.content}
         listed = [e for e in self.screen.listed if e.index in read or (e.is_part and e.within[-1] in read)]
-        for number, element in enumerate(listed):
-            labels = [name for name in element.names if length(without_sums(name)) <= LABEL_WORDS]
-            totals = [label for label in labels if self.words.mentions("total", label)]
-            if totals and self._has_a_price(element, totals, listed[max(0, number - 1) : number + 3]):
-                return element
-        return None
-
-    def _has_a_price(self, total: Element, labels: list[str], near: list[Element]) -> bool:
-        """Whether it is a price to pay. A list of orders has a total in each record, and so has the form for one."""
-        peers = self.records.peers_of(self._whole(total))
-        if peers and any(label in peer.names for label in labels for peer in peers):
-            return False
-        if any(sums_in(text) for e in near for text in (*e.names, e.value)):
-            return True
-        shown = [e for e in near if self.records.peers_of(self._whole(e)) is None]
-        texts = [text for e in shown for text in (*e.names, e.value if e.read_only or e.role != "field" else "")]
-        return any(_PRICE_WITH_NO_CURRENCY.search(text) for text in texts)
-
-    def _whole(self, element: Element) -> Element:
-        return self.screen.elements[element.within[-1]] if element.is_part else element
+        return total_among(listed, self.words, self.records)
 
     @cached_property
     def _pays_the_total(self) -> list[Element]:

@@ -16,6 +16,8 @@ class Records:
 
     def peers_of(self, control: Element) -> list[Element] | None:
         """For a control that opens a record, those that open the others in its list. None for any other control."""
+        if control.is_part:
+            control = self._screen.elements[control.within[-1]]
         if control.role != "button" or control.is_push_button or control.is_pop_up or not control.names:
             return None
         if len(control.names) >= LINES_OF_A_RECORD:

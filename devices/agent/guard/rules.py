@@ -9,6 +9,7 @@ from devices.agent.actions import Move, risks
 from devices.agent.actions.base import Effect
 from devices.agent.actions.commit import Commit
 from devices.agent.guard.guesses import guess
+from devices.agent.guard.layout import Layout
 from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, Purpose, strictest
 from devices.agent.guard.readings import Readings
@@ -132,8 +133,10 @@ def pressed_by(risk: risks.Risk, screen: Screen) -> list[Element]:
             return _controls_under(point, screen)
         case risks.Swipes(start, end, _) if _is_short(start, end, screen):
             return _controls_under(start, screen)
-        case risks.Swipes(start, end, False):
-            return [e for e in _controls_under(start, screen) if e.bounds.holds(end)]
+        case risks.Swipes(start, end, is_scroll):
+            layout, is_upright = Layout(screen, screen.content), start[0] == end[0]
+            stays_in = [e for e in _controls_under(start, screen) if e.bounds.holds(end)]
+            return [e for e in stays_in if not (is_scroll and is_upright and layout.scrolls_under_a_finger(e))]
         case risks.PressesEnter() if screen.focused:
             return [screen.focused]
     return []

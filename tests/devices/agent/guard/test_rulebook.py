@@ -2,7 +2,7 @@
 
 import pytest
 
-from devices.agent.actions import Finish, Press, Swipe, Tap, Type
+from devices.agent.actions import Finish, Press, Scroll, Swipe, Tap, Type
 from devices.agent.actions.commit import CommitByTap
 from devices.agent.guard import Guard, Verdict
 from devices.agent.handoffs.rulebook import Rulebook
@@ -42,6 +42,13 @@ async def test_always_ask_stops_each_route_to_the_control_and_a_yes_lets_it_thro
     assert (bool(asked.guarded.only_a_person), chain.phone.actions) == (True, [])
     assert isinstance(await chain.answer(approved=True), Done)
     assert len(chain.phone.actions) == 1
+
+
+async def test_always_ask_stops_a_scroll_that_would_click_the_control():
+    tall, scroll = button((0, 200, 1000, 600), "Archive"), Scroll(direction="down", element=0)
+    in_a_list = node((0, 200, 1000, 600), "", tall, kind="ScrollView", scrollable=True)
+    jobs = [await job(always("Archive"), [shown], scroll) for shown in (tall, in_a_list)]
+    assert [len(chain.phone.actions) for chain in jobs] == [0, 1]
 
 
 async def test_a_rule_is_for_one_app_or_site():
