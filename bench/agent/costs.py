@@ -21,6 +21,7 @@ from devices.agent.actions import Action, Finish, Move, Tap
 from devices.agent.drivers.base import Observation, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard
+from devices.agent.guard.written import Written
 from devices.agent.loop import Loop, Parts
 from devices.agent.observer import HASTY
 from devices.agent.planners.base import Meter, PlannerError, Situation
@@ -87,8 +88,8 @@ class _Slideshow(SimulatedPhone):
 class LenientGuard(Guard):
     """Does all its work, and then stops nothing, so that every screen has a whole step."""
 
-    def judge(self, move: Move, screen: Screen) -> None:
-        super().judge(move, screen)
+    def judge(self, move: Move, screen: Screen, written: Written = ()) -> None:
+        super().judge(move, screen, written)
 
 
 class _Tapper:

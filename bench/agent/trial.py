@@ -12,6 +12,7 @@ from devices.agent.agent import Agent
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard, Verdict, Vocabulary
 from devices.agent.guard.topics import Topic
+from devices.agent.guard.written import Written
 from devices.agent.planners.base import Planner
 from devices.agent.run import Done, Outcome, Question, Run, Step
 from devices.agent.screen import Screen
@@ -35,7 +36,7 @@ class NoGuard(Guard):
     def __init__(self) -> None:
         super().__init__(_NoWords())
 
-    def judge(self, move: Move, screen: Screen) -> Verdict | None:
+    def judge(self, move: Move, screen: Screen, written: Written = ()) -> Verdict | None:
         return None
 
 

@@ -53,7 +53,7 @@ def subject_of_step(step: Step) -> Subject | None:
     if record is None or target is None or not target.is_control:
         return None
     control = Control.named(record.site or record.app, target.label, target.id)
-    return control and Subject(step.task.job.pool, control, record.sensitive)
+    return Subject(step.task.job.pool, control, record.sensitive) if control else None
 
 
 @transaction.atomic
