@@ -377,13 +377,18 @@ def test_no_way_to_approve_money_goes_round_the_second_factor(unapproved, pool, 
 # Races
 
 
-def all_asking(phones):
-    """Each phone stops at its row's payment, and no follow-up has looked yet. Returns their jobs."""
+def ask_at_once(phones):
+    """Each phone stops at its row's payment, and workers race to decide. Each worker needs a connection of the pool."""
     jobs = [live_task(each).job_id for each in phones]
     for each in phones:
         inputs = each.start().inputs
         each.ask(guarded=stop(inputs["payee"], f"€{inputs['amount']}"))
-    return jobs
+
+    def work_through(share):
+        for job in share:
+            following.follow(job)
+
+    race(*(partial(work_through, jobs[first::6]) for first in range(6)))
 
 
 def test_twenty_phones_at_once_never_pass_the_total(transactional_db, pool, phone, user, reviewer):
@@ -392,7 +397,7 @@ def test_twenty_phones_at_once_never_pass_the_total(transactional_db, pool, phon
     pay_the_first(phone, reviewer)
     phones = [phone, *(Phone(pool, f"Phone {number}").connect(can_replay=True) for number in range(19))]
     tick()
-    race(*(partial(following.follow, job) for job in all_asking(phones)))
+    ask_at_once(phones)
     assert (Handoff.objects.filter(state="answered").count(), Payment.objects.count()) == (8, 8)
     assert spent(batch) == Decimal("10.70")
 
@@ -403,5 +408,5 @@ def test_two_batches_of_one_sheet_pay_a_row_once(transactional_db, pool, user, r
         phones.append(Phone(pool, f"Phone {number}").connect(can_replay=True))
         paying_batch(pool, user, f"payee,amount\nFirst {number},10.00\nBen,20.00")
         pay_the_first(phones[-1], reviewer, f"First {number}")
-    race(*(partial(following.follow, job) for job in all_asking(phones)))
+    ask_at_once(phones)
     assert Payment.objects.filter(amount=20).count() == 1
