@@ -51,8 +51,8 @@ class RecentCommit(models.Model):
     @classmethod
     def note(cls, job: Job) -> None:
         if job.routine_version_id is not None:
-            made = cls(job_id=job.pk, device_id=job.device_id, digest=_digest_of(job), at=timezone.now())
-            cls.objects.bulk_create([made], ignore_conflicts=True)
+            made = RecentCommit(job_id=job.pk, device_id=job.device_id, digest=_digest_of(job), at=timezone.now())
+            RecentCommit.objects.bulk_create([made], ignore_conflicts=True)
 
     @classmethod
     def like(cls, job: Job) -> "QuerySet[RecentCommit]":
@@ -65,6 +65,7 @@ class RecentCommit(models.Model):
 
 def _digest_of(job: Job) -> str:
     """The same for every version of a routine, and for 10, 10.0 and 10.00."""
+    assert job.routine_version_id is not None
     routine_id = RoutineVersion.objects.filter(pk=job.routine_version_id).values_list("routine", flat=True).get()
     given = {name: folded(value) for name, value in (job.inputs or {}).items() if value}
     plain = {name: re.sub(r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2", value) for name, value in given.items()}

@@ -55,7 +55,8 @@ class SumField(forms.DecimalField):
     """Typed as text, since a browser's box for numbers would read "1,000" by its own locale."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"widget": forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})})
+        options["widget"] = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
+        super().__init__(**options)
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, Decimal):  # "100.000" would read as a hundred thousand
