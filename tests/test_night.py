@@ -72,7 +72,7 @@ def test_a_schedule_reads_balances_behind_a_login_and_a_code(server, team, new_p
     _, *lines = openpyxl.load_workbook(tmp_path / "balances.xlsx").active.values
     assert [line[:3] for line in lines] == [(account, bank.balance(account), "done") for account in ACCOUNTS]
 
-    asked = f"Continuation.objects.filter(handoff__task__batch_id={ended['batch_id']!r})"
+    asked = f"Continuation.objects.filter(handoff__task__job__batch_id={ended['batch_id']!r})"
     answers = server.evaluate(f"result = list({asked}.values_list('handoff__device', 'actor_name'))")
     assert {device_id for device_id, _ in answers} == set(phones)
     assert all("stored login" in name for _, name in answers)

@@ -73,10 +73,12 @@ def trust_callers() -> None:
 
 
 def forget_deeds() -> None:
-    """A step that paid or sent is stored like any other."""
+    """A step that paid or sent is stored like any other, except in the job that teaches the routine."""
     from tasks.lifecycle import deeds
 
-    _instead_of(deeds, "note_step")(lambda real, task, report: real(task, report.model_copy(update={"deed": None})))
+    @_instead_of(deeds, "note_step")
+    def _(real: Any, task: Any, report: Any) -> None:
+        real(task, report if task.job.idempotency_key == "lesson" else report.model_copy(update={"deed": None}))
 
 
 def hide_refusals() -> None:

@@ -29,7 +29,8 @@ def start(server, *options):
 
 def oldest_question(server):
     return server.evaluate(
-        "result = Handoff.objects.filter(state='open').order_by('opened_at').values('task', 'task__prompt').first()"
+        "asked = Handoff.objects.filter(state='open').order_by('opened_at')\n"
+        "result = asked.values('task', 'task__job__prompt').first()"
     )
 
 
@@ -41,7 +42,7 @@ def test_the_demo_leads_to_a_paid_coffee_across_a_restart(tmp_path):
             "Callers approve everything, payments included, in these pools: demo, demo batch." in server.log.read_text()
         )
         login = eventually(lambda: oldest_question(server))
-        assert "latte" in login["task__prompt"]
+        assert "latte" in login["task__job__prompt"]
         with McpClient(server.url, first_run["Key"]) as client:
             fields = {"email": "ana@example.com", "password": "any"}
             payment = client("phone_task_message", task_id=login["task"], fields=fields)["continuation_task_id"]

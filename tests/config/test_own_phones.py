@@ -7,6 +7,7 @@ import pytest
 from config import demo
 from config.serving import welcome
 from config.serving.local_phones import LocalPhones
+from devices.agent.portal.tether import Tether
 from devices.models import Device
 from tasks import lifecycle
 from tasks.lifecycle import in_thread
@@ -59,5 +60,6 @@ async def test_the_demo_is_staged_on_phones_that_an_earlier_run_registered(start
 
 async def test_a_demo_that_fails_stops_no_phone(monkeypatch, caplog):
     monkeypatch.setattr(demo, "stage", AsyncMock(side_effect=RuntimeError))
+    monkeypatch.setattr(Tether, "serve", AsyncMock())
     await LocalPhones("http://127.0.0.1:8000", AsyncMock(), [AsyncMock()], simulated=[Device()]).serve()
     assert "Its phones go on" in caplog.text

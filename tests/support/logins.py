@@ -1,13 +1,12 @@
 import asyncio
+import json
 
-from devices import protocol
 from devices.agent.agent import Agent
 from devices.agent.drivers.simulated import SimulatedPhone, bank
 from devices.agent.link.reports import as_report
 from devices.agent.planners.scripted import ScriptedPlanner
 from devices.agent.run import Run
 from tasks import lifecycle
-from tasks.lifecycle import connections
 
 BANK_LOGIN = {"username": bank.USERNAME, "password": bank.PASSWORD, "totp": bank.SEED}
 
@@ -33,6 +32,5 @@ class WithAgent:
             outcome = asyncio.run(self.agent.work(Run(offered, steps.append)))
             for seq, news in enumerate([*steps, outcome], start=2):
                 self.frames.append(as_report(news, task_id, seq).model_dump_json())
-                frame = protocol.phone_frames.validate_json(self.frames[-1])
-                offered = connections.receive(self.phone.connection, frame).assignment.task
+                offered = self.phone.send(**json.loads(self.frames[-1])).assignment.task
         return lifecycle.read_task(self.actor, task_id)

@@ -18,7 +18,7 @@ def test_no_columns_ask_for_no_shape():
 
 def test_a_property_of_any_other_shape_is_text():
     schema = {"properties": {"count": {"type": "integer"}, "items": {"type": "array"}, "anything": True}}
-    assert result_columns.columns_in(schema) == [["count", "number"], ["items", "text"], ["anything", "text"]]
+    assert result_columns.columns_in(schema) == [["count", "number"], ["items", "list"], ["anything", "text"]]
 
 
 @pytest.mark.parametrize(

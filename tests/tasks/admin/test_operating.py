@@ -43,7 +43,7 @@ def test_adding_a_device_shows_its_token_once_with_the_command(staff, pool, sett
 def test_an_edit_goes_through_the_lifecycle_and_writes_only_what_changed(staff, phone, pool):
     with CaptureQueriesContext(connection) as queries:
         staff.post(f"/admin/devices/device/{phone.id}/change/", {"name": "Till", "pool": pool.pk})
-    [written] = re.findall(r'UPDATE "devices_device" SET (.*?) WHERE', " ".join(query["sql"] for query in queries))
+    [written] = re.findall(r'UPDATE "?devices_device"? SET (.*?) WHERE', " ".join(query["sql"] for query in queries))
     assert set(re.findall(r'"(\w+)" =', written)) == {"name", "version"}
     assert phone.device.events.get(kind="device_edited").actor_name == "operator"
     assert Device.objects.get().name == "Till"

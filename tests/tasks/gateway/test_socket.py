@@ -58,7 +58,7 @@ def test_a_malformed_frame_names_its_cause_changes_nothing_and_keeps_the_socket(
         "'timeout'": report | {"kind": "finished", "terminal": "timeout"},
         "cannot express": report | {"kind": "finished", "terminal": "ok", "data": [float("nan")]},
         "control_type": asking | {"control_type": "other"},
-        "64 KiB": asking | {"memo": "m" * 66_000},
+        "256 KiB": asking | {"memo": "m" * 263_000},
         "levels deep": asking | {"memo": json.loads("[" * 99 + "]" * 99)},
     }.items():
         phone.socket.send(json.dumps(frame) if isinstance(frame, dict) else frame)

@@ -145,5 +145,5 @@ class OnePhone(RuleBasedStateMachine):
 
 @pytest.mark.django_db
 def test_the_invariants_hold_under_any_order_of_events():
-    run_state_machine_as_test(OnePhone, settings=settings(max_examples=30, stateful_step_count=25))
+    run_state_machine_as_test(OnePhone, settings=settings(max_examples=90, stateful_step_count=25))
     assert {"paused", "answered", "closed", "stopped_by_user", "session_expired", "device_offline"} <= seen

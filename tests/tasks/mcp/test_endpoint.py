@@ -41,7 +41,8 @@ async def test_the_official_client_speaks_the_newest_version(team):
     assert refusal.is_error
     assert refusal.structured_content["error"]["code"] == "task_not_found"
     assert "anyOf" not in json.dumps([tool.input_schema for tool in tools])
-    assert all(tool.description and tool.annotations and tool.output_schema for tool in tools)
+    assert all(tool.description and tool.annotations for tool in tools)
+    assert [tool.name for tool in tools if not tool.output_schema] == ["phone_task_picture"]
 
 
 @pytest.mark.parametrize("authorization", [None, "Bearer wrong", "Basic abc", "Bearer"])

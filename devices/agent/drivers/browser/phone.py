@@ -151,8 +151,9 @@ class BrowserPhone(Driver):
 
     async def screenshot(self, size: tuple[int, int]) -> Picture:
         await self.browser()
-        tab, scale = self._tab, DRAWN_AT
-        size = round(size[0] * scale), round(size[1] * scale)
+        tab, (width, height) = self._tab, self._options.display
+        scale = min(size[0] / width, DRAWN_AT)  # blowing it up would only cost time
+        size = round(width * scale), round(height * scale)
         try:
             shows_its_page = tab and not (tab.pop_up or tab.failed_url or tab.is_leaving)
             drawn = (await tab.picture() if tab and shows_its_page else None) or await self._draw(tab)

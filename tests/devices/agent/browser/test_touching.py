@@ -19,7 +19,8 @@ async def test_a_narrow_page_fills_the_width_and_is_touched_where_it_is_drawn(sh
     box = (await in_view(phone))["Here"].bounds
     assert (box.left, box.right) == (540, 1080)
     picture, _ = await phone.screenshot(await phone.size())
-    assert picture.getpixel((box.right - 9, box.bottom - 9)) == (255, 0, 0)
+    scale = picture.width / 1080
+    assert picture.getpixel((round((box.right - 9) * scale), round((box.bottom - 9) * scale))) == (255, 0, 0)
     await tap(phone, "Here")
     assert "135,65" in await in_view(phone)
 
@@ -160,6 +161,7 @@ async def test_a_frame_is_read_touched_typed_into_and_scrolled(show, site, other
     phone = await show(
         f"<iframe src={inner} style='margin: 60px 20px; height: 300px'></iframe><p style='height: 999px'>End"
     )
+    await comes_to_show(phone, "Name")
     await tap(phone, "Name")
     await phone.set_text("Ana")
     for label in ("Go", "Size", "M"):

@@ -70,7 +70,7 @@ def test_an_offer_becomes_a_routine_that_the_forms_can_choose(open_page, open_as
     for _ in range(3):
         act_out(phone, phone.start()["prompt"])
     assert not phone.start().get("routine")
-    expect(page.get_by_text("Rows 2, 3 and 4 each did this.")).to_be_visible()
+    expect(page.get_by_text("Rows 2, 3 and 4 each did what this program does.")).to_be_visible()
     look_at(page, "offer")
     theirs = open_as_reviewer(page.url)
     expect_no_controls(theirs)
