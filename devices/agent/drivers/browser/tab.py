@@ -8,7 +8,6 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
-from urllib.parse import urldefrag
 
 from PIL import Image
 from playwright.async_api import CDPSession, Dialog, Error, Page
@@ -182,10 +181,11 @@ class Tab:
     async def open(self, url: str) -> None:
         """Load a page afresh, as a link from another app would, even if only its fragment is new."""
         await asyncio.shield(self._attached)
-        would_only_jump = "#" in url and urldefrag(url).url == urldefrag(self.page.url).url
-        for each in ("about:blank", url) if would_only_jump else (url,):
-            with suppress(TimeoutError):  # it is on its way
-                await asyncio.wait_for(self._session.send("Page.navigate", {"url": each}), NEXT_PAGE_S)
+        with suppress(TimeoutError):  # it is on its way
+            async with asyncio.timeout(NEXT_PAGE_S):
+                went = await self._session.send("Page.navigate", {"url": url})
+                if not went.keys() & {"loaderId", "errorText"}:  # it has only jumped within the page
+                    await self._session.send("Page.reload")
 
     async def go_back(self) -> bool:
         """False if this is the tab's first page."""
