@@ -145,6 +145,12 @@ def open_link(url: str, **query: str | int) -> None:
     _call("open_link", value=url, query={name: str(value) for name, value in query.items()})
 
 
+def escaped(text: str) -> str:
+    """A text as it must stand in a link's path or fragment: `open_link(f"https://example.com/#/{escaped(name)}")`."""
+    safe = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+    return "".join([chr(byte) if chr(byte) in safe else f"%{byte:02X}" for byte in text.encode()])
+
+
 def press(key: Literal["back", "home", "enter", "recents", "notifications"]) -> None:
     """Presses a key."""
     _call("press", value=key)

@@ -1,6 +1,6 @@
 """Finding what a locator means on the live phone: waiting, scrolling and clearing the way, for one call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from devices.agent.actions import Press, Tap
@@ -96,6 +96,9 @@ class Finder:
                     return element, shown
                 if clock.has_run(WAIT_S):
                     raise Unsure(f"{_sentence(locator.words)} is disabled.")
+                if not cleared and clock.has_run(1):
+                    cleared = True
+                    yield from self._leave_the_field()
                 yield None
             elif (yield from self._dismiss()):
                 continue
@@ -200,10 +203,30 @@ class Finder:
             return True
         if not (screen.focused and screen.focused.role == "field" and any(each.is_pop_up for each in screen.content)):
             return False
-        for each in screen.content:
+        words = (e for e in screen.content if e.is_heading or not e.is_pop_up)
+        return (yield from self._touch_words(words, "A picker is in the way."))
+
+    def _leave_the_field(self) -> Work[None]:
+        """Many forms take a value, and enable their Save, only once its field has lost the focus."""
+        screen = self.eyes.sight.screen
+        if (field := screen.focused) and field.role == "field":
+            words = (e for e in screen.content if e.is_heading or e.label in (*field.names, field.caption))
+            yield from self._touch_words(words, "The form may wait for the field to be left.")
+
+    def _touch_words(self, among: Iterable[Element], why: str) -> Work[bool]:
+        """Tap the first that is beside the focused field and does nothing. A switch's label would turn it."""
+        screen = self.eyes.sight.screen
+        assert screen.focused
+        of_switches = {name for e in screen.content if e.role == "switch" for name in (*e.names, e.caption)}
+        for each in among:
             is_plain = each.role == "text" and not each.covered and screen.under(each.bounds.centre) == [each]
-            if is_plain and (each.is_heading or not each.is_pop_up) and each.is_pop_up == screen.focused.is_pop_up:
-                tap = Tap(element=each.index, thought="A picker is in the way.")
+            if (
+                is_plain
+                and not each.cell
+                and each.label not in of_switches
+                and each.is_pop_up == screen.focused.is_pop_up
+            ):
+                tap = Tap(element=each.index, thought=why)
                 if self._guard.judge(tap.aim(screen), screen) is None:
                     yield tap
                     return True

@@ -43,7 +43,7 @@ class Form:
             if text.endswith("\n"):  # the app may have taken it
                 return
             held = self._again(field, call.target, "type")
-            if held is None or _holds(held.value, text, call):
+            if held is None or _holds(self._eyes.sight.unscrubbed(held).value, text, call):
                 return
             field, shown = held, self._eyes.sight.on_screen(held) or shown
         raise Unsure(f"The field holds “{field.value[:200]}”, and not “{call.value[:200]}”.")

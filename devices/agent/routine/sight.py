@@ -79,8 +79,12 @@ class Sight:
         is_its_control = element.is_part and control and control.is_control and not control.is_container
         return control if is_its_control else None
 
+    def unscrubbed(self, element: Element) -> Element:
+        """Only to compare with. Nothing of it may reach the program or a message."""
+        return next((each for each in self.view.page.elements if each.path == element.path), element)
+
     def hides_a_secret(self, element: Element) -> bool:
-        plain = next((each for each in self.view.page.elements if each.path == element.path), element)
+        plain = self.unscrubbed(element)
         is_live = not any(element is each for each in self.beyond)
         return (plain.names, plain.value) != (element.names, element.value) if is_live else "«" in element.label
 

@@ -10,7 +10,7 @@ from devices.agent.routine.eyes import Eyes, Work
 from devices.agent.routine.journal import Journal
 from devices.agent.routine.sight import Sight
 from devices.agent.screen import Element
-from devices.agent.secrets.logins import SIGNING_IN, part_taken_by
+from devices.agent.secrets.logins import SIGNING_IN, fields_to_fill, part_taken_by
 from devices.agent.secrets.vault import Keyring
 from devices.protocol import AskedField, LoginPart
 from devices.routines.errors import Unsure
@@ -30,7 +30,7 @@ def login_form(sight: Sight, guard: Guard, is_expected: bool = False) -> dict[Lo
     if not any(element.role == "field" for element in sight.live):
         return {}
     page = guard.read(sight.view.safe_page)
-    fields = [field for field in page.fields if field.enabled and page.purpose(field) not in ("search", "captcha")]
+    fields = [field for field in fields_to_fill(page) if page.purpose(field) not in ("search", "captcha")]
     parts = [(part, field) for field in fields if (part := part_taken_by(field, page))]
     secrets = [field for part, field in parts if part == "password"]
     if not parts or len(secrets) > 1:

@@ -243,7 +243,7 @@ class Screen:
             there = [e for e in there if not e.is_covered_at(point)]
         enclosing = {index for e in there if e.is_control for index in e.within}
         innermost = (e for e in there if e.index not in enclosing)
-        return sorted(innermost, key=lambda e: (e.is_covered_at(point), not e.is_control))
+        return sorted(innermost, key=lambda e: (e.is_covered_at(point), not e.is_control, not e.is_pop_up))
 
     def point_on(self, element: Element) -> Point:
         """The centre, unless something covers it and some other spot is free."""

@@ -62,7 +62,13 @@ def _called(box: Element) -> Literal["password", "pin"] | None:
 
 
 def login_fields(page: Meaning) -> dict[LoginPart, Element]:
-    return {part: field for field in page.fields if (part := part_taken_by(field, page))}
+    return {part: field for field in fields_to_fill(page) if (part := part_taken_by(field, page))}
+
+
+def fields_to_fill(page: Meaning) -> list[Element]:
+    """Without those that only show something, or lie behind a dialog. An empty box may be read-only until tapped."""
+    fields = [field for field in page.fields if field.enabled and not (field.read_only and field.value)]
+    return [field for field in fields if field.is_pop_up] or fields
 
 
 def part_taken_by(field: Element, page: Meaning) -> LoginPart | None:
@@ -91,4 +97,4 @@ def _may_be_a_message_box(field: Element, page: Meaning) -> bool:
 def _is_first_step(page: Meaning) -> bool:
     """Of a login that asks for the name first. An address that a form asks for may be anyone's."""
     words = (word for element in page.screen.content for word in (*element.names, *element.ids))
-    return len(page.fields) == 1 and any(map(SIGNING_IN.search, words))
+    return len(fields_to_fill(page)) == 1 and any(map(SIGNING_IN.search, words))

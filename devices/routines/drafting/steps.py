@@ -127,6 +127,9 @@ def _with_logins(steps: list[Step]) -> list[Step]:
         if step.verb == "login":
             while merged and merged[-1].verb in ("tap", "type") and _is_on_the_same_form(merged[-1], step):
                 step = replace(step, places=merged.pop().places + step.places)
+            if len(merged) > 1 and _gives_a_name_first(*merged[-2:]):
+                step = replace(step, places=merged[-2].places + merged[-1].places + step.places)
+                del merged[-2:]
             if merged and merged[-1].verb == "login":
                 step = replace(step, places=merged.pop().places + step.places)
             elif merged and (link := merged[-1].target) and any(map(SIGNING_IN.search, link.names)):
@@ -139,6 +142,20 @@ def _with_logins(steps: list[Step]) -> list[Step]:
             step = replace(merged[-1], places=merged.pop().places + step.places)
         merged.append(step)
     return merged
+
+
+def _gives_a_name_first(typing: Step, sending: Step) -> bool:
+    """Whether these two typed a user name in plain, and sent it, on the screen before the password's."""
+    elements = typing.record.page.elements
+    boxes = [each for each in elements if each.role == "field" and not (each.read_only or each.covered)]
+    return (
+        typing.record.action == "type"
+        and typing.verb != "login"
+        and sending.verb in ("tap", "press")
+        and boxes == [typing.target]
+        and not typing.example.wording_of(typing.text).names
+        and any(SIGNING_IN.search(name) for e in elements if e.is_heading or e.is_push_button for name in e.names)
+    )
 
 
 def _is_on_the_same_form(step: Step, login: Step) -> bool:

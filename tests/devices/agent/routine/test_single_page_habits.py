@@ -1,0 +1,77 @@
+"""What single-page apps do: logins in steps, menus over a backdrop, and forms that wait for a field to be left."""
+
+from devices.agent.actions import Ask
+from devices.agent.run import Done
+from devices.protocol import AskedField
+from devices.routines.drafting import draft
+from tests.support.desk import HEIGHT, LOGIN, WIDTH, Desk, Directory, program, ran, running, tap, taught, through, write
+
+
+class NameFirst(Directory):
+    """Asks for the user's name beside a field that only shows something, and then for the password."""
+
+    def __init__(self):
+        super().__init__(signed_in=False)
+        self.user = None
+
+    def draw(self):
+        if self.signed_in:
+            return super().draw()
+        if self.user is None:
+            self.values["Database"] = "main"
+            go_on = self.button(3, "Login", lambda: setattr(self, "user", self.values.pop("User name")))
+            return [self.field(1, "Database", read_only=True), self.field(2, "User name"), go_on]
+        return [self.field(2, "Password", password=True), self.button(3, "Login", self.sign_in)]
+
+
+async def test_a_login_that_asks_for_the_name_first_is_one_call():
+    phone = NameFirst()
+    assert isinstance(await ran(program('login()\nexpect(find("People"))'), phone), Done)
+    assert (phone.user, phone.logins) == (LOGIN["identity"], [LOGIN["password"]])
+
+
+async def test_a_name_that_the_example_typed_in_plain_is_part_of_its_login():
+    password = Ask(control_type="need_login_details", question="Log in", fields=[AskedField(name="password")])
+    signing_in = write("User name", "kim"), tap("Login"), password, write("Password", secret="password"), tap("Login")
+    example = await taught("Search for Ana", NameFirst(), *signing_in, write("Search", "Ana"))
+    source = draft([example], "Search for {name}").source
+    assert ("kim" in source, "Login" in source, source.count("login()")) == (False, False, 1)
+
+
+async def test_a_text_that_is_the_same_as_a_hidden_name_is_read_back():
+    phone = Directory(signed_in=False)
+    source = program('login()\nfind("Search").type(who)', "who: str")
+    assert isinstance(await through(running(source.replace("job", "job {who}"), phone, who=LOGIN["identity"])), Done)
+    assert phone.values["Search"] == LOGIN["identity"]
+
+
+class Lazy(Desk):
+    """Takes a value when its field is left. Its menu lies over a backdrop that comes later in the tree."""
+
+    def draw(self):
+        is_ready = self.focus is None and bool(self.values.get("Name"))
+        if self.page == "menu":
+            backdrop = self.button((0, 0, WIDTH, HEIGHT), "", self.setting(page="first"))
+            return [self.button(4, "Blue", lambda: self.done.append("Blue"), is_pop_up=True), backdrop]
+        return [
+            self.button(0, "Name", self.setting(), role="text", is_push_button=False),
+            self.field(1, "Name"),
+            self.button(2, "Colour", self.setting(page="menu")),
+            self.button(3, "Keep", lambda: self.done.append(self.values.pop("Name")), enabled=is_ready),
+        ]
+
+
+async def test_a_field_is_left_if_the_form_waits_for_that():
+    phone = Lazy()
+    await ran(program('find("Name", role="field").type("Ana")\ncommit("save", find("Keep"))'), phone)
+    assert phone.done == ["Ana"]
+
+
+async def test_a_menus_entry_is_reached_over_its_backdrop():
+    phone = Lazy()
+    await ran(program('find("Colour").tap()\nfind("Blue").tap()'), phone)
+    assert phone.done == ["Blue"]
+
+
+async def test_a_text_is_escaped_for_a_link():
+    assert (await ran(program('return escaped("Zoë & Co/2")'), Lazy())).data == "Zo%C3%AB%20%26%20Co%2F2"
