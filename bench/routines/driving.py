@@ -141,8 +141,6 @@ class Caller:
 
     def open(self, app: App) -> None:
         self.act("open_link", url=self._stage.localised(address(app)), effect="none")
-        if self.shown("Leave this page?"):
-            self.tap("OK", "button")
 
     def tap(self, label: Label | None, role: str | None = None, effect: str = "none", **where: Unpack[Where]) -> None:
         self.act("tap", element=self.find(label, role, **where).number, effect=effect)

@@ -42,6 +42,7 @@ class Tab:
         self._arrived.set()
         self._new_tab_due = 0.0  # until then, a tab that the page has asked for is awaited
         self._touched = False  # since the last reading
+        self._must_leave = False  # the last action opened a link, which a page cannot hold up on a phone either
         self._attached = asyncio.create_task(self._attach())
         page.on("dialog", self._show_dialog)
         page.on("popup", lambda _: self._await_new_tab(0))
@@ -83,7 +84,11 @@ class Tab:
     def _stopped(self, _: Json) -> None:
         self._arrived.set()
 
-    def _show_dialog(self, dialog: Dialog) -> None:
+    async def _show_dialog(self, dialog: Dialog) -> None:
+        if dialog.type == "beforeunload" and self._must_leave:
+            with suppress(Error):  # the tab has closed
+                await dialog.accept()
+            return
         self.pop_up = ScriptDialog(dialog, self._area, self._thaw)
         self._frozen.set()
 
@@ -160,6 +165,7 @@ class Tab:
 
     async def act(self, action: Coroutine[Any, Any, object]) -> None:
         self._traffic.start_afresh()
+        self._must_leave = False
         try:
             await self._unless_frozen(action)
         except (Error, TimeoutError) as error:
@@ -181,6 +187,7 @@ class Tab:
     async def open(self, url: str) -> None:
         """Load a page afresh, as a link from another app would, even if only its fragment is new."""
         await asyncio.shield(self._attached)
+        self._must_leave = True
         with suppress(TimeoutError):  # it is on its way
             async with asyncio.timeout(NEXT_PAGE_S):
                 went = await self._session.send("Page.navigate", {"url": url})

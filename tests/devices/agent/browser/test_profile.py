@@ -100,8 +100,12 @@ async def test_with_no_browser_it_says_how_to_get_one(options, monkeypatch):
         await BrowserPhone(options).check_connection()
 
 
-async def test_a_link_loads_its_page_afresh_even_if_only_the_fragment_is_new(phone, site):
-    page = site.add("<script>document.write(`Loaded at ${location.hash}`)</script>")
-    for fragment in ("#one", "#two"):
-        await phone.open_link(page + fragment)
-        assert f"Loaded at {fragment}" in await in_view(phone)
+async def test_a_link_loads_its_page_afresh_whatever_was_open(phone, site):
+    page = site.add(
+        """<button onclick="onbeforeunload = (event) => event.preventDefault()">Edit</button>
+        <script>document.write(`Loaded at ${location.hash}`)</script>"""
+    )
+    for ending in ("#one", "#two", "?again#three"):
+        await phone.open_link(page + ending)
+        assert f"Loaded at {ending[ending.index('#') :]}" in await in_view(phone)
+        await tap(phone, "Edit")  # so that the page would like to ask before it is left
