@@ -12,7 +12,17 @@ MANUAL = "devices.agent.planners.manual"  # the actions are described once, for 
 # By the server and the agent.
 SHARED = [
     f"devices.{name}"
-    for name in ("consent", "credentials", "data_folder", "open_files", "protocol", "routines", "shapes", "sites")
+    for name in (
+        "consent",
+        "credentials",
+        "data_folder",
+        "garbage",
+        "open_files",
+        "protocol",
+        "routines",
+        "shapes",
+        "sites",
+    )
 ]
 OURS = ("bench", "config", "devices", "tasks", "tests")
 
