@@ -117,14 +117,14 @@ def test_a_tenth_of_the_rows_and_the_last_example_name_no_record(names):
     assert (len(exists[EXAMPLES:]), exists[EXAMPLES:].count(False)) == (20, 2)
 
 
-@pytest.mark.parametrize("half", ["development", "blind"])
-def test_each_half_has_every_kind_of_job_on_three_apps(half):
+@pytest.mark.parametrize(("half", "apps"), [("development", 3), ("blind", 4)])
+def test_each_half_has_every_kind_of_job_on_several_apps(half, apps):
     jobs = BLIND if half == "blind" else DEVELOPMENT
     # Only counts are compared, so that a failure shows nothing of the blind jobs.
     counts = len({job.kind for job in jobs}), len({app for job in jobs for app in job.apps})
     unnamed = sum(f"{{{column}}}" not in job.prompt for job in jobs for column in job.columns)
 
-    assert (*counts, unnamed) == (7, 3, 0)
+    assert (*counts, unnamed) == (7, apps, 0)
 
 
 def test_why_a_blind_row_stopped_is_told_only_when_asked():

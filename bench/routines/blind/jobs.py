@@ -34,6 +34,13 @@ CLUB = App(
     django_site.SIGN_OUT,
     (*django_site.BOOKKEEPING, "common_logentry.*", "*.modified"),
 )
+HIRE = App(
+    "fourth",
+    "bench.routines.blind.fourth",
+    "the back office of a hire firm, in Portuguese",
+    "DELETE FROM session",
+    ("session.*", "account.last_login"),
+)
 CATEGORY_NAME = "product.category,name"
 TICKETS = [*(f"Retour {goods}" for goods in cast.GOODS), *(f"Facture {number}" for number in cast.REFERENCES)]
 
@@ -108,6 +115,24 @@ def read_member(row: Row, data: Data) -> Expected:
 
 def change_email(row: Row, data: Data) -> Expected:
     return Expected(changed(data.one("members_member", name=row["member"]), email=row["email"]))
+
+
+def create_contract(row: Row, data: Data) -> Expected:
+    customer = data.one("clientes", nome=row["customer"])["id"]
+    return Expected(created("contratos", assunto=row["subject"], cliente=customer, montante=row["amount"]))
+
+
+def change_value(row: Row, data: Data) -> Expected:
+    return Expected(changed(data.one("artigos", nome=row["article"]), valor=row["value"]))
+
+
+def delete_contract(row: Row, data: Data) -> Expected:
+    return Expected(deleted(data.one("contratos", assunto=row["subject"])))
+
+
+def read_customer(row: Row, data: Data) -> Expected:
+    customer = data.one("clientes", nome=row["customer"])
+    return Expected(results={"email": customer["email"], "phone": customer["telefone"]})
 
 
 JOBS = [
@@ -225,5 +250,41 @@ JOBS = [
         "At {third}, change the e-mail address of the member {member} to {email}",
         [{"member": name, "email": f"post{n + 47}@example.net"} for n, name in naming(cast.PEOPLE, "b12")],
         change_email,
+    ),
+    Job(
+        "b13",
+        "create",
+        (HIRE,),
+        "At {fourth}, add the contract {subject} with the customer {customer}, for {amount}",
+        [
+            {"subject": f"Aluguer {n * 9 + 610}", "customer": name, "amount": cast.amount(n)}
+            for n, name in naming(cast.FIRMS, "b13")
+        ],
+        create_contract,
+    ),
+    Job(
+        "b14",
+        "update",
+        (HIRE,),
+        "At {fourth}, set the value of the article {article} to {value}",
+        [{"article": name, "value": cast.amount(n)} for n, name in naming(cast.GOODS, "b14")],
+        change_value,
+    ),
+    Job(
+        "b15",
+        "delete",
+        (HIRE,),
+        "At {fourth}, delete the contract {subject}",
+        [{"subject": name} for _, name in naming(cast.REFERENCES, "b15")],
+        delete_contract,
+    ),
+    Job(
+        "b16",
+        "read values",
+        (HIRE,),
+        "At {fourth}, look up the e-mail address and the phone number of the customer {customer}",
+        [{"customer": name} for _, name in naming(cast.FIRMS, "b16")],
+        read_customer,
+        results={"email": "text", "phone": "text"},
     ),
 ]

@@ -5,7 +5,7 @@ import re
 from babel.dates import get_month_names
 from babel.numbers import parse_decimal
 
-from bench.routines.blind.jobs import CLUB, DESK, ERP
+from bench.routines.blind.jobs import CLUB, DESK, ERP, HIRE
 from bench.routines.driving import Caller
 from bench.routines.jobs import Row
 from bench.routines.stage import Json
@@ -176,3 +176,51 @@ def b12(phone: Caller, row: Row) -> None:
     phone.tap("Daten", "button", towards="right")
     phone.type(re.compile("E-Mail"), row["email"])
     phone.tap("Speichern", "button")
+
+
+def _open_table(phone: Caller, table: str) -> None:
+    phone.open(HIRE)
+    phone.wait_for(re.compile("^(Conecte-se|Bem-vindo)"))
+    phone.sign_in("Conecte-se")
+    phone.tap("bars", "button")
+    phone.tap(table, "button")
+
+
+def _open_row(phone: Caller, table: str, field: str, name: str) -> None:
+    _open_table(phone, table)
+    phone.tap("Mostrar filtros")
+    phone.type(field, name)
+    phone.tap("Aplicar")
+    phone.tap("Fechar")
+    phone.tap(None, "button", cell=f"{phone.find(name, 'text').row}2 ")
+
+
+def b13(phone: Caller, row: Row) -> None:
+    _open_table(phone, "contratos")
+    phone.tap("Adicionar linha")
+    phone.type("#assunto", row["subject"])
+    phone.tap(None, "field", after="Cliente")
+    phone.type("Type here to filter", row["customer"])
+    phone.tap(row["customer"], "button")
+    phone.type("#montante", row["amount"])
+    phone.tap("Criar")
+
+
+def b14(phone: Caller, row: Row) -> None:
+    _open_row(phone, "artigos", "#nome", row["article"])
+    phone.type("#valor", row["value"])
+    phone.tap("Guardar")
+
+
+def b15(phone: Caller, row: Row) -> None:
+    _open_row(phone, "contratos", "#assunto", row["subject"])
+    phone.tap("ellipsis vertical")
+    phone.tap("Eliminar")
+    if "Approved but not yet done" in phone.briefing:
+        phone.tap("Eliminar")
+    phone.tap("OK", "button", "delete")
+
+
+def b16(phone: Caller, row: Row) -> Json:
+    _open_row(phone, "clientes", "#nome", row["customer"])
+    return {"email": phone.read("#email", "field"), "phone": phone.read("#telefone", "field")}
