@@ -117,7 +117,7 @@ def test_a_tenth_of_the_rows_and_the_last_example_name_no_record(names):
     assert (len(exists[EXAMPLES:]), exists[EXAMPLES:].count(False)) == (20, 2)
 
 
-@pytest.mark.parametrize(("half", "apps"), [("development", 3), ("blind", 4)])
+@pytest.mark.parametrize(("half", "apps"), [("development", 4), ("blind", 3)])
 def test_each_half_has_every_kind_of_job_on_several_apps(half, apps):
     jobs = BLIND if half == "blind" else DEVELOPMENT
     # Only counts are compared, so that a failure shows nothing of the blind jobs.
@@ -133,7 +133,7 @@ def test_why_a_blind_row_stopped_is_told_only_when_asked():
 
     kept_back, revealed = (report(jobs, results, reveal=reveal, written=False) for reveal in (False, True))
 
-    assert ("reason of d01" in kept_back, "reason of b01" in kept_back, "reason of b01" in revealed) == (
+    assert ("reason of d01" in kept_back, "reason of b05" in kept_back, "reason of b05" in revealed) == (
         True,
         False,
         True,

@@ -8,17 +8,6 @@ from bench.routines.apps import App
 from bench.routines.jobs import Job, Row, naming
 from bench.routines.judge import Data, Expected, changed, created, deleted
 
-ERP = App(
-    "first",
-    "bench.routines.blind.first",
-    "an ERP, in Spanish",
-    "DELETE FROM ir_session",
-    (
-        *("ir_session*.*", "ir_cache.*", "ir_model_log.*", "ir_ui_view_tree_*.*", "ir_queue.*", "ir_avatar*.*"),
-        *("res_user_login_attempt.*", "res_user_device.*", "*.write_date", "*.write_uid"),
-    ),
-    npm=("tryton-sao@8.0.11",),
-)
 DESK = App(
     "second",
     "bench.routines.blind.second",
@@ -41,30 +30,7 @@ HIRE = App(
     "DELETE FROM session",
     ("session.*", "account.last_login"),
 )
-CATEGORY_NAME = "product.category,name"
 TICKETS = [*(f"Retour {goods}" for goods in cast.GOODS), *(f"Facture {number}" for number in cast.REFERENCES)]
-
-
-def create_category(row: Row, data: Data) -> Expected:
-    parent = data.one("product_category", name=row["parent"])
-    translation = created("ir_translation", name=CATEGORY_NAME, value=row["category"])
-    return Expected(created("product_category", name=row["category"], parent=parent["id"]) + translation)
-
-
-def change_price(row: Row, data: Data) -> Expected:
-    product = data.one("product_template", name=row["product"])
-    return Expected(changed(data.one("product_list_price", template=product["id"]), list_price=row["price"]))
-
-
-def delete_category(row: Row, data: Data) -> Expected:
-    category = data.one("product_category", name=row["category"])
-    return Expected(deleted(category, *data.every("ir_translation", name=CATEGORY_NAME, res_id=category["id"])))
-
-
-def read_product(row: Row, data: Data) -> Expected:
-    product = data.one("product_template", name=row["product"])
-    price = data.one("product_list_price", template=product["id"])["list_price"]
-    return Expected(results={"code": product["code"], "price": Decimal(price.decode())})
 
 
 def create_ticket(row: Row, data: Data) -> Expected:
@@ -136,39 +102,6 @@ def read_customer(row: Row, data: Data) -> Expected:
 
 
 JOBS = [
-    Job(
-        "b01",
-        "create",
-        (ERP,),
-        "At {first}, add the product category {category} under the category {parent}",
-        [{"category": f"Serie {n * 3 + 140}", "parent": name} for n, name in naming(cast.GOODS, "b01")],
-        create_category,
-    ),
-    Job(
-        "b02",
-        "update",
-        (ERP,),
-        "At {first}, set the list price of the product {product} to {price}",
-        [{"product": name, "price": cast.amount(n)} for n, name in naming(cast.GOODS, "b02")],
-        change_price,
-    ),
-    Job(
-        "b03",
-        "delete",
-        (ERP,),
-        "At {first}, delete the product category {category}",
-        [{"category": name} for _, name in naming(cast.GOODS, "b03")],
-        delete_category,
-    ),
-    Job(
-        "b04",
-        "read values",
-        (ERP,),
-        "At {first}, look up the code and the list price of the product {product}",
-        [{"product": name} for _, name in naming(cast.GOODS, "b04")],
-        read_product,
-        results={"code": "text", "price": "number"},
-    ),
     Job(
         "b05",
         "create",

@@ -1,4 +1,4 @@
-"""The development half: three apps, and ten jobs."""
+"""The development half: four apps, and fourteen jobs."""
 
 from datetime import date
 from decimal import Decimal
@@ -34,8 +34,20 @@ ORDERS = App(
     username=cast.EMAIL,
     database="data/data.db",
 )
+ERP = App(
+    "erp",
+    "bench.routines.development.erp",
+    "an ERP, in Spanish",
+    "DELETE FROM ir_session",
+    (
+        *("ir_session*.*", "ir_cache.*", "ir_model_log.*", "ir_ui_view_tree_*.*", "ir_queue.*", "ir_avatar*.*"),
+        *("res_user_login_attempt.*", "res_user_device.*", "*.write_date", "*.write_uid"),
+    ),
+    npm=("tryton-sao@8.0.11",),
+)
 USERS = [cast.slug(person) for person in cast.PEOPLE]
 VENDORS, ITEMS = "django_ledger_vendormodel", "django_ledger_itemmodel"
+CATEGORY_NAME = "product.category,name"
 
 
 def change_email(row: Row, data: Data) -> Expected:
@@ -85,6 +97,28 @@ def review_order(row: Row, data: Data) -> Expected:
 def copy_phone(row: Row, data: Data) -> Expected:
     phone = data.one(VENDORS, vendor_name=row["vendor"])["phone"]
     return Expected(changed(data.one("suppliers", name=row["vendor"]), phone=phone))
+
+
+def create_category(row: Row, data: Data) -> Expected:
+    parent = data.one("product_category", name=row["parent"])
+    translation = created("ir_translation", name=CATEGORY_NAME, value=row["category"])
+    return Expected(created("product_category", name=row["category"], parent=parent["id"]) + translation)
+
+
+def change_list_price(row: Row, data: Data) -> Expected:
+    product = data.one("product_template", name=row["product"])
+    return Expected(changed(data.one("product_list_price", template=product["id"]), list_price=row["price"]))
+
+
+def delete_category(row: Row, data: Data) -> Expected:
+    category = data.one("product_category", name=row["category"])
+    return Expected(deleted(category, *data.every("ir_translation", name=CATEGORY_NAME, res_id=category["id"])))
+
+
+def read_product(row: Row, data: Data) -> Expected:
+    product = data.one("product_template", name=row["product"])
+    price = data.one("product_list_price", template=product["id"])["list_price"]
+    return Expected(results={"code": product["code"], "price": Decimal(price.decode())})
 
 
 JOBS = [
@@ -177,5 +211,39 @@ JOBS = [
         [{"reference": name, "limit": Decimal(2750 - n % 2 * 2500)} for n, name in naming(cast.REFERENCES, "d10")],
         review_order,
         straight=False,
+    ),
+    # These rows are drawn with the names that the jobs had in the blind half, so that their figures compare.
+    Job(
+        "d11",
+        "create",
+        (ERP,),
+        "At {erp}, add the product category {category} under the category {parent}",
+        [{"category": f"Serie {n * 3 + 140}", "parent": name} for n, name in naming(cast.GOODS, "b01")],
+        create_category,
+    ),
+    Job(
+        "d12",
+        "update",
+        (ERP,),
+        "At {erp}, set the list price of the product {product} to {price}",
+        [{"product": name, "price": cast.amount(n)} for n, name in naming(cast.GOODS, "b02")],
+        change_list_price,
+    ),
+    Job(
+        "d13",
+        "delete",
+        (ERP,),
+        "At {erp}, delete the product category {category}",
+        [{"category": name} for _, name in naming(cast.GOODS, "b03")],
+        delete_category,
+    ),
+    Job(
+        "d14",
+        "read values",
+        (ERP,),
+        "At {erp}, look up the code and the list price of the product {product}",
+        [{"product": name} for _, name in naming(cast.GOODS, "b04")],
+        read_product,
+        results={"code": "text", "price": "number"},
     ),
 ]

@@ -2,7 +2,9 @@
 
 import re
 
-from bench.routines.development.jobs import BOOKS, CMS, ORDERS
+from babel.numbers import parse_decimal
+
+from bench.routines.development.jobs import BOOKS, CMS, ERP, ORDERS
 from bench.routines.driving import Caller
 from bench.routines.jobs import Row
 from bench.routines.stage import Json
@@ -130,3 +132,66 @@ def d10(phone: Caller, row: Row) -> None:
     phone.tap(None, "button", after="status")
     phone.tap(status)
     phone.tap("Save changes")
+
+
+def _open_erp(phone: Caller, menu: str) -> None:
+    phone.open(ERP)
+    phone.wait_for(re.compile("Login|Password|Contraseña|Terceros"))
+    if phone.shown("User name", "field"):  # a stored login does not answer this first step
+        phone.type("User name", ERP.username)
+        phone.tap("Login", "button")
+    if phone.shown(None, "password"):
+        phone.ask_for_login("password")
+        phone.type_secret("password", "password")
+        phone.tap(re.compile("^(OK|Aceptar)$"), "button")
+    phone.wait_for("Terceros")
+    if not phone.shown(menu, after="Productos"):
+        phone.tap("Productos")
+    phone.tap(menu, after="Productos")
+
+
+def _choose_in_tab(phone: Caller, tab: str, item: str, effect: str = "none") -> None:
+    phone.tap(tab, "button")
+    phone.tap(item, "button", effect, after="Siguiente")
+
+
+def _search_products(phone: Caller, name: str) -> str:
+    """Returns the row of the product of that name."""
+    _open_erp(phone, "Productos")
+    phone.wait_for("Recargar/Deshacer")
+    _choose_in_tab(phone, "Productos", "Buscar")
+    phone.type("Buscar", name)
+    phone.press("enter")
+    return phone.find(name, "button").row
+
+
+def d11(phone: Caller, row: Row) -> None:
+    _open_erp(phone, "Árbol de categorías")
+    phone.tap(row["parent"], "button")
+    phone.tap("Cambiar")
+    phone.tap("Nuevo", after="Hijos")
+    phone.type("Nombre:", row["category"])
+    phone.tap(re.compile(r"^A\S+dir\W*$"), "button")
+    phone.tap("Guardar")
+
+
+def d12(phone: Caller, row: Row) -> None:
+    _search_products(phone, row["product"])
+    phone.tap(row["product"], "button")
+    phone.tap("Cambiar")
+    phone.tap("Precio de venta:", "field")
+    phone.type(None, row["price"], after="Precio de venta:")
+    phone.tap("Guardar")
+
+
+def d13(phone: Caller, row: Row) -> None:
+    _open_erp(phone, "Árbol de categorías")
+    phone.tap(row["category"], "button")
+    _choose_in_tab(phone, "Árbol de categorías", "Eliminar")
+    phone.tap(re.compile("^(OK|Aceptar)$"), "button", "delete")
+
+
+def d14(phone: Caller, row: Row) -> Json:
+    found = _search_products(phone, row["product"])
+    code, price = (phone.read(re.compile(r"\d"), cell=f"{found}{column} ").split(" · ")[-1] for column in (3, 5))
+    return {"code": code, "price": float(parse_decimal(price, locale="es"))}
