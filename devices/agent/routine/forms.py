@@ -137,7 +137,10 @@ class Form:
             else mark or figures.mark_of(self._locale or Locale("en"))
         )
         with_cents = [value.quantize(Decimal("0.01"))] if value == round(value, 2) else []
-        return list(dict.fromkeys(figures.written(each, mark) for each in (value, *with_cents)))
+        spellings = [figures.written(each, mark) for each in (value, *with_cents)]
+        # A field may drop the mark that it does not use. With two decimals, the other is no thousands mark.
+        spellings += [figures.written(each, "," if mark == "." else ".") for each in with_cents if not call.decimal]
+        return list(dict.fromkeys(spellings))
 
     def _written(self, day: date, call: Call, field: Element) -> str:
         own = map(dates.pattern_shown_by, (*names_of(field), field.value))

@@ -67,6 +67,13 @@ async def test_a_field_is_left_if_the_form_waits_for_that():
     assert phone.done == ["Ana"]
 
 
+async def test_a_sum_is_typed_with_the_other_mark_if_the_field_drops_the_first():
+    phone = Lazy()
+    phone.accept = lambda key, text: text.replace(".", "")
+    assert isinstance(await ran(program('find("Name", role="field").type(Decimal("12.5"))'), phone), Done)
+    assert phone.values["Name"] == "12,50"
+
+
 async def test_a_menus_entry_is_reached_over_its_backdrop():
     phone = Lazy()
     await ran(program('find("Colour").tap()\nfind("Blue").tap()'), phone)
