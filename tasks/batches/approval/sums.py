@@ -1,8 +1,9 @@
 """Sums of money in an approval's currency, as a sheet or a screen writes them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from itertools import chain
 
 from babel import Locale, UnknownLocaleError, numbers
 from babel.core import get_global
@@ -60,13 +61,16 @@ def _decimals(value: Decimal) -> int:
     return -int(value.as_tuple().exponent)
 
 
-@cache
-def _signs_of(currency: str) -> set[str]:
-    """Its code, and how it is written abroad and in each country that pays with it."""
-    locales = [Locale("en"), Locale("en", "001"), Locale("fr")]
-    for territory in get_global("all_currencies").get(currency, ()):
-        if currency in numbers.get_territory_currencies(territory):
-            for language in ("und", "en"):
-                with suppress(UnknownLocaleError, ValueError):
-                    locales.append(Locale.parse(f"{language}_{territory}"))
-    return {currency, *(numbers.get_currency_symbol(currency, locale).removesuffix(".") for locale in locales)}
+def _signs_of(currency: str) -> Iterator[str]:
+    """Its code, and how it is written abroad and at home. The usual ones come first, as a locale is slow to load."""
+    yield currency
+    countries = get_global("all_currencies").get(currency, ())
+    at_home = (
+        f"{language}_{country}"
+        for country in countries
+        if currency in numbers.get_territory_currencies(country)
+        for language in ("und", "en")
+    )
+    for name in chain(["en", "en_001", "fr"], at_home):
+        with suppress(UnknownLocaleError, ValueError):
+            yield numbers.get_currency_symbol(currency, Locale.parse(name)).removesuffix(".")
