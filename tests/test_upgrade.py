@@ -148,6 +148,8 @@ def check_whole(server, old):
     before = rows_in(old.backup)
     stored = {"task", "step", "handoff", "continuation", "event", "batch", "row", "attempt", "schedule", "apikey"}
     assert stored <= {model.partition(".")[2] for model, _ in before}
+    for fields in (each for each in before.values() if "approve" in each):  # one kind has become a list of kinds
+        fields["approve"] = [fields["approve"]] if fields["approve"] else []
     after = rows_in(server.folder / "new.zip")
     assert losses(before, after) == []
     for (model, _), task in before.items():
