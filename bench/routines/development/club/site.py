@@ -17,7 +17,7 @@ data = {here}
 static = {static}
 [site]
 debug = False
-url = http://third.localhost
+url = http://club.localhost
 https = False
 [database]
 engine = sqlite3
