@@ -106,6 +106,7 @@ class Call(_Checked):
     on: bool = False
     hold: bool = False
     gone: bool = False
+    optional: bool = False
     restart: bool = False
     pop_ups: Annotated[tuple[Locator, ...], Field(max_length=MAX_POP_UPS)] = ()
     in_handler: bool = False

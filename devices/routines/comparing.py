@@ -175,6 +175,8 @@ class _Course:
             if not self._records[at].secret and at < len(self._records) - 1:  # the step that sends it
                 self._at = at + 1
                 at = self._next_step()
+                if self._records[at].action == "open_link" and self._records[at].line == record.line is not None:
+                    self._at = at + 1  # the link that the login got in the way of
 
     def _pass_choice(self, call: Call) -> None:
         while self.place is not None:

@@ -111,9 +111,10 @@ class Locator:
         """Fills a field for a PIN, code, card or CAPTCHA with what a person or a stored login gives."""
         _call("type_secret", self)
 
-    def choose(self, option: str | int | _Date) -> None:
-        """Picks an option of a drop-down, a suggestion under a field, or a day in a date picker, and reads it back."""
-        _call("choose", self, **_typed(option))
+    def choose(self, option: str | int | _Date, optional: bool = False) -> bool:
+        """Picks an option of a drop-down, a suggestion under a field, or a day in a date picker, and reads it back.
+        If there is no such option the run stops or, with `optional`, it returns False and leaves the list open."""
+        return _call("choose", self, optional=optional, **_typed(option)) is not False
 
     def set(self, on: bool) -> None:
         """Turns a switch, checkbox or radio button on or off, unless it already is."""
@@ -158,7 +159,7 @@ def press(key: Literal["back", "home", "enter", "recents", "notifications"]) -> 
 
 def login() -> None:
     """Signs in if the screen asks for a login, and otherwise does nothing. A stored login or a person gives the
-    values, and the program never sees them."""
+    values, and the program never sees them. If the login got in the way of a link, that link is opened again."""
     _call("login")
 
 

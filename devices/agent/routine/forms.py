@@ -48,9 +48,11 @@ class Form:
             field, shown = held, self._eyes.sight.on_screen(held) or shown
         raise Unsure(f"The field holds “{field.value[:200]}”, and not “{call.value[:200]}”.")
 
-    def choose(self, call: Call) -> Work[None]:
+    def choose(self, call: Call) -> Work[bool]:
+        """Returns False if the call allows for that, and the list does not have the option."""
         if call.value_type == "date":
-            return (yield from self.type(call))
+            yield from self.type(call)
+            return True
         finder, option = self._finder, Locator(text=call.value)
         yield from self._eyes.ready()
         was_there: set[object] = set()
@@ -59,8 +61,9 @@ class Form:
             box, shown = yield from finder.reach(call.target, "choose")
             is_typed_into = box.role == "field" and not box.read_only
             if not is_typed_into and folded(box.value) == folded(call.value):
-                return
-            was_there = {each.path for each in finder.page.all(option)}
+                return True
+            before = finder.page
+            was_there = {each.path for each in before.all(option)}
             yield Type(element=shown.index, text=call.value) if is_typed_into else Tap(element=shown.index)
             yield from self._eyes.ready(to_read=True)
             search = self._eyes.sight.screen.focused
@@ -71,6 +74,8 @@ class Form:
                 and not (search.read_only or finder.page.all(option))
             ):
                 yield Type(element=search.index, text=call.value)
+            if call.optional and (yield from self._lacks(call.value, before)):
+                return False
 
         def offered(page: Page) -> Element:
             found = [each for each in page.all(option) if each.role != "field" and not each.covered]
@@ -91,6 +96,20 @@ class Form:
             shows_it = any(words.search(folded(f"{each.label} {each.value}")) for each in finder.page.elements)
         if not shows_it:
             raise Unsure(f"{call.target.words} does not show “{call.value}” after it was chosen.")
+        return True
+
+    def _lacks(self, option: str, before: Page) -> Work[bool]:
+        """Whether the list has opened, and nothing in it has those words, in any case or among others."""
+        page, words = self._finder.page, as_whole_words(folded(option).casefold())
+        if not page.all(Locator(text=option)):
+            yield from self._finder.every(Locator(text=option), any_will_do=True)
+            page = self._finder.page
+        new = [each for each in page.elements if each.is_pop_up or not before.texts.issuperset(each.names)]
+        offers = (folded(name).casefold() for each in new if each.is_control or each.is_part for name in each.names)
+        has_opened = bool(new) or any(each.focused and each.value == option for each in page.elements)
+        return has_opened and not (
+            self._eyes.may_be_stale or page.all(Locator(text=option)) or any(map(words.search, offers))
+        )
 
     def set(self, call: Call) -> Work[None]:
         switch, shown = yield from self._finder.reach(call.target, "set", lambda page: switch_for(call.target, page))

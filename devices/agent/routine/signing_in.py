@@ -53,12 +53,12 @@ class Secrets:
         journal = self._journal
         yield from self._eyes.ready()
         for _ in range(STAGES):
-            if not (form := self._form()):
+            if not (form := self.form()):
                 return
             if any(journal.tries.count(part) >= TRIES for part in form if part not in journal.typed_secrets):
                 raise Unsure("The app asks for its login again and again.")
             for part in form:
-                field = self._form().get(part)
+                field = self.form().get(part)
                 if field is None or (part in journal.typed_secrets and field.value):
                     continue
                 shown = yield from self._reach(field)
@@ -87,7 +87,7 @@ class Secrets:
                 self._journal.spent_secrets.append(secret.answers)
                 return
 
-    def _form(self) -> dict[LoginPart, Element]:
+    def form(self) -> dict[LoginPart, Element]:
         return login_form(self._eyes.sight, self._guard, is_expected=True)
 
     def _given(self, use: str) -> str | None:
@@ -102,7 +102,7 @@ class Secrets:
 
     def _send(self, form: dict[LoginPart, Element]) -> Work[None]:
         eyes = self._eyes
-        if self._form():  # some forms send themselves
+        if self.form():  # some forms send themselves
             button = _button_of(self._guard.read(eyes.sight.view.safe_page), max(box.index for box in form.values()))
             shown = (yield from self._reach(button)) if button else None
             yield Tap(element=shown.index) if shown else Press(key="enter")
@@ -110,7 +110,7 @@ class Secrets:
         self._spend()
         clock = eyes.clock()
         yield from eyes.ready()
-        while self._form().keys() == form.keys() and not clock.has_run(eyes.answer_s):
+        while self.form().keys() == form.keys() and not clock.has_run(eyes.answer_s):
             yield None
 
     def _spend(self) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 from babel import Locale
 from pydantic import JsonValue, ValidationError
 
-from devices.agent.actions import LongPress, OpenApp, OpenLink, Press, Tap
+from devices.agent.actions import Action, LongPress, OpenApp, OpenLink, Press, Tap
 from devices.agent.actions.base import Effect
 from devices.agent.actions.commit import CommitByEnter, CommitByTap
 from devices.agent.drivers.base import Key
@@ -42,6 +42,7 @@ class Verbs:
         self._eyes, self._guard, self._keyring, self._journal, self._locale = eyes, guard, keyring, journal, locale
         self._landmarks: deque[Locator] = deque(maxlen=3)  # what the program has lately seen for itself
         self._has_missed = False  # since its last action, it was told that something is not there
+        self._link: Call | None = None  # that it has opened, if it has only looked since
         self.unconfirmed: Call | None = None  # the commit, while nothing since has shown that it worked
 
     def note(self, call: Call, reply: Reply) -> None:
@@ -54,6 +55,8 @@ class Verbs:
             self._landmarks += [anchor for _, anchor in call.target.relations]
         elif call.name in (*ONLY_LOOK, "type") and not call.gone:
             self._landmarks.append(call.target)
+        if call.name not in ONLY_LOOK:
+            self._link = call if call.name == "open_link" else None
         if not is_missing:
             self.unconfirmed = call if call.name == "commit" else None
 
@@ -109,14 +112,14 @@ class Verbs:
             case "type":
                 yield from form.type(call)
             case "choose":
-                yield from form.choose(call)
+                return None if (yield from form.choose(call)) else False
             case "set":
                 yield from form.set(call)
             case "type_secret":
                 _, shown = yield from finder.reach(call.target, "type")
                 yield from secrets.fill(shown)
             case "login":
-                yield from secrets.sign_in()
+                yield from self._login(secrets)
             case "skip":
                 yield from self._check_skip(call, finder)
             case "open_app" | "open_link" | "press":
@@ -126,6 +129,20 @@ class Verbs:
             case "decide":
                 raise Unsure("The routine leaves this part to a model or a person.")
         return None
+
+    def _login(self, secrets: Secrets) -> Work[None]:
+        """Many apps turn a link aside to their login, and then forget it, or its query."""
+        yield from self._eyes.ready()
+        link = self._link and _plain_action(self._link)
+        was_turned_aside = secrets.form() and not self._is_at(link)
+        yield from secrets.sign_in()
+        if link and was_turned_aside and not self._is_at(link):
+            yield Last(link)
+
+    def _is_at(self, link: Action | None) -> bool:
+        """Also where the browser does not tell. Its bar may leave out the scheme."""
+        bars = [each.value for each in self._eyes.sight.view.screen.content if each.is_address_bar]
+        return not (isinstance(link, OpenLink) and bars) or link.url.rstrip("/").endswith(bars[0].rstrip("/"))
 
     def _reach(self, element: Element) -> Work[Element]:
         def same(page: Page) -> Element:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from devices.agent.screen import Element
+from devices.routines.drafting import patterns
 from devices.routines.drafting.example import Example
-from devices.routines.drafting.locating import LABEL_WORDS, Find, Locating, Sighting, role_of, with_any_figures
+from devices.routines.drafting.locating import LABEL_WORDS, Find, Locating, Sighting, role_of
+from devices.routines.drafting.steps import NARROWED_ROWS
 from devices.routines.errors import Unsure
 from devices.routines.page import Page
 
@@ -42,10 +44,16 @@ def record_check(locating: Locating, scenes: Sequence[Scene], keys: set[str]) ->
     return None
 
 
-def landmark(locating: Locating, scenes: Sequence[Scene]) -> Find | None:
+def landmark(locating: Locating, scenes: Sequence[Scene], besides: Find | None = None) -> Find | None:
     """Something of the app's own that these pages all have."""
     example, page = scenes[0]
-    finds = (find for e in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, e)))
+    unsteady = page.all(besides.filled(example.inputs)) if besides else []
+    finds = (
+        find
+        for e in _landmarks(page)
+        if e not in unsteady
+        for find in _as_landmark(locating, Sighting(example, page, e))
+    )
     return next((find for find in finds if all(shows(find, scene) for scene in scenes)), None)
 
 
@@ -67,7 +75,16 @@ def commit_checks(
     def is_gone(find: Find) -> bool:
         return all(shows(find, was) and not shows(find, now) for was, now in zip(before, after, strict=True))
 
+    def once_gone(find: Find) -> list[Check]:
+        steady = landmark(locating, after)
+        return [*([Check(steady)] if steady else []), Check(find, gone=True)]
+
     example, page = after[0]
+    was = before[0].page
+    records = (find for each in was.elements for find in locating.by_inputs(Sighting(example, was, each), keys))
+    # What else follows a deletion, such as "No results", depends on which records are left.
+    if kind == "delete" and (vanished := next(filter(is_gone, records), None)):
+        return once_gone(vanished)
     landmarks = (find for each in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, each)))
     messages = (find for each in page.elements for find in _as_message(locating, Sighting(example, page, each), keys))
     control = replace(control, relations=(), nth=None)
@@ -75,22 +92,23 @@ def commit_checks(
     signs = [*landmarks, *messages] if has_left else [*messages, *landmarks]
     if sign := next(filter(is_new, signs), None):
         return [Check(sign)]
-    was = before[0].page
-    records = (find for each in was.elements for find in locating.by_inputs(Sighting(example, was, each), keys))
-    vanished = next(filter(is_gone, records), None) if kind == "delete" else None
-    if vanished := vanished or (control if has_left else None):
-        steady = landmark(locating, after)
-        return [*([Check(steady)] if steady else []), Check(vanished, gone=True)]
-    return []
+    return once_gone(control) if has_left else []
+
+
+def is_narrowed(find: Find, scene: Scene) -> bool:
+    """Whether the list that holds a record is as short as a search leaves it."""
+    found = scene.page.all(find.filled(scene.example.inputs))
+    return all(_rows_round(each, scene.page) <= NARROWED_ROWS for each in found)
 
 
 def _is_in_a_long_list(element: Element, page: Page) -> bool:
-    if element.is_heading or not page.is_one_of_many(element):
-        return False
-    return (
-        page.longest_list_in(element.cell.table if element.cell else page.row_path(element)[:-1]) > 1
-        and element.is_control
-    )
+    return element.is_control and not element.is_heading and _rows_round(element, page) > 1
+
+
+def _rows_round(element: Element, page: Page) -> int:
+    if not page.is_one_of_many(element):
+        return 0
+    return page.longest_list_in(element.cell.table if element.cell else page.row_path(element)[:-1])
 
 
 def _landmarks(page: Page) -> list[Element]:
@@ -115,5 +133,5 @@ def _as_message(locating: Locating, seen: Sighting, keys: set[str]) -> Iterator[
     name = element.names[0]
     is_own = not seen.example.wording_of(name).names and any(map(str.isalpha, name)) and len(name) < 100
     if is_own and not (element.cell and seen.page.has_columns_in(element.cell.table)):
-        has_figures = any(map(str.isdigit, name))
-        yield from [Find(matches=f"^{with_any_figures(name)}$")] if has_figures else locating.by_own_words(seen)
+        varies = any(map(str.isdigit, name)) or "@" in name
+        yield from [Find(matches=patterns.whole(patterns.shape_of(name)))] if varies else locating.by_own_words(seen)

@@ -29,6 +29,15 @@ class Entries:
     def inputs_in(self, step: Step) -> set[str]:
         return set(step.example.wording_of(step.text, self.texts).names)
 
+    def chosen_in(self, steps: list[Step]) -> str | None:
+        """The input that is, by itself, the option that these steps chose."""
+        names = (
+            name
+            for name in sorted(self.texts)
+            if all(each.example.wording_of(each.text) == only(name) for each in steps)
+        )
+        return next(names, None)
+
     def plain_inputs(self, example: Example) -> dict[str, str]:
         """An example's inputs in their plain form, as its own steps show them to have been meant."""
         meant: dict[str, date | Decimal] = {}
@@ -74,11 +83,14 @@ class Entries:
     def _sum(self, steps: list[Step]) -> str | None:
         step = steps[0]
         typed = {figure.value for figure in figures.readings_of(step.text).values()}
-        name = next((n for n, kind in self.types.items() if kind == "Decimal" and step.example.sums[n] & typed), None)
-        if name is None or step.verb != "type":
+        sums = {name: step.example.sums[name] for name, kind in self.types.items() if kind == "Decimal"}
+        as_it_is = (self.parameters[name] for name in sums if sums[name] & typed)
+        negated = (f"-{self.parameters[name]}" for name in sums if sums[name] & {-each for each in typed})
+        value = next(as_it_is, None) or next(negated, None)
+        if value is None or step.verb != "type":
             return None
         mark = figures.mark_used_in(each.text for each in steps)
-        return self.parameters[name] + (f", decimal={quoted(mark)}" if mark and _takes_any_text(step) else "")
+        return value + (f", decimal={quoted(mark)}" if mark and _takes_any_text(step) else "")
 
     def _words(self, steps: list[Step]) -> str | None:
         step, example = steps[0], steps[0].example

@@ -98,7 +98,7 @@ class Example:
     def wording_of(self, text: str, among: set[str] | None = None) -> Wording:
         """Put each input's name for its value, wherever that stands as whole words."""
         values = {folded(value): name for name, value in self.inputs.items() if among is None or name in among}
-        if (name := values.get(folded(text))) and text.strip():
+        if (name := values.get(folded(text))) and text == text.strip() != "":
             return only(name)
         patterns = [as_whole_words(value).pattern for value in sorted(filter(None, values), key=len, reverse=True)]
         pieces = re.split(f"({'|'.join(patterns)})", text) if patterns else [text]
@@ -122,16 +122,15 @@ class Example:
         for name, days in self.days.items():
             if len(both := days & read) == 1:
                 day = both.pop()
-                return Day(
-                    name, day, next((each for each in _PATTERNS if dates.written(day, each) == folded(text)), "")
-                )
+                return Day(name, day, pattern_of(day, text))
         return None
 
     def sum_written(self, text: str) -> tuple[str, Decimal] | None:
-        """The input whose sum this text is. A run of digits may be a code, and counts only beside a sum's marks."""
+        """The input whose sum this is, but for its sign. Digits alone may be a code, so a sum's marks must show."""
         for name, sums in self.sums.items():
             is_a_sum = re.search(r"[.,]\d{1,2}\D*$|^\D", f"{self.inputs[name]}") or re.search(r"[.,]\d{1,2}$", text)
-            if is_a_sum and len(both := sums & _sums_in(text)) == 1 and not self.inputs[name].startswith("+"):
+            both = sums & _sums_in(text) or sums & {-each for each in _sums_in(text)}
+            if is_a_sum and len(both) == 1 and not self.inputs[name].startswith("+"):
                 return name, both.pop()
         return None
 
@@ -146,6 +145,11 @@ _PATTERNS = [
     *(joint.join(parts) for joint in "./" for year in ("yyyy", "yy") for parts in (("d", "M", year), ("M", "d", year))),
     *("dd.MM.yy", "dd/MM/yy", "MM/dd/yy", "d MMM yyyy", "d MMMM yyyy", "MMM d, yyyy", "MMMM d, yyyy"),
 ]
+
+
+def pattern_of(day: date, text: str) -> str:
+    """The pattern in which a text writes this day, or "" if none that is known fits."""
+    return next((each for each in _PATTERNS if dates.written(day, each) == folded(text)), "")
 
 
 def _sums_in(text: str) -> set[Decimal]:

@@ -8,13 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from devices.agent.screen import Element
 from devices.routines.arrangement import are_level, is_inside
 from devices.routines.calls import Locator, LocatorRole, Relation
-from devices.routines.drafting.example import FEWEST_CHARS, Example, Wording, quoted
+from devices.routines.drafting import patterns
+from devices.routines.drafting.example import Example, Wording, only, quoted
 from devices.routines.errors import Unsure
 from devices.routines.page import Page, Use, holds_a_value, names_of
 from devices.routines.texts import folded
@@ -34,9 +35,10 @@ class Find:
     role: LocatorRole | None = None
     id: str | None = None
     contains: Wording | None = None
-    matches: str | None = None
+    matches: Wording | None = None
     relations: tuple[tuple[Relation, "Find"], ...] = ()
     nth: int | None = None
+    loosely: "Find | None" = field(default=None, compare=False)  # also finds its record if that is worded otherwise
 
     def at(self, relation: Relation, anchor: "Find") -> "Find":
         return replace(self, relations=(*self.relations, (relation, anchor)))
@@ -44,13 +46,13 @@ class Find:
     @property
     def by_input(self) -> "Find | None":
         """The part of it that an input chooses."""
-        if any(each and each.names for each in (self.text, self.contains)):
+        if any(each and each.names for each in (self.text, self.contains, self.matches)):
             return replace(self, relations=(), nth=None)
         return next(filter(None, (anchor.by_input for _, anchor in self.relations)), None)
 
     @property
     def inputs(self) -> set[str]:
-        own = {name for each in (self.text, self.contains) if each for name in each.names}
+        own = {name for each in (self.text, self.contains, self.matches) if each for name in each.names}
         return own.union(*(anchor.inputs for _, anchor in self.relations))
 
     def filled(self, values: Mapping[str, str]) -> Locator:
@@ -59,7 +61,7 @@ class Find:
             role=self.role,
             id=self.id,
             contains=self.contains and self.contains.filled(values),
-            matches=self.matches,
+            matches=self.matches and patterns.filled(self.matches, values),
             relations=tuple((relation, anchor.filled(values)) for relation, anchor in self.relations),
             nth=self.nth,
         )
@@ -70,15 +72,11 @@ class Find:
             "role=": self.role and quoted(self.role),
             "id=": self.id and quoted(self.id),
             "contains=": self.contains and self.contains.source(parameters),
-            "matches=": self.matches and _pattern_source(self.matches),
+            "matches=": self.matches and patterns.source(self.matches, parameters),
         }
         written = f"find({', '.join(name + value for name, value in given.items() if value)})"
         written += "".join(f".{relation}({anchor.source(parameters)})" for relation, anchor in self.relations)
         return written + ("" if self.nth is None else f".nth({self.nth})")
-
-
-def _pattern_source(pattern: str) -> str:
-    return f'r"{pattern}"' if pattern.isprintable() and '"' not in pattern else quoted(pattern)
 
 
 class Sighting(NamedTuple):
@@ -113,7 +111,7 @@ class Locating:
     """`keys` are the inputs that may name a record. Sums and dates do not: a screen writes them in its own way."""
 
     def __init__(self, keys: set[str]) -> None:
-        self._keys = keys
+        self.keys = keys
 
     def best(
         self, sightings: Sequence[Sighting], use: Use, matched: Set[str] = frozenset(), commits: bool = False
@@ -133,26 +131,22 @@ class Locating:
         yield from self._by_id(seen)
 
     def by_inputs(self, seen: Sighting, among: set[str]) -> Iterator[Find]:
-        """Ways to find an element by an input that it shows. One that is only part of a name keeps what bounds it."""
+        """Ways to find an element by an input that it shows, as one of its names or as a part of one."""
         wordings = [seen.example.wording_of(name, among) for name in names_of(seen.element)]
         for wording in sorted((each for each in wordings if each.names), key=lambda each: len(each.rest)):
-            values = seen.example.inputs
-            is_long = all(len(values[name]) >= FEWEST_CHARS for name in wording.names)
-            if not wording.rest or self._is_the_apps(wording, seen):
+            name = wording.names[0]
+            if not wording.rest:
                 yield Find(text=wording)
-            if wording.rest:
-                before, after = re.search(r"\W*$", wording.pieces[0]), re.match(r"\W*", wording.pieces[2])
-                assert before
-                assert after
-                bounded = Wording((before[0].lstrip(), wording.names[0], after[0].rstrip()))
-                if is_long or bounded.rest:
-                    yield Find(contains=bounded)
-                elif word := re.search(r"[^\W\d]+ $", wording.pieces[0]):
-                    yield Find(contains=Wording((word[0], wording.names[0], "")))
+                continue
+            loosely = Find(contains=only(name), role=role_of(seen.element))
+            if self._is_the_apps(wording, seen):
+                yield Find(text=wording, loosely=loosely)
+            if pattern := patterns.round_the_input(wording, seen.example.inputs[name]):
+                yield Find(matches=pattern, loosely=loosely)
 
     def by_own_words(self, seen: Sighting) -> Iterator[Find]:
         """Ways to find an element by what the app itself calls it."""
-        names = [name for name in names_of(seen.element) if not seen.example.wording_of(name, self._keys).names]
+        names = [name for name in names_of(seen.element) if not seen.example.wording_of(name, self.keys).names]
         labels = [name for name in names if len(name.split()) <= 2 * LABEL_WORDS and name != seen.element.value]
         for name in sorted(labels, key=lambda name: any(map(str.isdigit, name))):
             if not any(map(str.isdigit, name)) or seen.example.says(name):
@@ -160,18 +154,18 @@ class Locating:
         yield from self._by_id(seen)
         for name in labels:
             if any(map(str.isdigit, name)) and any(map(str.isalpha, name)):  # a count in it will change
-                yield from self._narrowed(Find(matches=f"^{with_any_figures(name)}$"), seen)
+                yield from self._narrowed(Find(matches=patterns.whole(patterns.shape_of(name))), seen)
 
     def _candidates(self, seen: Sighting, use: Use, matched: Set[str], commits: bool) -> Iterator[Find]:
         element, page = seen.element, seen.page
         is_in_a_list = page.is_one_of_many(element)
         if use not in ("read", "type"):
             for each in (element, *(part for part in page.inside(element.path) if part.is_part)):
-                for find in self.by_inputs(seen._replace(element=each), self._keys):
+                for find in self.by_inputs(seen._replace(element=each), self.keys):
                     yield from self._set_apart(find, seen)
         # On a record's own page, its name only happens to stand near a control.
         is_on_its_page = not (self._is_in_a_table(seen) or is_in_a_list)
-        anchors = list(self._row_anchors(seen, self._keys - matched if is_on_its_page else self._keys))
+        anchors = list(self._row_anchors(seen, self.keys - matched if is_on_its_page else self.keys))
         for anchor in anchors:
             yield from self._within_a_row(seen, use, anchor, commits)
         if anchors and is_in_a_list:  # it belongs to the row's record, so nothing may find it without that
@@ -183,6 +177,8 @@ class Locating:
         yield from self._by_neighbours(seen, own[:3] if commits and own else [*own[:3], any_of_its_sort])
         if not is_data and not is_in_a_list:
             yield from (replace(find, nth=place) for find in own for place in (0, -1))
+        if use == "read" and is_data and re.search(r"\d|@", element.label):  # only its form tells it from the rest
+            yield Find(matches=patterns.whole(patterns.shape_of(element.label)))
 
     def _narrowed(self, find: Find, seen: Sighting) -> Iterator[Find]:
         """A link may say the same as a heading, so a control always comes with its role."""
@@ -204,6 +200,8 @@ class Locating:
         yield from (replace(find, id=each.id) for each in self._by_id(seen))
         for relation, label in self._labels_near(seen):
             yield find.at(relation, label)
+        if seen.page.is_one_of_many(seen.element):  # its row may name it twice, as on a picture and in a title
+            yield from (replace(find.at("row", find), nth=place) for place in (0, -1))
 
     def _has_rivals(self, find: Find, seen: Sighting) -> bool:
         """Whether another column could hold the same words: a number is in many."""
@@ -237,7 +235,7 @@ class Locating:
         if heading and use == "read":
             in_column.insert(0, Find().at("column", heading))
         yield from (find.at("row", anchor) for find in (*sure, *self._by_id(seen), *in_column, of_its_sort))
-        if use == "read" and (pattern := pattern_round(element)):
+        if use == "read" and (pattern := patterns.after_its_label(element.label)):
             yield Find(matches=pattern).at("row", anchor)
         links = [each for each in row if each.role == "button"]
         if use == "tap" and links[:1] == [element] and not commits:  # a row's first link opens it
@@ -282,19 +280,31 @@ class Locating:
         return next((find for find in own if means(find, seen, "anchor")), None)
 
     def _labels_near(self, seen: Sighting) -> Iterator[tuple[Relation, Find]]:
-        """The app's own words beside an element, the nearest first."""
+        """The app's own words beside an element: first those before it, then its section's, then those after it."""
         elements = seen.page.elements
         place = elements.index(seen.element)
-        before = elements[max(0, place - NEIGHBOURS) : place][::-1]
-        labels = [each for each in before if each.names and not is_inside(seen.element, each.path)]
-        for label in sorted(labels[:3], key=lambda each: not (each.is_heading or each.label.endswith(":"))):
-            is_short = len(label.label.split()) <= LABEL_WORDS and not any(map(str.isdigit, label.label))
-            if is_short and (anchor := self._as_anchor(seen._replace(element=label))):
-                yield from (("right_of", anchor), ("below", anchor))
+        yield from self._labels_among(seen, elements[max(0, place - NEIGHBOURS) : place][::-1], ("right_of", "below"))
         for heading in (each for each in elements[:place][::-1] if each.is_heading and each.cell is None):
             if anchor := self._as_anchor(seen._replace(element=heading)):
                 yield "after", anchor
                 break
+        yield from self._labels_among(seen, elements[place + 1 : place + NEIGHBOURS], ("left_of", "above"))
+
+    def _labels_among(
+        self, seen: Sighting, near: list[Element], relations: tuple[Relation, ...]
+    ) -> Iterator[tuple[Relation, Find]]:
+        """A label is short, and has no figure. The record's own name will do too, as a title over its details."""
+        apart = (e for e in near if not (is_inside(seen.element, e.path) or is_inside(e, seen.element.path)))
+        labels = [seen._replace(element=each) for each in apart if each.names][:3]
+        for label in sorted(labels, key=lambda each: not (each.element.is_heading or each.element.label.endswith(":"))):
+            words = label.element.label
+            is_short = len(words.split()) <= LABEL_WORDS and not any(map(str.isdigit, words))
+            if is_short and (anchor := self._as_anchor(label)):
+                yield from ((relation, anchor) for relation in relations)
+        for label in labels:
+            titles = (replace(find, role=role_of(label.element)) for find in self.by_inputs(label, self.keys))
+            if anchor := next((find for find in titles if means(find, label, "anchor")), None):
+                yield from ((relation, anchor) for relation in relations)
 
     def _by_neighbours(self, seen: Sighting, finds: list[Find]) -> Iterator[Find]:
         near = list(self._labels_near(seen))
@@ -309,18 +319,6 @@ class Locating:
         shape = re.compile(".+".join(map(re.escape, wording.pieces[::2])))
         alike = {name for each in seen.page.elements for name in each.names if shape.fullmatch(name)}
         return len(alike) > 1
-
-
-def with_any_figures(text: str) -> str:
-    return r"\d[\d.,]*".join(
-        re.sub(r"([][\\.^$*+?{}|()])", r"\\\1", piece) for piece in re.split(r"\d(?:[\d.,]*\d)?", text)
-    )
-
-
-def pattern_round(element: Element) -> str | None:
-    """For a value that stands after its own label, as in "Total: 12"."""
-    label = re.match(r"[^\W\d][^\d:]{0,40}: ?(?=\S)", element.label)
-    return f"^{with_any_figures(label[0])}(.+)$" if label else None
 
 
 def _control_of(part: Element, page: Page) -> Element | None:

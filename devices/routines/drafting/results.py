@@ -10,9 +10,11 @@ from pydantic import JsonValue
 
 from devices.agent.screen import Element
 from devices.routines import dates, figures
-from devices.routines.drafting.example import Example
-from devices.routines.drafting.locating import Find, Locating, Sighting, means, with_any_figures
-from devices.routines.page import holds_a_value
+from devices.routines.drafting import patterns
+from devices.routines.drafting.example import Example, Wording, pattern_of, quoted
+from devices.routines.drafting.locating import Find, Locating, Sighting, means
+from devices.routines.drafting.steps import Step
+from devices.routines.page import holds_a_value, text_of
 from devices.routines.recordings import Record
 from devices.routines.texts import as_whole_words, visible
 
@@ -32,7 +34,7 @@ class Reading:
 class Source(NamedTuple):
     place: int
     seen: Sighting
-    pattern: str | None  # that cuts the value out of a longer text
+    around: tuple[str, str] | None  # what stands before and after the value, in a longer text
     text: str
     is_pointed_at: bool
 
@@ -61,11 +63,31 @@ def reading_of(
         return _list_reading(locating, first, value)
     others = [list(sources_of(example, each, kind)) for example, each in rest]
     for source in sources_of(first, value, kind, before):
-        for find in _finds(locating, source):
-            if all(any(means(find, each.seen, "read") for each in other) for other in others):
+        for find in _finds(locating, source, others):
+            if all(any(_reads(find, each) for each in other) for other in others):
                 return Reading(
                     source.place, find, _method(kind, value, source.text), is_pointed_at=source.is_pointed_at
                 )
+    return None
+
+
+def carried_by(locating: Locating, steps: list[Step]) -> tuple[Reading, str] | None:
+    """Find where an earlier screen showed what these steps enter, and the options that write it as they did."""
+    texts = [each.text for each in steps]
+    ways: list[tuple[Kind, list[JsonValue], str]] = [("text", list(texts), "")]
+    days = [set(dates.readings_of(text).values()) for text in texts]
+    if all(len(each) == 1 for each in days) and (pattern := pattern_of(min(days[0]), texts[0])):
+        options = f", format={quoted(pattern)}" if steps[0].verb == "type" else ""
+        ways.append(("date", [min(each).isoformat() for each in days], options))
+    mark = figures.mark_used_in(texts)
+    have_cents = all(re.search(r"[.,]\d\d$", text) and mark in figures.readings_of(text) for text in texts)
+    if mark and have_cents and steps[0].verb == "type":
+        sums: list[JsonValue] = [float(figures.read_figure(text, mark).value) for text in texts]
+        ways.insert(0, ("number", sums, f", decimal={quoted(mark)}"))  # a larger one may show with its thousands apart
+    for kind, values, options in ways:
+        pairs = [(step.example, value) for step, value in zip(steps, values, strict=True)]
+        if reading := reading_of(locating, pairs, kind, before=steps[0].places[0]):
+            return reading, options
     return None
 
 
@@ -79,23 +101,46 @@ def sources_of(example: Example, value: JsonValue, kind: Kind, before: int | Non
             if (written := _written_in(element, value, kind)) is not None:
                 seen = Sighting(example, record.page, element)
                 found.append(Source(place, seen, *written, _is_pointed_at(element, record)))
-    return iter(sorted(found, key=lambda each: (not each.is_pointed_at, each.pattern is not None))[:PLACES_TRIED])
+    return iter(sorted(found, key=lambda each: (not each.is_pointed_at, each.around is not None))[:PLACES_TRIED])
 
 
 def _is_pointed_at(element: Element, record: Record) -> bool:
     return any(element.path[: len(path)] == path for path in record.pointed)
 
 
-def _finds(locating: Locating, source: Source) -> Iterator[Find]:
-    seen, pattern = source.seen, source.pattern
-    finds = [replace(each, matches=pattern or each.matches) for each in locating.all_that_fit(seen, "read")]
-    if pattern and re.search(r"[^\W\d]{2}", pattern.replace(r"\d", "")):  # it has a label of its own
-        finds.insert(sum(bool(each.inputs) for each in finds), Find(matches=pattern))
-    return (find for find in finds if means(find, seen, "read"))
+def _finds(locating: Locating, source: Source, others: list[list[Source]]) -> Iterator[Find]:
+    """`others` has, for each other example, the places where its value shows."""
+    finds = list(locating.all_that_fit(source.seen, "read"))
+    if source.around is None:
+        yield from finds
+        return
+    alike = [each for other in others for each in [*(each for each in other if each.around)][:1]]
+    for pattern in (_cutting_out([source], locating.keys), _cutting_out([source, *alike], locating.keys)):
+        cutting = [replace(each, matches=pattern) for each in finds]
+        if re.search(r"[^\W\d]{2}", re.sub(r"\\.", "", pattern.rest)):  # it has a label of its own
+            cutting.insert(sum(bool(each.inputs) for each in finds), Find(matches=pattern))
+        yield from (find for find in cutting if _reads(find, source))
 
 
-def _written_in(element: Element, value: JsonValue, kind: Kind) -> tuple[str | None, str] | None:
-    """The pattern that cuts the value out of the element's text, if it needs one, and the value as it is written."""
+def _cutting_out(sources: list[Source], keys: set[str]) -> Wording:
+    """A pattern whose group is the value, in each of these texts."""
+    before, after = (
+        patterns.common_shape(
+            [each.seen.example.wording_of(each.around[side], keys) for each in sources if each.around]
+        )
+        for side in (0, 1)
+    )
+    return patterns.whole(before, "(.+?)", after)
+
+
+def _reads(find: Find, source: Source) -> bool:
+    locator = find.filled(source.seen.example.inputs)
+    is_cut_rightly = source.around is None or text_of(source.seen.element, locator) == source.text
+    return means(find, source.seen, "read") and is_cut_rightly
+
+
+def _written_in(element: Element, value: JsonValue, kind: Kind) -> tuple[tuple[str, str] | None, str] | None:
+    """What stands round the value in the element's text, if anything, and the value as it is written."""
     if kind == "boolean":
         return (None, "") if element.role == "switch" and element.checked == value else None
     if element.role == "list" or (len(element.names) > 1 and not holds_a_value(element)):
@@ -110,15 +155,16 @@ def _written_in(element: Element, value: JsonValue, kind: Kind) -> tuple[str | N
     )
     for found in wanted.finditer(text):
         if _is_value(found[0], value, kind):
-            before, after = text[: found.start()], text[found.end() :]
-            return f"^{with_any_figures(before)}(.+?){with_any_figures(after)}$", found[0]
+            return (text[: found.start()], text[found.end() :]), found[0]
     return None
 
 
 _PARTS = {
     "text": re.compile("(?!)"),
-    "number": re.compile(r"-?[$€£]?\d(?:[\d.,]*\d)?"),
-    "date": re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{2,4}|\d{1,2}\.? \w+\.? \d{4}|\w+\.? \d{1,2}, \d{4}"),
+    "number": re.compile(r"[-−]?[$€£]?\d(?:(?:[\d.,']|(?<=\d) (?=\d{3}\b))*\d)?"),
+    "date": re.compile(
+        r"\d{1,4}[./-]\d{1,2}[./-]\d{2,4}|\d{1,2}\.? (?:de )?\w+\.?,? (?:de )?\d{4}|\w+\.? \d{1,2}, \d{4}"
+    ),
 }
 
 
@@ -152,7 +198,7 @@ def _list_reading(locating: Locating, example: Example, items: JsonValue) -> Rea
         return None
     kind = kind_of(items[0])
     for source in sources_of(example, items[0], kind):
-        for find in locating.like(source.seen) if source.pattern is None else ():
+        for find in locating.like(source.seen) if source.around is None else ():
             found = source.seen.page.all(find.filled(example.inputs))
             written = [_written_in(element, item, kind) for element, item in zip(found, items, strict=False)]
             if len(found) == len(items) and all(each and each[0] is None for each in written):

@@ -17,6 +17,8 @@ Verb = Literal[
     "open_app", "open_link", "press", "login", "tap", "hold", "type", "type_secret", "choose", "set", "decide"
 ]  # fmt: skip
 
+NARROWED_ROWS = 8  # fewer than any list shows on a full page
+
 
 @dataclass(frozen=True)
 class Step:
@@ -26,6 +28,7 @@ class Step:
     text: str = ""  # what is typed, chosen or opened
     commit: str = ""  # its kind, if it is one
     is_optional: bool = False
+    turner: "Step | None" = None  # the tap that turned a list's pages until this step's record showed
 
     @property
     def record(self) -> Record:
@@ -58,7 +61,7 @@ class Step:
 
 def steps_of(example: Example) -> list[Step]:
     steps = [_step(example, place) for place, record in enumerate(example.records) if record.action not in _ASIDES]
-    for merge in (_with_logins, _without_idle_taps, _with_choices, _with_commits):
+    for merge in (_with_logins, _without_idle_taps, _with_choices, _with_page_turns, _with_commits):
         steps = merge(steps)
     return steps
 
@@ -245,12 +248,40 @@ def _choice(opener: Step, inside: list[Step]) -> Step | None:
         elif box.is_drop_down and step.verb != "type" and option.names:
             is_shown = option.is_pop_up or any(folded(option.names[0]) in folded(text) for text in shown)
             is_a_menu = not box.value and not (now and now.value)  # its entries do something, and are no value
-            return (
-                replace(opener, verb="choose", places=places, text=option.names[0])
-                if is_shown and not is_a_menu
-                else None
-            )
+            wording = opener.example.wording_of(option.names[0])
+            says_more = wording.names and wording.rest  # than the input, so it is found as a record in a list is
+            if is_shown and not (is_a_menu or says_more):
+                return replace(opener, verb="choose", places=places, text=option.names[0])
+            return None
     return None
+
+
+def _with_page_turns(steps: list[Step]) -> list[Step]:
+    """Each row has its record on another page, so the taps that turned to the example's are no steps of their own."""
+    kept: list[Step] = []
+    for step in steps:
+        while kept and _turns_to(kept[-1], step):
+            step = replace(step, turner=kept.pop())
+        kept.append(step)
+    return kept
+
+
+def _turns_to(turn: Step, step: Step) -> bool:
+    """Whether a tap below a list brought other rows into that list, among them the one that an input names."""
+    turner, chosen = turn.target, step.target
+    if not (turn.verb == "tap" and turner and chosen and not turn.commit and step.record.page.is_one_of_many(chosen)):
+        return False
+    before, after = turn.record.page, step.record.page
+    named = {name for each in after.row_of(chosen) for name in each.names if step.example.wording_of(name).names}
+    rows = after.row_path(chosen)[:-1]
+    listed = before.inside(rows)
+    return (
+        bool(named)
+        and named.isdisjoint(before.texts)
+        and before.longest_list_in(rows) > NARROWED_ROWS
+        and not any(map(str.isdigit, turner.label))
+        and listed[-1].path <= turner.path
+    )
 
 
 def _with_commits(steps: list[Step]) -> list[Step]:

@@ -38,7 +38,7 @@ class Writer:
         self._handlers: list[str] = []
         self._starts: dict[int, int] = {}  # for each record, its line of the body
         self._readings: dict[str, Reading] = {}  # by variable, until each is written
-        self._carried: dict[int, str] = {}  # the variable that a step types, by the step's number
+        self._carried: dict[int, str] = {}  # the arguments of a step that enters what was read, by the step's number
         self._has_committed = False
 
         entered = {name for steps in course for name in self.entries.inputs_in(steps[0])}
@@ -102,7 +102,8 @@ class Writer:
         if step.record.helped and not self._first.by_hand and step.verb != "login":
             self._body.append(f"decide({quoted(HELPED)})")
         scenes = [Scene(each.example, each.record.page) for each in steps]
-        self._allow_for_missing(number, find, scenes)
+        if not self._turn_pages(steps, find, scenes):
+            self._allow_for_missing(number, find, scenes)
         if step.commit or (find and step.verb in ("type", "choose", "set") and not step.record.searches):
             self._check_record(scenes, find, must=bool(step.commit))
         self._starts |= dict.fromkeys(step.places, len(self._body))
@@ -110,6 +111,8 @@ class Writer:
         may_not_come = step.is_optional or len(steps) < len(self._examples)
         if call and find and may_not_come and step.verb == "tap" and not step.commit:
             self._body += [f"if {self._source(find)}.exists():", f"    {call}"]
+        elif call and step.verb == "choose" and not self._has_committed and (name := self.entries.chosen_in(steps)):
+            self._skip_unless(f"{call.removesuffix(')')}, optional=True)", {name})
         else:
             self._body.append(call or f"decide({quoted(_goal(step))})")
         self._follow(steps, find)
@@ -172,6 +175,19 @@ class Writer:
 
     # Checks
 
+    def _turn_pages(self, steps: list[Step], find: Find | None, scenes: list[Scene]) -> bool:
+        """Write a loop that turns a list's pages until the record shows, if an example turned them."""
+        record, turns = find and find.by_input, [each.turner for each in steps if each.turner]
+        turner = self._locate(turns) if turns else None
+        if not (record and turner and (steady := checks.landmark(self._locating, scenes, besides=turner))):
+            return False
+        self._expect(Check(steady))
+        self._body.append(f"while not {self._source(record)}.exists():")
+        if not (self._has_committed or record.loosely):  # it may have passed the record, worded otherwise
+            self._skip_unless(f"{self._source(turner)}.exists()", record.inputs, indent="    ")
+        self._body.append(f"    {self._source(turner)}.tap()")
+        return True
+
     def _allow_for_missing(self, number: int, find: Find | None, scenes: list[Scene]) -> None:
         """Skip a row where the teacher showed "not found", or where a search for its record comes back without it."""
         record, steady = find and find.by_input, None
@@ -183,18 +199,27 @@ class Writer:
             if sign or record:
                 del self._missing[ended_at]
             if sign:
-                self._body += [f"if {self._source(sign)}.exists():", f"    skip({self._not_found(record)})"]
+                self._body += [
+                    f"if {self._source(sign)}.exists():",
+                    f"    skip({self._not_found(record.inputs if record else self._naming)})",
+                ]
                 return
             steady = checks.landmark(self._locating, [*scenes, Scene(example, example.end.page)])
         elif record and self._typed and self._typed[1] & record.inputs:
             box = self._typed[0]
-            steady = box if all(checks.shows(box, scene) for scene in scenes) else None
+            if all(checks.shows(box, scene) for scene in scenes):
+                steady = box
+            elif all(checks.is_narrowed(record, scene) for scene in scenes):  # the box was in a filter that has closed
+                steady = checks.landmark(self._locating, scenes)
         if record and steady:
             self._expect(Check(steady))
-            self._body += [f"if not {self._source(record)}.exists():", f"    skip({self._not_found(record)})"]
+            self._skip_unless(f"{self._source(record.loosely or record)}.exists()", record.inputs)
 
-    def _not_found(self, record: Find | None) -> str:
-        names = sorted(record.inputs if record else self._naming)
+    def _skip_unless(self, condition: str, inputs: set[str], indent: str = "") -> None:
+        self._body += [f"{indent}if not {condition}:", f"{indent}    skip({self._not_found(inputs)})"]
+
+    def _not_found(self, inputs: set[str]) -> str:
+        names = sorted(inputs)
         return self._source(Wording(("Nothing was found for ", names[0], "")) if names else Wording(("Not found",)))
 
     def _check_record(self, scenes: list[Scene], find: Find | None, must: bool) -> None:
@@ -247,11 +272,18 @@ class Writer:
         """Trace what was typed, and is no input, to where an earlier screen showed it."""
         for number, steps in enumerate(self._course):
             step = steps[0]
-            if step.verb == "type" and step.target and step.text.strip() and not self.entries.inputs_in(step):
-                pairs: list[tuple[Example, JsonValue]] = [(each.example, each.text) for each in steps]
-                reading = results.reading_of(self._locating, pairs, "text", before=step.places[0])
-                if reading and (reading.is_pointed_at or self.entries.arguments(steps) is None):
-                    self._carried[number] = self._variable_for(next(iter(names_of(step.target)), "value")[:30], reading)
+            if (
+                step.verb in ("type", "choose")
+                and step.target
+                and step.text.strip()
+                and not self.entries.inputs_in(step)
+            ):
+                if (carried := results.carried_by(self._locating, steps)) is None:
+                    continue
+                reading, options = carried
+                if reading.is_pointed_at or self.entries.arguments(steps) is None:
+                    name = next(iter(names_of(step.target)), "value")[:30]
+                    self._carried[number] = self._variable_for(name, reading) + options
 
     def _variable_for(self, name: str, reading: Reading | None = None) -> str:
         variable = parameter_for(name)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
+from urllib.parse import urldefrag
 
 from PIL import Image
 from playwright.async_api import CDPSession, Dialog, Error, Page
@@ -190,9 +191,9 @@ class Tab:
         self._must_leave = True
         with suppress(TimeoutError):  # it is on its way
             async with asyncio.timeout(NEXT_PAGE_S):
-                went = await self._session.send("Page.navigate", {"url": url})
-                if not went.keys() & {"loaderId", "errorText"}:  # it has only jumped within the page
-                    await self._session.send("Page.reload")
+                if "#" in url and urldefrag(url).url == urldefrag(self.page.url).url:  # it would only jump
+                    await self._session.send("Page.navigate", {"url": "about:blank"})
+                await self._session.send("Page.navigate", {"url": url})
 
     async def go_back(self) -> bool:
         """False if this is the tab's first page."""

@@ -1,5 +1,7 @@
 """What single-page apps do: logins in steps, menus over a backdrop, and forms that wait for a field to be left."""
 
+import pytest
+
 from devices.agent.actions import Ask
 from devices.agent.run import Done
 from devices.protocol import AskedField
@@ -82,3 +84,31 @@ async def test_a_menus_entry_is_reached_over_its_backdrop():
 
 async def test_a_text_is_escaped_for_a_link():
     assert (await ran(program('return escaped("Zoë & Co/2")'), Lazy())).data == "Zo%C3%AB%20%26%20Co%2F2"
+
+
+class Forgetful(Directory):
+    """Turns every link aside to its login, and goes to its first page from there."""
+
+    address = ""
+
+    def __init__(self):
+        super().__init__(signed_in=False)
+        self.links = []
+
+    async def open_link(self, url):
+        self.links.append(url)
+        self.address = url if self.signed_in else "https://desk.example/login"
+
+    def sign_in(self):
+        super().sign_in()
+        self.address = "https://desk.example/"
+
+    def draw(self):
+        return [self.text((0, 0, WIDTH, 100), role="field", name="url_bar", value=self.address), *super().draw()]
+
+
+@pytest.mark.parametrize(("path", "times"), [("/people?q=Ana", 2), ("/", 1), ("/login", 1)])
+async def test_a_link_that_a_login_got_in_the_way_of_is_opened_again(path, times):
+    phone = Forgetful()
+    assert isinstance(await ran(program(f'open_link("https://desk.example{path}")\nlogin()'), phone), Done)
+    assert phone.links == [f"https://desk.example{path}"] * times
