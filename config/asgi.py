@@ -3,13 +3,14 @@
 import asyncio
 import contextvars
 import os
+from collections.abc import Awaitable
 from typing import Any
 
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django_application = get_asgi_application()
@@ -19,6 +20,7 @@ from django.urls import re_path  # noqa: E402
 
 from config.serving import health, metrics, proxies  # noqa: E402
 from devices.protocol import CONNECT_PATH, PORTAL_PATH  # noqa: E402
+from devices.sites import OWN_HEADER  # noqa: E402
 from tasks.console.routing import socket_patterns  # noqa: E402
 from tasks.gateway.socket import phone_socket  # noqa: E402
 from tasks.lifecycle import leases, watching  # noqa: E402
@@ -40,6 +42,20 @@ def _open_to_clients(application: Any) -> ASGIApp:
         allow_headers=["*"],
         expose_headers=["WWW-Authenticate", "Retry-After"],
     )
+
+
+async def _serve_marked(handler: Any, scope: Scope, receive: Receive, send: Send) -> None:
+    """Mark the response as Handrail's, so that no browser phone shows it."""
+
+    def send_marked(message: Message) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            message = {**message, "headers": [*message.get("headers", ()), (OWN_HEADER.encode(), b"1")]}
+        return send(message)
+
+    # The phone never sees the mark on a page that was fetched in advance. Refused, a browser asks again when it is due.
+    if any(name == b"sec-purpose" for name, _ in scope["headers"]):
+        handler = PlainTextResponse(status_code=503, headers={"Cache-Control": "no-store"})
+    await handler(scope, receive, send_marked)
 
 
 class Application:
@@ -84,10 +100,9 @@ class Application:
         if scope["type"] == "websocket":
             route = phone_socket if scope["path"] == CONNECT_PATH else self._browser_sockets
             await route(scope, receive, send)
-        elif handler := self._ahead_of_django.get(scope["path"].removesuffix("/")):
-            await handler(scope, receive, send)
         else:
-            await django_application(scope, receive, send)  # type: ignore[arg-type]
+            handler = self._ahead_of_django.get(scope["path"].removesuffix("/"), django_application)
+            await _serve_marked(handler, scope, receive, send)
 
 
 application = Application()

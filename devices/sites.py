@@ -9,6 +9,9 @@ from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
+# On every response of the server. By it the browser phone knows Handrail under any name, address or proxy.
+OWN_HEADER = "x-handrail"
+
 
 @cache
 def _suffixes() -> PublicSuffixList:

@@ -2,19 +2,26 @@
 
 Every connection goes through the proxy, whatever asked for it: a link, a redirect, a frame, a script or a worker. The
 proxy looks the name up itself and connects to the very address that it judged, so a name cannot change in between.
+
+Handrail may also be reached by a name that the agent was never told, so each page's response is looked at as well.
 """
 
 import asyncio
+import base64
 import socket
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any
 
-from devices.sites import Site, plain_host
+from playwright.async_api import Browser, Error
+
+from devices.sites import OWN_HEADER, Site, plain_host
 
 Address = IPv4Address | IPv6Address
 
 CONNECT_S = 10
+NEVER_HANDRAIL = "This phone never opens Handrail itself."
 LOOPBACK = [ip_address("127.0.0.1"), ip_address("::1")]
 NAT64 = ip_network("64:ff9b::/96")
 # SOCKS5, from RFC 1928. Chromium always sends a host as a name.
@@ -41,7 +48,7 @@ class AddressRule:
             raise Barred(f"{site} is not one of this phone's sites.")
         addresses = [] if site in self._own else await look_up(site.host)
         if site in self._own or any(self._is_own(address, site.port) for address in addresses):
-            raise Barred("This phone never opens Handrail itself.")
+            raise Barred(NEVER_HANDRAIL)
         if not is_listed and not all(map(_is_public, addresses)):
             raise Barred(f"{site} is a private address. The phone's owner can allow it with --allow-site {site}.")
         return addresses
@@ -67,6 +74,29 @@ def _is_public(address: Address) -> bool:
     if address in NAT64:
         address = IPv4Address(address.packed[-4:])
     return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+async def refuse_handrails_pages(browser: Browser) -> None:
+    """Put a notice in place of every page, frame or redirect that a Handrail has marked as its own."""
+    session = await browser.new_browser_cdp_session()  # a tab's own would begin after its first page had loaded
+    notice = {
+        "responseCode": 403,
+        "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
+        "body": base64.b64encode(
+            f'<meta name=viewport content="width=device-width">{NEVER_HANDRAIL}'.encode()
+        ).decode(),
+    }
+
+    async def judge(paused: dict[str, Any]) -> None:
+        request = {"requestId": paused["requestId"]}
+        with suppress(Error):  # its tab has closed or moved on
+            if any(header["name"].lower() == OWN_HEADER for header in paused.get("responseHeaders", ())):
+                await session.send("Fetch.fulfillRequest", request | notice)
+            else:
+                await session.send("Fetch.continueRequest", request)
+
+    session.on("Fetch.requestPaused", judge)
+    await session.send("Fetch.enable", {"patterns": [{"resourceType": "Document", "requestStage": "Response"}]})
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from playwright.async_api import BrowserContext, Error, async_playwright
 
 from devices.agent.drivers.base import Unreachable
-from devices.agent.drivers.browser.addresses import AddressRule, proxy
+from devices.agent.drivers.browser.addresses import AddressRule, proxy, refuse_handrails_pages
 from devices.agent.drivers.browser.native import DENSITY, page_area
 from devices.agent.installing import how_to_install
 
@@ -100,6 +100,8 @@ async def open_chromium(options: BrowserOptions) -> AsyncIterator[BrowserContext
                 accept_downloads=False,
             )
             stack.push_async_callback(_close, context, options.profile)
+            assert context.browser
+            await refuse_handrails_pages(context.browser)
             if (kept := options.profile / SESSION_COOKIES).exists():
                 await context.add_cookies(json.loads(kept.read_bytes()))
         except Timeout:

@@ -42,6 +42,8 @@ class _Handler(BaseHTTPRequestHandler):
         page = self.server.pages.get(self.path.partition("?")[0], "Not here")
         page(self) if callable(page) else self.reply(page)
 
+    do_POST = do_GET
+
     def reply(self, body="", status=200, **headers):
         self.send_response(status)
         for name, value in {"Content_Type": "text/html", **headers}.items():

@@ -1,5 +1,7 @@
 """Where the browser phone may go. Every address here is a server that the test has started."""
 
+import asyncio
+import json
 import socket
 
 import pytest
@@ -7,6 +9,7 @@ import pytest_asyncio
 
 from devices.agent.drivers.base import NotDone
 from devices.agent.drivers.browser import BrowserOptions, BrowserPhone, addresses
+from devices.sites import OWN_HEADER
 from tests.devices.agent.browser.pages import IN_A_BROWSER, Site, comes_to_show, in_view, loaded, tap
 
 pytestmark = IN_A_BROWSER
@@ -65,6 +68,49 @@ async def test_handrail_is_never_opened_even_if_it_is_allowed(show, handrail, ho
     await tap(phone, "Console")
     await comes_to_show(phone, "This phone never opens Handrail itself.")
     assert handrail.connections == 0
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        "<a href={url}>Go</a>",
+        "<a href={url} target=_blank>Go</a>",
+        "<a href={redirect}>Go</a>",
+        "<form action={url} method=post><button>Go</button></form>",
+        "<button>Go</button><iframe src={url}></iframe>",
+        "<button>Go</button><iframe src={redirect}></iframe>",
+    ],
+)
+async def test_handrail_is_not_shown_under_a_name_that_the_phone_was_never_told(show, site, way):
+    url = site.add(lambda request: request.reply("<button>Approve</button>", **{OWN_HEADER.title(): "1"}))
+    url = url.replace("shop.localhost", "any-port.example")
+    phone = await show(way.format(url=url, redirect=site.add(lambda request: request.reply("", 302, Location=url))))
+    await tap(phone, "Go")
+    await comes_to_show(phone, "This phone never opens Handrail itself.")
+    assert "Approve" not in await in_view(phone)
+
+
+async def test_the_real_server_is_known_by_its_mark(chromium, other_site, server, tmp_path):
+    login = f"{server.url}/login/"
+    allowed = (other_site.address, server.url.removeprefix("http://"))
+    async with BrowserPhone(BrowserOptions(tmp_path, allowed, public_sites=False)) as phone:
+        for url in (server.url, login, f"{server.url}/admin/", f"{server.url}/healthz", f"{server.url}/nothing"):
+            await phone.open_link(url)
+            await comes_to_show(phone, "This phone never opens Handrail itself.")
+        for in_advance in ("prefetch", "prerender"):
+            rules = json.dumps({in_advance: [{"urls": [login]}]})
+            await phone.open_link(
+                other_site.add(f"<script type=speculationrules>{rules}</script><a href={login}>Go</a>")
+            )
+            await asyncio.sleep(1)  # nothing tells when it has been fetched
+            await tap(phone, "Go")
+            await comes_to_show(phone, "This phone never opens Handrail itself.")
+
+
+async def test_a_redirect_of_handrails_own_is_not_followed(phone, site):
+    onward = site.add("Sign in to go on")
+    await phone.open_link(site.add(lambda request: request.reply("", 302, Location=onward, **{OWN_HEADER: "1"})))
+    await comes_to_show(phone, "This phone never opens Handrail itself.")
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "2130706433", "[::ffff:127.0.0.1]", "looks-public.example"])
