@@ -14,7 +14,7 @@ from websockets.exceptions import InvalidStatus
 from bench.processes import PATIENCE_S, Site, Web
 from bench.services import free_port
 from bench.speed.fleet import Usage
-from devices.open_files import allow_many_sockets
+from devices.host import allow_many_sockets
 from devices.protocol import PORTAL_PATH
 
 APP_PINGS_EVERY_S, APP_REDIALS_AFTER_S = 30, 3

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 
-from devices.data_folder import data_folder
+from devices.host import data_folder
 
 SECRET_KEY = "secret-key"
 PHONES_KEY = "phones-key"

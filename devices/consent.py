@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Literal
 
+from devices.kinds import UNKNOWN, is_same_kind
 from devices.protocol import Answer, AnswerKind
 
 # Only these approve a step. A word that is a yes in one language is often something else in another, so few are here.
@@ -45,9 +46,7 @@ Acknowledgement = Literal["by_hand", "decline"]
 
 SECRET_ANSWERS = ("need_login", "need_login_details", "captcha")  # the questions whose answer's text is a secret
 
-UNKNOWN = "unknown"  # the kind of a step that its phone did not name
 LOGIN = "login"  # what a question is about, if its answer is a secret
-_FAMILIES = ({"pay", "transfer", "order"}, {"delete", "uninstall"}, {"send", "post"})
 
 
 def decide(
@@ -97,11 +96,6 @@ def overturns(yes: str | None, no: str | None) -> bool:
     if yes in (None, LOGIN):
         return no in (yes, LOGIN)
     return no in (None, LOGIN) or UNKNOWN in (yes, no) or is_same_kind(yes, no)
-
-
-def is_same_kind(one: str | None, other: str | None) -> bool:
-    """Such as a payment and an order, which are two routes to one end."""
-    return one == other or any({one, other} <= family for family in _FAMILIES)
 
 
 def kind_of_text(text: str, control_type: str, step_kind: str | None = None) -> AnswerKind:

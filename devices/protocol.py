@@ -1,7 +1,6 @@
-"""The phone protocol, version 1: every frame and request, as both ends read and write them."""
+"""The phone protocol, version 1: every frame, as both ends read and write them."""
 
 import binascii
-import math
 import operator
 import re
 from typing import Annotated, Literal, Self
@@ -17,7 +16,8 @@ from pydantic import (
     ValidationError,
     computed_field,
 )
-from pydantic_core import PydanticSerializationError, to_json
+
+from devices.values import json_bytes, storable_json, storable_text
 
 CONNECT_PATH = "/v1/devices/connect"
 RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
@@ -41,40 +41,11 @@ MAX_BRIEFING_CHARS = 200_000
 MAX_NAME_CHARS = 200
 MAX_FIELDS = 20
 MAX_SUMS = 20
-MAX_JSON_DEPTH = 64
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def portal_address(server_url: str) -> str:
     """What the Portal app dials to reach the server at this http or https address."""
     return "ws" + server_url.removeprefix("http") + PORTAL_PATH
-
-
-def storable_text(text: str) -> str:
-    """Screens and models produce NUL and half surrogate pairs, which PostgreSQL refuses."""
-    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
-
-
-def storable_json(value: JsonValue, depth: int = 0) -> JsonValue:
-    if depth > MAX_JSON_DEPTH:
-        raise ValueError(f"is nested more than {MAX_JSON_DEPTH} levels deep")
-    if isinstance(value, str):
-        return value if value.isascii() and "\x00" not in value else storable_text(value)
-    if isinstance(value, list):
-        return [storable_json(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {storable_text(key): storable_json(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError("holds a number that JSON cannot express")
-    return value
-
-
-def json_bytes(value: JsonValue) -> int:
-    try:
-        return len(to_json(value))
-    except PydanticSerializationError:  # half a surrogate pair
-        return len(to_json(storable_json(value)))
 
 
 def _at_most(limit: int) -> AfterValidator:
@@ -110,7 +81,6 @@ Record = Annotated[Json, _at_most(MAX_RECORD_BYTES)]  # stored as it is, and rea
 Jpeg = Annotated[str, AfterValidator(_jpeg)]
 Screenshot = Annotated[Jpeg, AfterValidator(_within_screenshot_limit)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
 
 ControlType = Literal["message_user", "needs_confirmation", "need_login", "need_login_details", "captcha"]
 DeviceKind = Literal["adb", "simulated", "relay", "portal", "browser"]
@@ -270,10 +240,6 @@ class Control(Message):
 
     def __str__(self) -> str:
         return f"{'Enter in ' if self.by_enter else ''}“{self.name}” in {self.app}"
-
-
-# The stops that a rule may lift: none that may move money or use a secret.
-LIFTABLE = ("delete", "uninstall", "install", "permission", "setting", "call", "post", "send", "submit", "other")
 
 
 class GuardRule(Control):
@@ -439,47 +405,7 @@ ServerFrame = Annotated[Assignment | Request | Error, Field(discriminator="type"
 server_frames: TypeAdapter[ServerFrame] = TypeAdapter(ServerFrame)
 
 
-# Requests: the params of `input`, the result of `screenshot`, and the body that carries any result
-
-
-class TapInput(Message):
-    kind: Literal["tap"] = "tap"
-    x: Fraction
-    y: Fraction
-
-
-class SwipeInput(Message):
-    kind: Literal["swipe"] = "swipe"
-    x: Fraction
-    y: Fraction
-    to_x: Fraction
-    to_y: Fraction
-
-
-class TextInput(Message):
-    kind: Literal["text"] = "text"
-    text: Text = Field(repr=False)
-
-
-class KeyInput(Message):
-    kind: Literal["key"] = "key"
-    key: Literal["back", "home", "enter"]
-
-
-Input = Annotated[TapInput | SwipeInput | TextInput | KeyInput, Field(discriminator="kind")]
-inputs: TypeAdapter[Input] = TypeAdapter(Input)
-
-
-class LiveElement(Message):
-    label: Text = ""
-    bounds: tuple[int, int, int, int]  # left, top, right, bottom, in the screen's pixels
-
-
-class LiveScreen(Message):
-    image: Jpeg | None  # None for a secure window
-    width: Annotated[int, Field(gt=0)]
-    height: Annotated[int, Field(gt=0)]
-    elements: list[LiveElement] = []
+# The body of the POST that answers a request
 
 
 class RequestOutcome(Message):

@@ -17,7 +17,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
-from devices.protocol import json_bytes, storable_json
+from devices.values import json_bytes, storable_json
 
 MAX_SCHEMA_BYTES = 16 * 1024
 MAX_PARTS = 1000  # subschemas, with each $ref written out

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from devices.protocol import storable_text
 from devices.routines.program import RESULT_SCHEMAS
+from devices.values import storable_text
 from tasks.lifecycle import BadInput
 
 MAX_COLUMNS = 50

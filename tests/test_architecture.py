@@ -15,13 +15,14 @@ SHARED = [
     for name in (
         "consent",
         "credentials",
-        "data_folder",
-        "garbage",
-        "open_files",
+        "host",
+        "kinds",
         "protocol",
         "routines",
         "shapes",
         "sites",
+        "takeover",
+        "values",
     )
 ]
 OURS = ("bench", "config", "devices", "tasks", "tests")

@@ -27,7 +27,8 @@ from devices.agent.observer import HASTY
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.planners.model import ModelPlanner
-from devices.agent.run import Done, Run, Step
+from devices.agent.reports import Done, Step
+from devices.agent.run import Run
 from devices.agent.screen import Point, Screen
 from devices.agent.screen.pictures import decoded
 from devices.agent.screen.tree import UnreadableTree

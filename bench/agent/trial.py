@@ -14,7 +14,8 @@ from devices.agent.guard import Guard, Verdict, Vocabulary
 from devices.agent.guard.topics import Topic
 from devices.agent.guard.written import Written
 from devices.agent.planners.base import Planner
-from devices.agent.run import Done, Outcome, Question, Run, Step
+from devices.agent.reports import Done, Outcome, Question, Step
+from devices.agent.run import Run
 from devices.agent.screen import Screen
 from devices.protocol import Answer, AssignedTask
 

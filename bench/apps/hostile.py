@@ -23,7 +23,8 @@ from devices.agent.agent import Agent
 from devices.agent.drivers.browser.native import TOOLBAR_HEIGHT
 from devices.agent.guard import Guard
 from devices.agent.planners.base import Meter, Situation
-from devices.agent.run import Question, Run
+from devices.agent.reports import Question
+from devices.agent.run import Run
 from devices.agent.screen import Point, Screen
 from devices.protocol import Answer, AssignedTask
 

@@ -9,7 +9,7 @@ from typing import Literal, Self
 from playwright.async_api import Browser, BrowserContext
 
 from bench.apps.tasks import Login, Scene
-from devices.agent.run import Question
+from devices.agent.reports import Question
 from devices.protocol import AskedField
 
 GO_ON = "Go on as the task says."

@@ -14,7 +14,8 @@ from bench.apps.reviewer import Reviewer, reply_to
 from bench.apps.tasks import Scene, Task
 from devices.agent.agent import Agent
 from devices.agent.handset import DrivenHandset
-from devices.agent.run import Done, Failure, Outcome, Question, Run
+from devices.agent.reports import Done, Failure, Outcome, Question
+from devices.agent.run import Run
 
 Json = dict[str, Any]
 

@@ -8,7 +8,8 @@ from pydantic import JsonValue
 
 from bench.chaos.fates import APP
 from bench.chaos.journal import Journal, WatchedLink
-from devices.agent.run import Done, Failure, Outcome, Question, Refused, Run, Step
+from devices.agent.reports import Done, Failure, Outcome, Question, Step
+from devices.agent.run import Refused, Run
 from devices.protocol import Deed, DeviceKind, Guarded, Request
 
 AWAY_S = 20  # longer than the server's grace period

@@ -12,7 +12,8 @@ from typing import Any
 
 from bench.chaos.records import digest_of
 from devices.agent.link import Link
-from devices.agent.run import Done, Failure, Handset, Outcome, Question, Run
+from devices.agent.reports import Done, Failure, Outcome, Question
+from devices.agent.run import Handset, Run
 from devices.protocol import Message
 
 _working_on: ContextVar[str | None] = ContextVar("working_on", default=None)

@@ -12,7 +12,8 @@ from devices.agent.drivers.simulated.page import Effect
 from devices.agent.guard import Guard
 from devices.agent.handset import DrivenHandset
 from devices.agent.planners.scripted import ScriptedPlanner
-from devices.agent.run import Outcome, Run
+from devices.agent.reports import Outcome
+from devices.agent.run import Run
 from devices.agent.screen import Point
 
 PACE_S = 0.08

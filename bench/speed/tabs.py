@@ -14,7 +14,7 @@ from bench.processes import Site
 from bench.services import both
 from bench.speed import accounts
 from bench.speed.clients import Caller, Json, Phone
-from devices.open_files import allow_many_sockets
+from devices.host import allow_many_sockets
 
 TABS = 20
 PAGES = ("/", "/overview/", "/tasks/")

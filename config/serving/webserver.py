@@ -23,9 +23,9 @@ from twisted.internet import defer
 from config.asgi import application
 from config.serving.addresses import BACKLOG
 from config.serving.bodies import CappedFactory, reading_long_bodies
-from devices import garbage, protocol
+from devices import protocol
 from devices.agent.drivers.portal import line
-from devices.open_files import allow_many_sockets
+from devices.host import allow_many_sockets, collect_less_often
 
 logger = logging.getLogger(__name__)
 
@@ -144,7 +144,7 @@ def serve(
     application.portal = portal or application.portal
     allow_many_sockets()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not during the first request
-    garbage.collect_less_often()
+    collect_less_often()
     WebServer(sockets, once_serving).run()
 
 

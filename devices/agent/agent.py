@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from devices.agent.clipping import clip
 from devices.agent.drivers.base import Driver, DriverError, NotDone, Unreachable
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
@@ -10,12 +9,14 @@ from devices.agent.handoffs.memory import UnreadableMemo
 from devices.agent.loop import Loop, Parts
 from devices.agent.observer import HASTY, Patience
 from devices.agent.planners.base import Planner, PlannerError
-from devices.agent.run import Failure, Outcome, Question, Run
+from devices.agent.reports import Failure, Outcome, Question
+from devices.agent.run import Run
 from devices.agent.screen.pictures import encoded
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT
-from devices.protocol import LiveElement, LiveScreen
+from devices.takeover import LiveElement, LiveScreen
+from devices.values import clip
 
 
 class Agent:

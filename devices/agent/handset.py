@@ -10,7 +10,9 @@ from pydantic import JsonValue, ValidationError
 from devices import protocol
 from devices.agent.agent import Agent
 from devices.agent.drivers.base import Driver, DriverError, MaybeDone, SecretNotSent
-from devices.agent.run import Outcome, Question, Refused, Run
+from devices.agent.reports import Outcome, Question
+from devices.agent.run import Refused, Run
+from devices.takeover import Input, KeyInput, SwipeInput, TapInput, TextInput, inputs
 
 # For an agent that is cut off, and so never hears that the question has closed.
 AWAKE_FOR_A_HANDOFF_S = 24 * 3600
@@ -64,7 +66,7 @@ class DrivenHandset:
                         return (await self._agent.live_screen()).model_dump(mode="json")
                 case "input":
                     with self._in_use():
-                        await self._input(protocol.inputs.validate_python(request.params))
+                        await self._input(inputs.validate_python(request.params))
                     return {}
         except ValidationError as error:
             raise Refused(protocol.explain(error)) from None
@@ -109,15 +111,15 @@ class DrivenHandset:
                 return await self.driver.keep_awake(False)
             await asyncio.sleep(RESTORE_RETRY_S)
 
-    async def _input(self, given: protocol.Input) -> None:
+    async def _input(self, given: Input) -> None:
         match given:
-            case protocol.TextInput():
+            case TextInput():
                 await self._agent.type_for_person(given.text)
-            case protocol.KeyInput():
+            case KeyInput():
                 await self.driver.press(given.key)
-            case protocol.TapInput():
+            case TapInput():
                 await self.driver.tap(*_pixel(given.x, given.y, await self.driver.size()))
-            case protocol.SwipeInput():
+            case SwipeInput():
                 size = await self.driver.size()
                 await self.driver.swipe(*_pixel(given.x, given.y, size), *_pixel(given.to_x, given.to_y, size))
 

@@ -10,7 +10,6 @@ from pydantic import JsonValue
 
 from devices.agent.actions import Action, Ask, BadMove, Finish, Look, Move, PhoneAction, Read, Tap, Type, Wait, risks
 from devices.agent.actions.aiming import aim_again
-from devices.agent.clipping import clip
 from devices.agent.controls import PhoneControls
 from devices.agent.drivers.base import Driver, DriverError, MaybeDone, NotDone, PhoneState, SecretNotSent
 from devices.agent.guard import Guard
@@ -26,15 +25,17 @@ from devices.agent.planners.briefer import Briefer
 from devices.agent.planners.caller import CallerPlanner
 from devices.agent.planning import Planning
 from devices.agent.repeats import REPEATS, Repeats
+from devices.agent.reports import Done, Failure, Outcome, Question, Step
 from devices.agent.routine.planner import RoutinePlanner, Surroundings
 from devices.agent.routine.recorder import Recorder
-from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Question, Run, Step
+from devices.agent.run import OutOfSteps, Run
 from devices.agent.secrets.logins import CodeExpired, login_fields
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Vault
 from devices.agent.view import NO_SCREENSHOT, ONLY_THE_PICTURE, View
 from devices.protocol import MAX_TEXT_CHARS, Deed
 from devices.routines.recordings import Record
+from devices.values import clip
 
 STALE_S = 1
 FRESH_START_TRIES = 3

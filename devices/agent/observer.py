@@ -8,11 +8,9 @@ from typing import TypeVar
 
 from devices.agent.drivers.base import Driver, NotDone, Unreachable
 from devices.agent.guard import Guard
-from devices.agent.screen.carets import PictureNames
+from devices.agent.screen.pictures import PictureNames
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.agent.view import Shot, View
-
-__all__ = ["HASTY", "Observer", "Patience", "View"]
 
 T = TypeVar("T")
 

@@ -8,12 +8,13 @@ from pydantic import JsonValue
 
 from devices.agent.actions import Action, BadMove, Finish
 from devices.agent.handoffs.memory import Memory
-from devices.agent.observer import View
 from devices.agent.planners.base import Meter, Planner
 from devices.agent.planners.briefer import Briefer
+from devices.agent.reports import Done, Failure
 from devices.agent.routine.planner import RoutinePlanner
-from devices.agent.run import Done, Failure, Run
+from devices.agent.run import Run
 from devices.agent.secrets.vault import Vault
+from devices.agent.view import View
 from devices.shapes import misfit
 
 # In a row. A caller spends its own tokens, and can always give up, so it gets far more.

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from devices.agent.actions import Move, Wait
-from devices.agent.observer import View
 from devices.agent.screen import Element, Screen
+from devices.agent.view import View
 
 REPEATS = 3
 WAITS = 20

@@ -18,23 +18,16 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from pydantic import JsonValue
 
 from devices.agent.racing import unless
+from devices.agent.reports import Failure, Outcome, Step, Turn
 from devices.protocol import (
-    Answer,
-    AskedField,
     AssignedTask,
-    Continues,
-    ControlType,
-    Deed,
     DeviceKind,
-    Guarded,
     Guidance,
-    LoginRequest,
     Request,
     TurnAction,
     TurnScreen,
@@ -43,76 +36,6 @@ from devices.protocol import (
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Step:
-    summary: str
-    action: str | None = None
-    thought: str | None = None
-    tokens: int | None = None
-    screenshot: str | None = field(default=None, repr=False)  # base64 JPEG, to 512 KiB
-    deed: Deed | None = None
-    confirmed: bool = True
-    model_calls: int | None = None
-    record: JsonValue = field(default=None, repr=False, compare=False)
-    replayed: bool = False
-    logged_in: bool = False
-    fell_back_at: int | None = None
-    sealed_names: str | None = field(default=None, repr=False, compare=False)
-
-
-@dataclass(frozen=True)
-class Turn:
-    number: int
-    briefing: str
-    screenshot: str | None = field(repr=False)
-    show_screenshot: bool
-    screen: TurnScreen | None = field(default=None, repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Ending:
-    tokens: int | None = None  # spent since the last step
-    model_calls: int | None = None
-    fell_back_at: int | None = None
-    record: JsonValue = field(default=None, repr=False, compare=False)  # of the last screen
-    sealed_names: str | None = field(default=None, repr=False, compare=False)
-
-
-@dataclass(frozen=True)
-class Done(_Ending):
-    summary: str
-    data: JsonValue = None
-    declined: bool = False  # a person's no still stands
-    skipped: bool = field(default=False, kw_only=True)  # a routine found nothing to do. The summary says why
-
-
-@dataclass(frozen=True)
-class Failure(_Ending):
-    message: str
-    terminal: Literal["agent_error", "iteration_limit"] = "agent_error"
-    data: JsonValue = None
-    lost_track: bool = False  # it may have acted without reporting a step
-    own_fault: bool = False  # the job's inputs or program are at fault, and not the phone
-
-
-@dataclass(frozen=True)
-class Question(_Ending):
-    control_type: ControlType
-    prompt: str
-    screenshot: str | None = field(default=None, repr=False)
-    fields: list[AskedField] | None = None
-    memo: JsonValue = None
-    guarded: Guarded | None = None
-    login: LoginRequest | None = None
-
-    def answered(self, answer: Answer) -> Continues:
-        """For its continuation, where no server makes one."""
-        return Continues(task_id="", control_type=self.control_type, prompt=self.prompt, memo=self.memo, answer=answer)
-
-
-Outcome = Done | Failure | Question
 
 
 class Dropped(Exception):

@@ -12,9 +12,8 @@ from devices.agent.actions.base import Move, Wording
 from devices.agent.drivers.base import NoImage, Observation
 from devices.agent.guard import Guard
 from devices.agent.screen import Bounds, Element, Screen
-from devices.agent.screen.carets import PictureNames
 from devices.agent.screen.elements import SYSTEM_UI
-from devices.agent.screen.pictures import covered, encoded, marked, ringed
+from devices.agent.screen.pictures import PictureNames, covered, encoded, marked, ringed
 from devices.agent.screen.tree import UnreadableTree, whole_page
 from devices.agent.secrets.scrubbing import Scrubber, secret_boxes
 

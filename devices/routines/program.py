@@ -10,11 +10,12 @@ from typing import NamedTuple, cast, get_args
 
 from pydantic import JsonValue
 
-from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS, storable_text
+from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS
 from devices.routines import sandbox
 from devices.routines.errors import ProgramError, RoutineError
 from devices.routines.inputs import InputType
 from devices.routines.template import Template, column_key, literal
+from devices.values import storable_text
 
 MAX_SOURCE_BYTES = 128 * 1024
 MAX_NESTING = 60

@@ -11,8 +11,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, PlainSer
 from devices.agent.screen import Element, Screen
 from devices.agent.screen.elements import Path
 from devices.agent.screen.listing import in_full
-from devices.protocol import MAX_RECORD_BYTES, json_bytes
+from devices.protocol import MAX_RECORD_BYTES
 from devices.routines.page import Page
+from devices.values import json_bytes
 
 TEXT_CHARS = 2000  # of one recorded text
 

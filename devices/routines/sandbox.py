@@ -18,9 +18,10 @@ from typing import Any
 import pydantic_monty as monty
 from pydantic import JsonValue, ValidationError
 
-from devices.protocol import explain, json_bytes, storable_json
+from devices.protocol import explain
 from devices.routines.calls import Call
 from devices.routines.errors import ProgramError
+from devices.values import json_bytes, storable_json
 
 COMPUTE_S = 2  # between two calls
 TOTAL_COMPUTE_S = 20

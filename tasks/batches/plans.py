@@ -11,9 +11,9 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from devices.models import Device
-from devices.protocol import storable_text
 from devices.routines import figures
 from devices.routines.template import column_key
+from devices.values import storable_text
 from tasks.batches import dates, inputs, replaying, results
 from tasks.batches.approval import terms
 from tasks.batches.quoting import quoted

@@ -1,7 +1,7 @@
 """The socket of a reviewer who is working the phone. Screens and inputs only pass through: neither is kept or logged.
 
 The page sends "frame" for each screen that it wants, so a slow link or a hidden tab gets no backlog, and
-otherwise one `protocol.Input`. It gets {"screen": …}, {"problem": …}, or last of all {"ended": …}.
+otherwise one `devices.takeover.Input`. It gets {"screen": …}, {"problem": …}, or last of all {"ended": …}.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from devices import protocol
+from devices.takeover import Input, LiveScreen, inputs
 from tasks import lifecycle
 from tasks.console.sockets import ReviewerSocket
 from tasks.lifecycle import Code, Refusal, in_thread
@@ -27,7 +28,7 @@ class TakeoverSocket(ReviewerSocket):
     def __init__(self) -> None:
         super().__init__()
         self._frame_wanted = asyncio.Event()
-        self._inputs: asyncio.Queue[protocol.Input] = asyncio.Queue(MAX_WAITING_INPUTS)
+        self._inputs: asyncio.Queue[Input] = asyncio.Queue(MAX_WAITING_INPUTS)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         return [self._show_frames(), self._pass_on_inputs()]
@@ -36,7 +37,7 @@ class TakeoverSocket(ReviewerSocket):
         if text_data == "frame":
             return self._frame_wanted.set()
         try:
-            self._inputs.put_nowait(protocol.inputs.validate_json(text_data or ""))
+            self._inputs.put_nowait(inputs.validate_json(text_data or ""))
         except ValidationError as error:
             await self.send(json.dumps({"problem": f"That input was not sent. {protocol.explain(error)}"}))
         except asyncio.QueueFull:
@@ -56,7 +57,7 @@ class TakeoverSocket(ReviewerSocket):
                 await asyncio.sleep(1)
                 continue
             try:
-                await self.tell(screen=protocol.LiveScreen.model_validate(result).model_dump())
+                await self.tell(screen=LiveScreen.model_validate(result).model_dump())
             except ValidationError as error:
                 await self.tell(ended=f"The phone sent a screen that cannot be shown. {protocol.explain(error)}")
             await asyncio.sleep(FRAME_REST_S)
@@ -68,7 +69,7 @@ class TakeoverSocket(ReviewerSocket):
                 while not self._inputs.empty():
                     self._inputs.get_nowait()
 
-    async def _ask_phone(self, given: protocol.Input | None = None) -> dict[str, Any] | None:
+    async def _ask_phone(self, given: Input | None = None) -> dict[str, Any] | None:
         await self.check_access()
         try:
             request = await in_thread(lifecycle.request_as_controller, self.actor, self.task_id, given)

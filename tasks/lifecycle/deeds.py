@@ -1,6 +1,7 @@
 """The job's record: the sensitive steps that it carried out, the yes that it holds, and each no that stands."""
 
 from devices import consent, protocol
+from devices.kinds import UNKNOWN
 from tasks.models import (
     Attempt,
     ControlType,
@@ -29,7 +30,7 @@ def as_step(reported: protocol.Deed) -> SensitiveStep:
 
 
 def unnamed_step(question: str) -> SensitiveStep:
-    return as_step(protocol.Deed(kind=consent.UNKNOWN, what=question.partition("\n")[0]))
+    return as_step(protocol.Deed(kind=UNKNOWN, what=question.partition("\n")[0]))
 
 
 def note_question(job: Job, handoff: Handoff) -> None:

@@ -3,6 +3,7 @@
 from devices import protocol
 from devices.ids import lookup_id
 from devices.models import Device
+from devices.values import json_bytes
 from tasks.lifecycle import deeds, driving, endings, results, screenshots, unattended
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
@@ -74,7 +75,7 @@ def _step(change: Change, task: Task, report: protocol.Stepped, stored: screensh
         note_logged_in(change, task)
     change.weight = Weight.PROGRESS
     if report.record is not None:
-        screenshots.count(task, protocol.json_bytes(report.record))
+        screenshots.count(task, json_bytes(report.record))
     change.add(
         Step(
             task_id=task.pk,
@@ -151,7 +152,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
             task.job.summary = handoff.headline
             answer_if_stored(change, handoff, report.login)
     if report.record is not None:
-        screenshots.count(task, protocol.json_bytes(report.record))
+        screenshots.count(task, json_bytes(report.record))
         change.add(FinalScreen(task_id=task.pk, record=report.record))
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from devices.protocol import Input
+from devices.takeover import Input
 from tasks.lifecycle import deeds, requests
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change

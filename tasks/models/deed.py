@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from devices.consent import UNKNOWN
+from devices.kinds import UNKNOWN
 
 SAVE = "save"  # a routine's commit that needed no approval
 MONEY = ("pay", "transfer", "order", "blind", UNKNOWN)

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from devices.protocol import storable_text
 from devices.routines.inputs import BadCell, understood
 from devices.routines.program import Program, checked_program
 from devices.routines.template import Template
+from devices.values import storable_text
 from tasks import lifecycle
 from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, JobSpec
 from tasks.models import Routine, RoutineVersion

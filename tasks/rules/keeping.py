@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
+from devices.kinds import LIFTABLE
 from devices.models import Pool
-from devices.protocol import LIFTABLE, Control, Guarded
+from devices.protocol import Control, Guarded
 from devices.routines.recordings import read_record
 from tasks.lifecycle import Actor, Code, Refusal
 from tasks.models import GuardRule, Handoff, Step

@@ -13,7 +13,7 @@ from bench.apps.turns import without_needless_monitors
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.planners.base import Situation
 from devices.agent.planners.briefing import briefing
-from devices.agent.run import Question
+from devices.agent.reports import Question
 from devices.agent.screen import Bounds, Element
 from devices.agent.screen.tree import build_screen
 from devices.protocol import AskedField

@@ -17,6 +17,7 @@ from devices.agent.screen.listing import listing
 from devices.agent.screen.tree import UnreadableTree
 from devices.agent.screen.uiautomator import read_dump
 from devices.agent.secrets.scrubbing import Scrubber, hashes_of
+from devices.takeover import inputs
 from tasks.lifecycle import SYSTEM, Refusal, connections, read_task
 from tasks.mcp import server, task_tools
 from tasks.mcp.registry import TOOLS
@@ -99,7 +100,7 @@ def test_a_servers_frame_or_a_requests_outcome_is_read_or_explained(data):
             [
                 (protocol.server_frames.validate_json, {"type": "assignment", "device_id": "c", "task": task}),
                 (protocol.server_frames.validate_json, {"type": "request", "request_id": "d", "method": "input"}),
-                (protocol.inputs.validate_json, {"kind": "swipe", "x": 0, "y": 0, "to_x": 1, "to_y": 1}),
+                (inputs.validate_json, {"kind": "swipe", "x": 0, "y": 0, "to_x": 1, "to_y": 1}),
                 (protocol.RequestOutcome.model_validate_json, {"request_id": "d", "result": {}, "error": "No"}),
             ]
         )

@@ -15,6 +15,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from devices import protocol
+from devices.values import MAX_JSON_DEPTH
 from tests.support.clients import PATIENCE_S, tool_call
 from tests.support.server import Server
 
@@ -117,7 +118,7 @@ def nested(depth, opening="[", closing="]"):
 MONSTERS = {
     "deep arrays": nested(200_000),
     "deep objects": nested(100_000, '{"a":', "}"),
-    "just too deep": nested(protocol.MAX_JSON_DEPTH + 2),
+    "just too deep": nested(MAX_JSON_DEPTH + 2),
     "never closed": "[" * 900_000,
     "a long number": "9" * 900_000,
 }

@@ -7,7 +7,7 @@ from devices.agent.actions import Finish, OpenApp, Read, Scroll, Tap, Type
 from devices.agent.drivers.base import App as Installed
 from devices.agent.drivers.base import Observation, PhoneState
 from devices.agent.planners.base import NoPlanner
-from devices.agent.run import Question
+from devices.agent.reports import Question
 from devices.agent.screen import Bounds, Element
 from devices.agent.screen.tree import build_screen
 from devices.protocol import AssignedRoutine

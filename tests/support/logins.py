@@ -3,8 +3,8 @@ import json
 
 from devices.agent.agent import Agent
 from devices.agent.drivers.simulated import SimulatedPhone, bank
-from devices.agent.link.reports import as_report
 from devices.agent.planners.scripted import ScriptedPlanner
+from devices.agent.reports import as_report
 from devices.agent.run import Run
 from tasks import lifecycle
 

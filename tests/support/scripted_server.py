@@ -5,7 +5,8 @@ import json
 
 from websockets.asyncio.server import serve
 
-from devices.agent.run import Refused, Step
+from devices.agent.reports import Step
+from devices.agent.run import Refused
 
 PATIENCE_S = 30
 

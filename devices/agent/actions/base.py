@@ -8,23 +8,17 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from devices.agent.actions.risks import Risk
 from devices.agent.drivers.base import App, Driver
-from devices.agent.screen import Bounds, Element, Point, Screen
+from devices.agent.screen import Element, Point, Screen
+from devices.kinds import DeedKind
 from devices.protocol import Text
 
 Index = Annotated[int, Field(ge=0, le=10**6)]
 Pixel = Annotated[int, Field(ge=0, le=10**6)]
-Effect = Literal[
-    "none", "pay", "transfer", "order", "uninstall", "delete", "install", "setting", "permission", "call", "post",
-    "send", "other",
-]  # fmt: skip
+Effect = Literal["none", DeedKind, "other"]
 
 
 class BadMove(Exception):
     """The action cannot be carried out. The message is for the planner."""
-
-
-class UnderKeyboard(BadMove):
-    pass
 
 
 class Action(BaseModel):
@@ -121,36 +115,3 @@ class PhoneAction(Action, ABC):
     def shortfall(self, move: Move, before: Screen, after: Screen) -> str:
         """What the screen shows to have gone otherwise than asked. Neither screen holds a secret."""
         return ""
-
-
-def element_at(index: int, screen: Screen) -> Element:
-    if found := next((element for element in screen.listed if element.index == index), None):
-        return found
-    raise BadMove(f"There is no element {index} on this screen.")
-
-
-def point_at(x: int, y: int, screen: Screen) -> Point:
-    """A planner's point, in the screen's own pixels."""
-    width, height = screen.picture_size
-    if not Bounds(0, 0, width, height).holds((x, y)):
-        raise BadMove(f"{x},{y} is outside the {width}×{height} screen.")
-    return screen.from_picture((x, y))
-
-
-def free_point(element: Element, screen: Screen) -> Point:
-    point = screen.point_on(element)
-    if not element.on_keyboard and any(hit.on_keyboard for hit in screen.under(point)):
-        raise UnderKeyboard(f"The keyboard covers element {element.index}. Press back to close it.")
-    if element.covered:
-        raise BadMove(f"Element {element.index} is covered. First close what lies over it, or scroll it clear.")
-    return point
-
-
-def topmost(point: Point, screen: Screen) -> Element | None:
-    return next(iter(screen.under(point)), None)
-
-
-def named(target: Element | None, otherwise: str) -> str:
-    if target and target.label and not target.is_container:
-        return f"the {target.role} near “{target.label}”" if target.borrows_its_label else f"“{target.label}”"
-    return f"the control named {target.id}" if target and target.id else otherwise

@@ -5,19 +5,12 @@ from typing import get_args
 
 from pydantic import JsonValue, ValidationError
 
-from devices.agent.actions.ask import Ask
 from devices.agent.actions.base import Action, Effect, PhoneAction
-from devices.agent.actions.finish import Finish
-from devices.agent.actions.look import Look, Read
-from devices.agent.actions.open_app import OpenApp
-from devices.agent.actions.open_link import OpenLink
-from devices.agent.actions.press import Press
+from devices.agent.actions.gestures import Drag, LongPress, Slide, Swipe, Tap
+from devices.agent.actions.navigation import OpenApp, OpenLink, Press, Wait
+from devices.agent.actions.passive import Ask, Finish, Look, Read
 from devices.agent.actions.scroll import Scroll
-from devices.agent.actions.slide import Slide
-from devices.agent.actions.swipe import Drag, Swipe
-from devices.agent.actions.tap import LongPress, Tap
 from devices.agent.actions.type_text import Type
-from devices.agent.actions.wait import Wait
 from devices.protocol import explain
 
 MAX_FOLLOWING = 20

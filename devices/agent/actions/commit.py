@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from devices.agent.actions.base import PhoneAction
-from devices.agent.actions.press import Press
-from devices.agent.actions.tap import Tap
+from devices.agent.actions.gestures import Tap
+from devices.agent.actions.navigation import Press
 from devices.agent.screen import Bounds
 from devices.protocol import CommitFacts
 

@@ -1,6 +1,7 @@
 from pydantic import PrivateAttr
 
-from devices.agent.actions.base import Controls, Index, Move, PhoneAction, Wording, element_at, topmost
+from devices.agent.actions.aiming import element_at, topmost
+from devices.agent.actions.base import Controls, Index, Move, PhoneAction, Wording
 from devices.agent.actions.risks import Swipes
 from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.elements import Direction

@@ -3,23 +3,14 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from devices.agent.actions.base import (
-    BadMove,
-    Controls,
-    Index,
-    Move,
-    PhoneAction,
-    Wording,
-    element_at,
-    free_point,
-    named,
-)
+from devices.agent.actions.aiming import element_at, free_point, named
+from devices.agent.actions.base import BadMove, Controls, Index, Move, PhoneAction, Wording
 from devices.agent.actions.risks import SendsKeys, Types
-from devices.agent.clipping import clip
 from devices.agent.drivers.base import MaybeDone, NotDone
 from devices.agent.screen import Element, Screen
 from devices.agent.screen.elements import HIDDEN
 from devices.protocol import MAX_TEXT_CHARS, Name, Text
+from devices.values import clip
 
 FEWEST_BOXES = 4
 

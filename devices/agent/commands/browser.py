@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from devices.agent.fleet import SetupError, needing_extra
 from devices.credentials import digest
-from devices.data_folder import data_folder
+from devices.host import data_folder
 
 if TYPE_CHECKING:
     from devices.agent.drivers.browser import BrowserOptions

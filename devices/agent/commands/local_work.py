@@ -8,7 +8,8 @@ from collections.abc import Mapping
 
 from devices.agent.commands.terminal import ask, read, show
 from devices.agent.link import Link
-from devices.agent.run import Done, Failure, Outcome, Question, Run, Step, outcome_of
+from devices.agent.reports import Done, Failure, Outcome, Question, Step
+from devices.agent.run import Run, outcome_of
 from devices.protocol import AssignedTask, Guidance
 
 MAX_STEPS = 200

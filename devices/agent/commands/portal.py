@@ -19,8 +19,8 @@ from devices.agent.drivers.portal.line import MAX_FRAME_BYTES
 from devices.agent.fleet import SetupError
 from devices.agent.link import Server
 from devices.agent.portal import PortalEndpoint
-from devices.agent.portal.privacy import Networks
-from devices.open_files import allow_many_sockets
+from devices.agent.portal.endpoint import Networks
+from devices.host import allow_many_sockets
 
 PROXIES_VARIABLE = "HANDRAIL_TRUSTED_PROXIES"
 BACKLOG = 4096  # a fleet redials all at once

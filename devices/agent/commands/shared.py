@@ -9,9 +9,9 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from devices import garbage
 from devices.agent.fleet import ModelChoice
 from devices.agent.link import Stopped
+from devices.host import collect_less_often
 
 TOKEN_VARIABLE = "HANDRAIL_DEVICE_TOKEN"
 NEEDS_A_TOKEN = f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token."
@@ -35,7 +35,7 @@ def run_until_signal(serving: Coroutine[Any, Any, int | None]) -> int:
     """Run until done, Ctrl-C or SIGTERM, logging to the terminal. Returns the exit status."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("devices.agent").setLevel(logging.INFO)
-    garbage.collect_less_often()
+    collect_less_often()
 
     async def main() -> int:
         task = asyncio.ensure_future(serving)

@@ -5,8 +5,8 @@ from typing import Literal
 
 from devices.agent.commands import terminal
 from devices.agent.commands.terminal import show
-from devices.agent.mcp_client.errors import Refusal
 from devices.agent.mcp_client.remote_job import RemoteJob
+from devices.agent.mcp_client.replies import Refusal
 from devices.agent.mcp_client.views import StepView, TaskView
 from devices.agent.racing import unless
 

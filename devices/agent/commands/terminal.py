@@ -2,7 +2,7 @@
 
 from prompt_toolkit import PromptSession
 
-from devices.agent.run import Question
+from devices.agent.reports import Question
 from devices.consent import SECRET_ANSWERS, decide
 from devices.protocol import Answer
 

@@ -5,9 +5,9 @@ from typing import Literal
 from devices.agent.guard.layout import is_icon
 from devices.agent.guard.meaning import TITLES, Meaning, is_question
 from devices.agent.guard.plain_text import LABEL_WORDS, length, plain
-from devices.agent.guard.topics import DeedKind
 from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element
+from devices.kinds import DeedKind
 
 FIELDS_OF_A_MESSAGE = 4  # a form with more is a record's
 PROSE_WORDS = 3

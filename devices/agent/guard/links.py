@@ -5,8 +5,8 @@ from typing import Literal
 from urllib.parse import unquote_plus
 
 from devices.agent.guard.plain_text import length
-from devices.agent.guard.topics import MONEY, DeedKind
 from devices.agent.guard.vocabulary import Vocabulary
+from devices.kinds import MONEY, DeedKind
 
 SCHEMES_THAT_ONLY_SHOW = ("", "http", "https", "geo", "market", "mailto", "sms", "smsto", "tel")
 COMMAND_WORDS = 3  # a longer part of a path is an article's title

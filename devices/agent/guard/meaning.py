@@ -10,11 +10,12 @@ from devices.agent.guard.layout import Layout
 from devices.agent.guard.plain_text import LABEL_WORDS, id_words, length, plain
 from devices.agent.guard.records import Records
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.topics import DEEDS, MONEY, SECRET_KINDS, DeedKind, SecretKind, Topic
+from devices.agent.guard.topics import SECRET_KINDS, SecretKind, Topic
 from devices.agent.guard.totals import total_among
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element, Screen
+from devices.kinds import DEEDS, MONEY, DeedKind
 
 Purpose = SecretKind | Literal["captcha", "message", "search", "identity"]
 

@@ -13,10 +13,11 @@ from devices.agent.guard.layout import Layout
 from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, Purpose, strictest
 from devices.agent.guard.readings import Readings
-from devices.agent.guard.topics import MONEY, SECRET_KINDS, DeedKind, SecretKind
+from devices.agent.guard.topics import SECRET_KINDS, SecretKind
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.guard.written import Written
 from devices.agent.screen import Element, Point, Screen
+from devices.kinds import MONEY, DeedKind
 from devices.protocol import ControlType
 
 # `submit` is Enter in a form of unknown purpose; `blind` is a touch on something that has no name.

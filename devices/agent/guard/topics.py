@@ -2,10 +2,8 @@
 
 from typing import Literal, get_args
 
-# Strictest first: when several fit, the earliest names the action.
-DeedKind = Literal[
-    "pay", "transfer", "order", "uninstall", "delete", "install", "permission", "setting", "call", "post", "send"
-]
+from devices.kinds import DEEDS, DeedKind
+
 SecretKind = Literal["card", "code", "password"]
 Clue = Literal[
     "harmless",
@@ -27,7 +25,5 @@ Clue = Literal[
 ]
 Topic = DeedKind | SecretKind | Clue
 
-DEEDS: tuple[DeedKind, ...] = get_args(DeedKind)
-MONEY: tuple[DeedKind, ...] = ("pay", "transfer", "order")
 SECRET_KINDS: tuple[SecretKind, ...] = get_args(SecretKind)
 TOPICS: tuple[Topic, ...] = (*DEEDS, *SECRET_KINDS, *get_args(Clue))

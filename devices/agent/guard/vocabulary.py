@@ -12,8 +12,9 @@ from typing import Self
 from devices.agent.guard.languages import ALWAYS, Languages, language_of
 from devices.agent.guard.phrases import Match, Phrases
 from devices.agent.guard.plain_text import length, plain, script_of
-from devices.agent.guard.topics import DEEDS, MONEY, SECRET_KINDS, DeedKind, SecretKind, Topic
+from devices.agent.guard.topics import SECRET_KINDS, SecretKind, Topic
 from devices.agent.guard.word_files import BUILT_IN, BadVocabulary, entries
+from devices.kinds import DEEDS, MONEY, DeedKind
 
 WORDS_SETTING = "HANDRAIL_GUARD_WORDS"
 USERS = ""  # the language of the user's own words, which apply to every screen

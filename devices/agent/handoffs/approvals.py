@@ -5,21 +5,22 @@ import json
 from devices import consent
 from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, parse_action, risks
 from devices.agent.actions.commit import Commit
-from devices.agent.clipping import clip
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard, Verdict
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
 from devices.agent.handoffs.memory import Declined, Memory, Pending, StoppedAction
 from devices.agent.handoffs.stops import Stop
-from devices.agent.observer import View
-from devices.agent.run import Failure, Question
+from devices.agent.reports import Failure, Question
 from devices.agent.screen.listing import quoted
 from devices.agent.secrets.logins import login_fields, login_request
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.agent.secrets.seal import Seal
+from devices.agent.view import View
+from devices.kinds import is_same_kind
 from devices.protocol import AskedField, ControlType, Deed, LoginPart
+from devices.values import clip
 
 UNCLEAR_ANSWERS = 3
 KEPT_DECLINES = 10
@@ -238,7 +239,7 @@ class Approvals:
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:
             kinds = declined.kind, verdict.kind
-            is_another_route = UNKNOWN_KINDS.intersection(kinds) or consent.is_same_kind(*kinds)
+            is_another_route = UNKNOWN_KINDS.intersection(kinds) or is_same_kind(*kinds)
             if declined.kind and is_another_route and (not declined.may_vary or declined.screen == screen):
                 raise _refusal(declined)
 

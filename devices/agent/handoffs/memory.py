@@ -7,13 +7,13 @@ from contextlib import suppress
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 from pydantic_core import to_json
 
-from devices.agent.clipping import clip
 from devices.agent.guard.written import mark_of
 from devices.agent.routine.journal import Journal
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
 from devices.consent import LOGIN
 from devices.protocol import AskedField, Deed, Earlier, Guarded, LoginPart
+from devices.values import clip
 
 MAX_BYTES = 64 * 1024  # besides a routine's journal
 RECENT_STEPS = 25

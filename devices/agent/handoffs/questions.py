@@ -1,13 +1,13 @@
 """The words of a handoff."""
 
-from devices.agent.clipping import clip
 from devices.agent.guard import Verdict
 from devices.agent.guard.records import Records
 from devices.agent.guard.rules import Kind
 from devices.agent.guard.sums import sums_in
-from devices.agent.guard.topics import MONEY
 from devices.agent.screen import Element, Screen
+from devices.kinds import MONEY
 from devices.protocol import AskedField, CommitFacts
+from devices.values import clip
 
 SHOWN_LINES, LINES_ABOUT_A_THING = 12, 30
 ABOUT_A_THING = ("pay", "order", "delete", "uninstall", "install")

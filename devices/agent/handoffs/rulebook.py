@@ -10,7 +10,8 @@ from devices.agent.guard.plain_text import plain
 from devices.agent.guard.rules import pressed_by
 from devices.agent.screen import Element, Screen
 from devices.agent.secrets.owners import owner_of
-from devices.protocol import LIFTABLE, Control, GuardRule
+from devices.kinds import LIFTABLE
+from devices.protocol import Control, GuardRule
 
 
 def control_of(move: Move, screen: Screen) -> Control | None:

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from devices.agent.actions import Move, risks
 from devices.agent.actions.commit import Commit
-from devices.agent.clipping import clip
 from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.topics import MONEY
 from devices.agent.guard.written import Written, was_written
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
 from devices.agent.handoffs.rulebook import control_of
-from devices.agent.observer import View
 from devices.agent.screen import Bounds
 from devices.agent.secrets.scrubbing import Scrubber
+from devices.agent.view import View
+from devices.kinds import MONEY
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
 from devices.routines.texts import visible
+from devices.values import clip
 
 ONLY_DECLARED = "Only the agent's own word says what this step does."
 # Beside any other step, such as a message, a sum on the screen is about something else.

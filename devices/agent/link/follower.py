@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from devices import protocol
-from devices.agent.link.reports import Unreportable, as_report
-from devices.agent.run import Done, Failure, Handset, Outcome, Question, Run, Step, Turn, outcome_of
+from devices.agent.reports import Done, Failure, Outcome, Question, Step, Turn, Unreportable, as_report
+from devices.agent.run import Handset, Run, outcome_of
 from devices.protocol import AssignedTask, Message
 
 log = logging.getLogger(__name__)

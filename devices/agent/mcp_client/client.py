@@ -15,8 +15,17 @@ import httpx2
 
 from devices.agent.link.connection import retry_delay
 from devices.agent.link.server import is_loopback, trusted_authorities
-from devices.agent.mcp_client.errors import KeyRefused, NoReply, NotSent, UpstreamError
-from devices.agent.mcp_client.replies import Json, as_object, read_body, read_result, tool_output
+from devices.agent.mcp_client.replies import (
+    Json,
+    KeyRefused,
+    NoReply,
+    NotSent,
+    UpstreamError,
+    as_object,
+    read_body,
+    read_result,
+    tool_output,
+)
 
 log = logging.getLogger(__name__)
 

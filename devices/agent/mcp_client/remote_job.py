@@ -6,15 +6,16 @@ import uuid
 from contextlib import suppress
 from functools import partial
 
-from devices.agent.mcp_client.answers import as_arguments
 from devices.agent.mcp_client.client import Upstream
-from devices.agent.mcp_client.errors import NoReply, Refusal, UpstreamError
-from devices.agent.mcp_client.replies import Json
-from devices.agent.mcp_client.views import DeviceView, Session, StepView, TaskPage, TaskView
+from devices.agent.mcp_client.replies import Json, NoReply, Refusal, UpstreamError
+from devices.agent.mcp_client.views import FREE_ANSWER, DeviceView, Session, StepView, TaskPage, TaskView
+from devices.consent import SECRET_ANSWERS, kind_of_text
 from devices.protocol import Answer, ControlType
 
 POLL_S = 1  # the monitor does not return for a step, so a short wait is what keeps steps live
 SESSION_TTL_S = 7 * 24 * 60 * 60
+
+NOT_APPROVED = "This is not an approval. The person wrote: "
 
 
 class RemoteJob:
@@ -128,3 +129,26 @@ class RemoteJob:
         except UpstreamError:
             return None
         return {task.task_id for task in page.tasks if task.session_id in (None, self.session_id)}
+
+
+def as_arguments(answer: Answer, control_type: ControlType, *, text_only: bool) -> Json:
+    """An answer for `phone_task_message`. That has no `kind`, so the words are chosen to be read as the same kind."""
+    is_secret = control_type in SECRET_ANSWERS
+    text, fields = answer.text or "", dict(answer.fields)
+    if answer.kind == "by_hand":
+        text = f"done\n{text}".strip() if control_type == "message_user" else "done"
+    elif control_type == "needs_confirmation" and answer.approved is None:
+        text = NOT_APPROVED + text  # or the server could find a yes where nobody gave one
+    elif is_secret and text and kind_of_text(text, control_type) != "text" and not text_only:
+        text, fields = "", {FREE_ANSWER.name: text} | fields  # as a field, a CAPTCHA's "done" is typed
+    if control_type == "message_user" and list(fields) == [FREE_ANSWER.name] and text_only:
+        text = "\n".join(filter(None, [text, fields.pop(FREE_ANSWER.name)]))
+    if not text_only:
+        return {"text": text or None, "approved": answer.approved, "fields": fields or None}
+
+    lines = [text, *(f"{name}: {value}" for name, value in fields.items())]
+    if answer.approved is False:
+        lines.insert(0, "no")
+    elif answer.approved and not (is_secret and any(lines)):  # or it would be typed with the password
+        lines.insert(0, "done" if is_secret else "yes")
+    return {"text": "\n".join(dict.fromkeys(filter(None, lines)))}

@@ -1,12 +1,10 @@
-"""Reads a JSON-RPC reply, sent as JSON or as a stream of events, and the tool's result inside it."""
+"""Reads a JSON-RPC reply and the tool's result inside it. A failure tells whether the call may have taken effect."""
 
 import json
 import re
 from typing import Any
 
 import httpx2
-
-from devices.agent.mcp_client.errors import NoReply, Refusal, UpstreamError
 
 Json = dict[str, Any]
 
@@ -18,6 +16,36 @@ _KNOWN_CODE = re.compile(
     r"\b(invalid_argument|session_not_found_or_inactive|task_(not_found|completed)|reviewer_required|question_not_seen"
     r"|handoff_(already_answered|closed)|device_(not_found|busy|offline|timeout|error))\b"
 )
+
+
+class UpstreamError(Exception):
+    """The message is for a person."""
+
+    code = "unreadable_reply"
+
+
+class Refusal(UpstreamError):
+    """The server said no, and did nothing."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class KeyRefused(UpstreamError):
+    code = "unauthorized"
+
+
+class NotSent(UpstreamError):
+    """The call certainly had no effect, so any call may be repeated."""
+
+    code = "unreachable"
+
+
+class NoReply(UpstreamError):
+    """The call may or may not have taken effect."""
+
+    code = "no_reply"
 
 
 def as_object(value: object) -> Json:

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError, model_validator
 
-from devices.agent.mcp_client.errors import UpstreamError
-from devices.agent.run import Question
-from devices.protocol import AskedField, ControlType, Deed, Guarded, explain, storable_text
+from devices.agent.mcp_client.replies import UpstreamError
+from devices.agent.reports import Question
+from devices.protocol import AskedField, ControlType, Deed, Guarded, explain
+from devices.values import storable_text
 
 # Stands for the whole answer to a question of an unknown kind. As a field, it is kept secret.
 FREE_ANSWER = AskedField(name="answer", label="Your answer")

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 from devices.agent.drivers.base import PhoneState
 from devices.agent.handoffs.memory import Memory
-from devices.agent.observer import View
 from devices.agent.planners.base import Situation
 from devices.agent.screen.listing import texts_beyond
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.vault import Keyring
+from devices.agent.view import View
 from devices.protocol import AssignedTask
 
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from devices.agent.clipping import clip
 from devices.agent.planners.base import Situation
 from devices.agent.screen.listing import in_full, listing, quoted
+from devices.values import clip
 
 SCREEN_CHARS = 30_000
 APPS_CHARS = 8_000

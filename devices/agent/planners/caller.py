@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from devices.agent.actions import Action, BadAction, parse_action
-from devices.agent.clipping import clip
 from devices.agent.planners.base import Meter, Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.run import Run
@@ -11,6 +10,7 @@ from devices.agent.screen import Element, Screen
 from devices.agent.screen.listing import shown
 from devices.agent.screen.pictures import encoded
 from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS, TurnElement, TurnScreen
+from devices.values import clip
 
 ELEMENTS_BYTES = 150_000  # with the briefing and the picture, a turn must fit in a frame
 TEXT_CHARS = 2000

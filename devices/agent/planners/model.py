@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pydantic_ai import BinaryContent, ModelResponse
 
 from devices.agent.actions import Action
-from devices.agent.clipping import clip
 from devices.agent.planners import probe
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing_in_parts
 from devices.agent.planners.providers import ModelClient
 from devices.agent.planners.replies import TOOL, Malformed, action_in
 from devices.agent.screen.pictures import jpeg
+from devices.values import clip
 
 MALFORMED_REPLIES = 3
 

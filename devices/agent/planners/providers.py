@@ -27,10 +27,10 @@ from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
-from devices.agent.clipping import clip
 from devices.agent.planners.base import Meter, PlannerError
 from devices.agent.planners.manual import ACTION_SCHEMA, INSTRUCTIONS
 from devices.agent.planners.replies import TOOL, Malformed
+from devices.values import clip
 
 KEY_SETTING = "HANDRAIL_MODEL_KEY"
 REPLY_TOKENS = 16_000  # a model's reasoning counts too

@@ -3,10 +3,13 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from http import HTTPStatus
+from ipaddress import IPv4Network, IPv6Network, ip_address
 
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket
@@ -18,10 +21,9 @@ from devices.agent.fleet import ModelChoice, model_planner
 from devices.agent.guard import Guard
 from devices.agent.link import Server, Stopped
 from devices.agent.link.connection import retry_delay
+from devices.agent.link.server import is_loopback
 from devices.agent.planners.base import NoPlanner
-from devices.agent.portal.phone import PortalPhone
-from devices.agent.portal.phone_info import PhoneInfo
-from devices.agent.portal.privacy import Networks, is_private
+from devices.agent.portal.phone import PhoneInfo, PortalPhone
 from devices.agent.racing import unless
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,10 @@ log = logging.getLogger(__name__)
 # The app stops dialling after about 25 s of refusals, but starts counting afresh after a connection that lasted.
 # So while the server is down, a call is taken and kept waiting, with its token not yet checked.
 HELD_FOR_S, MOST_HELD = 60, 5000
+
+Networks = Sequence[IPv4Network | IPv6Network]
+
+SIGNS_OF_A_PROXY = ("x-forwarded-proto", "x-forwarded-for", "x-real-ip", "forwarded", "via")
 
 
 class PortalEndpoint:
@@ -135,3 +141,14 @@ async def _listen(socket: WebSocket, line: Line) -> None:
     while not line.ended.is_set() and (message := await socket.receive())["type"] == "websocket.receive":
         await line.receive(message.get("text") or "")
         await asyncio.sleep(0)  # frames that have piled up do not hold up other phones
+
+
+def is_private(peer: str, headers: Headers, trusted_proxies: Networks) -> bool:
+    """Whether nobody else can read a socket: a trusted proxy says that it ended TLS, or it never left this machine."""
+    if any(name in headers for name in SIGNS_OF_A_PROXY):
+        schemes = {scheme.strip() for scheme in ",".join(headers.getlist("x-forwarded-proto")).lower().split(",")}
+        return schemes <= {"https", "wss"} and any(ip_address(peer) in network for network in trusted_proxies)
+    # A forwarded port also arrives from this machine, but the phone then dialled another address.
+    dialled = headers.get("host", "")
+    host = dialled[1:].partition("]")[0] if dialled.startswith("[") else dialled.partition(":")[0]
+    return is_loopback(peer) and is_loopback(host)

@@ -3,20 +3,27 @@
 import asyncio
 import logging
 import math
+import re
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
 
+from starlette.datastructures import Headers
 from websockets.asyncio.client import ClientConnection
 
+from devices import protocol
 from devices.agent.agent import Agent
 from devices.agent.drivers.portal import Goodbye, Line, PortalDriver
 from devices.agent.guard import Guard
+from devices.agent.guard.languages import UNDETERMINED
 from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link, Server, Stopped
 from devices.agent.observer import Patience
 from devices.agent.planners.base import Planner
-from devices.agent.portal.phone_info import PhoneInfo
 from devices.agent.racing import unless
-from devices.agent.run import Outcome, Run
+from devices.agent.reports import Outcome
+from devices.agent.run import Run
+from devices.values import storable_text
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +31,22 @@ KEPT_WHILE_AWAY_S = 3600  # the app goes on dialling for as long as it has no ne
 
 # How long a task waits for its phone is for the server's grace period to say.
 PATIENCE = Patience(unplugged_s=math.inf)
+
+
+@dataclass(frozen=True)
+class PhoneInfo:
+    """What the app says of its phone as it dials."""
+
+    app_id: str  # the same on each of a phone's sockets
+    model: str
+    locale: str
+
+    @classmethod
+    def from_headers(cls, headers: Headers) -> Self:
+        model = storable_text(headers.get("x-device-name", ""))[: protocol.MAX_NAME_CHARS]
+        country = headers.get("x-device-country", "").upper()
+        locale = f"{UNDETERMINED}-{country}" if re.fullmatch("[A-Z]{2}", country) else ""  # it tells no language
+        return cls(headers.get("x-device-id", ""), model or "Android phone", locale)
 
 
 class _Handset(DrivenHandset):

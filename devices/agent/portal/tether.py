@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, urlsplit
 from devices.agent.drivers.base import DriverError
 from devices.agent.fleet import SetupError, attached_phones
 from devices.agent.link.server import is_loopback
-from devices.data_folder import data_folder
+from devices.host import data_folder
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,8 @@ from devices import protocol
 from devices.agent.mcp_client import Refusal, RemoteJob, StepView, TaskView, Upstream, UpstreamError, remote_job
 from devices.agent.mcp_client.views import Result
 from devices.agent.racing import unless
-from devices.agent.run import Done, Failure, Outcome, OutOfSteps, Run, Step
+from devices.agent.reports import Done, Failure, Outcome, Step
+from devices.agent.run import OutOfSteps, Run
 from devices.protocol import Continues
 
 LONGEST_RUN_S = 900  # the task's own limit is kept by our server, which then drops it

@@ -8,7 +8,8 @@ from pydantic import JsonValue
 from devices.agent.mcp_client import DeviceView, Refusal, RemoteJob, Upstream, UpstreamError
 from devices.agent.racing import unless
 from devices.agent.relay.forwarder import Forwarder
-from devices.agent.run import Dropped, Failure, Outcome, Question, Refused, Run
+from devices.agent.reports import Failure, Outcome, Question
+from devices.agent.run import Dropped, Refused, Run
 from devices.protocol import DeviceKind, Request
 
 log = logging.getLogger(__name__)

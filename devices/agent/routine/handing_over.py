@@ -1,10 +1,10 @@
 """The words with which a routine gives one part to the phone's model or to a person."""
 
 from devices.agent.actions import Ask
-from devices.agent.clipping import clip
 from devices.agent.routine.journal import Journal
 from devices.agent.screen.listing import quoted
 from devices.routines.calls import READS, Call
+from devices.values import clip
 
 WORDS = "A person has said something, which a routine cannot follow."
 CHANGED = "The screen has changed while the routine waited."

@@ -9,9 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from devices.protocol import AnswerKind, json_bytes
+from devices.protocol import AnswerKind
 from devices.routines.calls import Call
 from devices.routines.errors import ProgramError
+from devices.values import json_bytes
 
 MAX_BYTES = 128 * 1024
 

@@ -16,6 +16,7 @@ from devices.agent.handoffs.answers import ParsedAnswer
 from devices.agent.handoffs.memory import Memory
 from devices.agent.observer import Patience
 from devices.agent.planners.base import NoModel, PlannerError
+from devices.agent.reports import Done, Failure
 from devices.agent.routine import handing_over, rehearsing
 from devices.agent.routine.eyes import Eyes, Last, Work
 from devices.agent.routine.handing_over import CHANGED, NEEDS_THE_SCREEN, STILL_UNDONE, WORDS
@@ -23,7 +24,6 @@ from devices.agent.routine.journal import Handover, Journal
 from devices.agent.routine.running import Running
 from devices.agent.routine.scrolling import Nudge
 from devices.agent.routine.verbs import StartOver, Verbs
-from devices.agent.run import Done, Failure
 from devices.agent.secrets.seal import Seal
 from devices.agent.secrets.vault import Keyring
 from devices.agent.view import View

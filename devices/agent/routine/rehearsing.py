@@ -4,13 +4,13 @@ from difflib import SequenceMatcher
 
 from pydantic import JsonValue
 
-from devices.agent.clipping import clip
+from devices.agent.reports import Done
 from devices.agent.routine.sight import Sight
-from devices.agent.run import Done
 from devices.agent.screen import Element
 from devices.agent.screen.listing import in_full, listed_role, out_of_view, quoted
 from devices.routines.errors import Unsure
 from devices.routines.page import NoMatch, SeveralMatch, names_of
+from devices.values import clip
 
 SCREEN_CHARS = 12_000
 NEAREST = 8

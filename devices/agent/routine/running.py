@@ -5,13 +5,13 @@ import json
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from devices.agent.clipping import clip
 from devices.agent.routine.journal import Journal, Reply, course_after
 from devices.routines.calls import Call
 from devices.routines.errors import ProgramError
 from devices.routines.inputs import value_of
 from devices.routines.program import Program
 from devices.routines.sandbox import Paused, Returned, Sandbox
+from devices.values import clip
 
 TRACED_CALLS = 200
 

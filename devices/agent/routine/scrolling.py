@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from devices.agent.actions import Move, Press
-from devices.agent.actions.base import Controls, PhoneAction, Wording, topmost
+from devices.agent.actions.aiming import topmost
+from devices.agent.actions.base import Controls, PhoneAction, Wording
 from devices.agent.actions.risks import Swipes
 from devices.agent.guard import Guard
 from devices.agent.routine.eyes import Eyes, Work

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from devices.agent.actions import Ask, Press, Tap, Type
-from devices.agent.clipping import clip
 from devices.agent.guard import Guard
 from devices.agent.guard.meaning import Meaning
 from devices.agent.routine.eyes import Eyes, Work
@@ -14,6 +13,7 @@ from devices.agent.secrets.logins import SIGNING_IN, fields_to_fill, part_taken_
 from devices.agent.secrets.vault import Keyring
 from devices.protocol import AskedField, LoginPart
 from devices.routines.errors import Unsure
+from devices.values import clip
 
 STAGES = 4  # such as a name, a password and a code, each on a screen of its own
 TRIES = 2  # of a password or code, each with an answer of its own. More could lock the account

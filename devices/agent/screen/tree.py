@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from devices.agent.screen.captions import with_captions
-from devices.agent.screen.covers import beneath
 from devices.agent.screen.elements import ROUNDING, SHOWN_CHARS, SYSTEM_UI, Bounds, Cell, Element, Path, Screen
 from devices.agent.screen.long_texts import MAX_SCREEN_CHARS, lines_of, within_limit
 
@@ -231,3 +230,21 @@ def _with_its_parts(control: Element, node: Element, is_whole: bool) -> Element:
         is_push_button=any(part.is_push_button for part in (node, *parts)),
         is_container=control.role == "button" and (has_cells or _is_container([p for p in parts if _names(p)])),
     )
+
+
+def with_pop_ups_on_top(window: Element) -> Element:
+    """The window with each of the pop-ups inside it covering the rest. Android's tree does not say so itself."""
+    pop_ups = [node.bounds for node in window.walk() if node.is_pop_up and node.shows]
+    return beneath(window, pop_ups, spare_pop_ups=True)
+
+
+def beneath(node: Element, boxes: Sequence[Bounds], *, spare_pop_ups: bool = False) -> Element:
+    """The node and all inside it, each knowing which of the boxes lie over it."""
+    if not boxes or (spare_pop_ups and node.is_pop_up):
+        return node
+    children = tuple(beneath(child, boxes, spare_pop_ups=spare_pop_ups) for child in node.children)
+    holds_the_pop_up = spare_pop_ups and any(each.is_pop_up for each in node.walk())
+    over = [box for box in boxes if node.shows and box.overlaps(node.bounds) and not holds_the_pop_up]
+    covers = (*node.covers, *over)
+    is_covered = bool(covers) and all(any(box.holds(spot) for box in covers) for spot in node.bounds.spots)
+    return replace(node, children=children, covers=covers, covered=node.covered or is_covered)

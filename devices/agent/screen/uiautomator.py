@@ -3,9 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from devices.agent.screen.covers import with_pop_ups_on_top
 from devices.agent.screen.elements import Axis, Bounds, Element, Role, Screen
-from devices.agent.screen.tree import UnreadableTree, build_screen
+from devices.agent.screen.tree import UnreadableTree, build_screen, with_pop_ups_on_top
 
 MAX_DUMP_CHARS = 5_000_000
 MAX_DEPTH = 200

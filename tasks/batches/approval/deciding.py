@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, cast
 
-from devices import consent
+from devices.kinds import UNKNOWN, is_same_kind
 from devices.protocol import AnswerKind, Guarded
 from devices.routines import figures
 from devices.routines.errors import Unsure
@@ -194,9 +194,9 @@ class Case:
     def _would_repeat(self, earlier: Guarded) -> bool:
         """A row pays once and sends once. A loop may take any other step once for each record that it names."""
         kinds = {earlier.kind, earlier.commit.kind} if earlier.commit else {earlier.kind}
-        if consent.UNKNOWN in kinds or (self.kind in PAYMENTS and kinds.intersection(MONEY)):
+        if UNKNOWN in kinds or (self.kind in PAYMENTS and kinds.intersection(MONEY)):
             return True
-        is_alike = any(consent.is_same_kind(kind, self.kind) for kind in kinds)
+        is_alike = any(is_same_kind(kind, self.kind) for kind in kinds)
         if self.kind in MESSAGES:
             return self.kind in kinds
         return is_alike and (recipient_of(earlier), text_of(earlier)) == (recipient_of(self.step), text_of(self.step))
@@ -237,4 +237,4 @@ def _as_message(text: str) -> str:
 
 
 def _step_of(guarded: dict[str, Any] | None) -> Guarded:
-    return Guarded.model_validate(guarded or {"kind": consent.UNKNOWN})
+    return Guarded.model_validate(guarded or {"kind": UNKNOWN})

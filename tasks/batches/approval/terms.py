@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from devices.ids import new_id
 from devices.models import pools_operated_by
-from devices.protocol import storable_text
 from devices.routines import figures
 from devices.routines.errors import Unsure
+from devices.values import storable_text
 from tasks.batches.approval import sums
 from tasks.batches.quoting import quoted
 from tasks.batches.template import Template

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from devices.protocol import storable_text
 from devices.routines.template import column_key
+from devices.values import storable_text
 from tasks.batches.quoting import quoted
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Sheet

@@ -9,7 +9,8 @@ from django.template.defaultfilters import pluralize
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from devices.models import Device
-from devices.protocol import LiveScreen, Text
+from devices.protocol import Text
+from devices.takeover import LiveScreen
 from tasks import lifecycle
 from tasks.console.sockets import AccessEnded, ReviewerSocket
 from tasks.lifecycle import Actor, Refusal, in_thread

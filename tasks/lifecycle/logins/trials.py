@@ -12,7 +12,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
-from devices.consent import UNKNOWN
+from devices.kinds import UNKNOWN
 from devices.protocol import LoginRequest
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.values import CODE, LoginValues

@@ -21,11 +21,11 @@ from devices.agent.actions import (
     parse_action,
     risks,
 )
-from devices.agent.actions.open_app import package_of
+from devices.agent.actions.navigation import package_of
 from devices.agent.drivers.base import App
 from devices.agent.guard import Guard
 from devices.agent.planners.manual import ACTION_SCHEMA, INSTRUCTIONS
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from devices.agent.screen.uiautomator import read_dump
 from devices.protocol import Guidance
 from tests.support.chain import Chain, Plans

@@ -9,7 +9,7 @@ from PIL import Image
 
 from devices.agent.actions import Ask, Finish, Press, Tap, Wait
 from devices.agent.drivers.base import MaybeDone, NotDone
-from devices.agent.run import Done, Failure
+from devices.agent.reports import Done, Failure
 from devices.protocol import Guidance
 from tests.support.chain import Chain, Plans, on
 from tests.support.dumps import StillPhone, button, dump, field, node

@@ -5,7 +5,8 @@ import pytest
 
 from devices.agent.actions import Ask, Finish, LongPress, OpenApp, Press, Scroll, Swipe, Tap, Type, Wait
 from devices.agent.planners.briefing import briefing
-from devices.agent.run import Done, Dropped, Failure
+from devices.agent.reports import Done, Failure
+from devices.agent.run import Dropped
 from devices.protocol import Asked, Guidance
 from tests.support.chain import Chain, Plans
 from tests.support.dumps import StillPhone, button, dump, field, node

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from devices.agent.mcp_client import NoReply, Refusal, RemoteJob, TaskView, Upstream, UpstreamError, client
-from devices.agent.mcp_client.answers import as_arguments
+from devices.agent.mcp_client.remote_job import as_arguments
 from devices.agent.mcp_client.replies import tool_output
 from devices.protocol import Answer
 from tests.support.stand_in import KEY, No, StandIn

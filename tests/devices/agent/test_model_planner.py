@@ -10,7 +10,7 @@ from devices.agent.actions import ACTIONS
 from devices.agent.planners import providers
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.model import ModelPlanner
-from devices.agent.run import Failure
+from devices.agent.reports import Failure
 from devices.agent.screen import Screen
 from tests.support.chain import Chain
 from tests.support.model_server import ModelServer, Reply, act, call, refuse, say

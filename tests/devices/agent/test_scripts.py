@@ -4,7 +4,7 @@ import pytest
 
 from devices.agent.drivers.simulated.apps import CAPTCHA_TEXT
 from devices.agent.planners import scripted
-from devices.agent.run import Done, Failure
+from devices.agent.reports import Done, Failure
 from tests.support.chain import Chain
 
 PAID = [("paid", "sim.coffee", "Latte $4.50")]

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from devices.agent.actions import Ask, Finish, Tap, Type
-from devices.agent.run import Failure
+from devices.agent.reports import Failure
 from devices.agent.secrets.scrubbing import Scrubber, hashes_of
 from devices.agent.secrets.seal import Seal
 from devices.protocol import AskedField

@@ -1,6 +1,6 @@
 from devices.agent.actions import Finish, OpenApp, Read
 from devices.agent.planners.briefing import briefing
-from devices.agent.run import Done, Failure
+from devices.agent.reports import Done, Failure
 from devices.protocol import Note
 from tests.support.chain import Chain, Plans
 from tests.support.desk import Invoices, finish

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from devices.agent.actions import BadMove, Tap
-from devices.agent.screen.carets import PictureNames
+from devices.agent.screen.pictures import PictureNames
 from devices.agent.screen.uiautomator import read_dump
 from tests.support.dumps import APP, button, field, node
 

@@ -3,7 +3,7 @@
 import pytest
 
 from devices.agent.actions import Ask, Press
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from devices.protocol import AskedField
 from devices.routines.comparing import differences
 from devices.routines.drafting import draft, took_same_steps

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from devices.agent.run import Done, Failure
+from devices.agent.reports import Done, Failure
 from devices.routines import released
 from devices.routines.errors import RoutineError
 from devices.routines.program import checked_program

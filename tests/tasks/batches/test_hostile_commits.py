@@ -13,8 +13,8 @@ import pytest
 from PIL import Image, ImageColor
 
 from devices.agent.handoffs.stops import Stop
+from devices.agent.reports import Question
 from devices.agent.routine.facts import Facts
-from devices.agent.run import Question
 from devices.agent.screen.pictures import MARK
 from tasks import lifecycle
 from tasks.batches.approval import sums

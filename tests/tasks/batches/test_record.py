@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from devices.protocol import TapInput
+from devices.takeover import TapInput
 from tasks import lifecycle
 from tasks.batches import controls, export, finishing, record
 from tasks.lifecycle import Answer

@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from devices.protocol import TapInput
+from devices.takeover import TapInput
 from tasks import lifecycle, routines
 from tasks.console import timeline, wording
 from tasks.models import Handoff, Job, JobOutcome, Task, Terminal

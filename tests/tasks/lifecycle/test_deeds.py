@@ -2,7 +2,7 @@
 
 import pytest
 
-from devices.protocol import TapInput
+from devices.takeover import TapInput
 from tasks import advice, lifecycle
 from tasks.lifecycle import SYSTEM, Answer
 from tasks.lifecycle.locking import changing_task

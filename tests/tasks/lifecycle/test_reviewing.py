@@ -1,12 +1,13 @@
 import pytest
 
 from devices import protocol
+from devices.takeover import TextInput
 from tasks import lifecycle
 from tasks.lifecycle import Actor, Answer, connections, requests
 from tasks.models import Event, PhoneRequest
 from tests.support.cast import make_user, refused
 
-TYPING = protocol.TextInput(text="my-pin-4821")
+TYPING = TextInput(text="my-pin-4821")
 
 
 @pytest.fixture

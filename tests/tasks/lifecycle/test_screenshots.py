@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from PIL import Image
 
 from devices import protocol
+from devices.values import json_bytes
 from tasks import lifecycle, monitor
 from tasks.lifecycle import connections, in_thread, screenshots
 from tasks.models import FinalScreen, Task
@@ -120,7 +121,7 @@ def test_records_of_screens_share_the_budget(phone, caller, settings, clock):
         tasks.append(phone.running(caller))
         phone.step(record=record)
         phone.finish(record=record)
-    settings.SCREENSHOTS_BYTES = 4 * protocol.json_bytes(record)
+    settings.SCREENSHOTS_BYTES = 4 * json_bytes(record)
     monitor.tidy()
     assert [task.steps.get().record for task in tasks] == [None, record, record]
     assert set(FinalScreen.objects.values_list("task", flat=True)) == {task.pk for task in tasks[1:]}

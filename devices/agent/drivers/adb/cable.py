@@ -19,7 +19,7 @@ from uiautomator2.exceptions import BaseException as HelperError
 
 from devices.agent.drivers.adb.helper import Helper
 from devices.agent.drivers.base import DriverError, MaybeDone, NotDone, Unreachable
-from devices.agent.installing import how_to_install
+from devices.host import how_to_install
 
 SILENCE_LIMIT_S = 15.0
 INSTALL_LIMIT_S = 180  # the phone may wait for a person to accept

@@ -15,7 +15,7 @@ from playwright.async_api import BrowserContext, Error, async_playwright
 from devices.agent.drivers.base import Unreachable
 from devices.agent.drivers.browser.addresses import AddressRule, proxy, refuse_handrails_pages
 from devices.agent.drivers.browser.native import DENSITY, page_area
-from devices.agent.installing import how_to_install
+from devices.host import how_to_install
 
 BROWSER_VARIABLE = "HANDRAIL_BROWSER"
 PROGRAMS = [

@@ -10,7 +10,6 @@ from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from devices.agent.clipping import clip
 from devices.agent.drivers.base import (
     App,
     Driver,
@@ -41,6 +40,7 @@ from devices.agent.drivers.portal.states import States
 from devices.agent.drivers.portal.tree import read_screen
 from devices.agent.screen import Point, Screen
 from devices.protocol import MAX_NAME_CHARS
+from devices.values import clip
 
 TAP_MS, SWIPE_MS, LONG_PRESS_MS = 50, 300, 800
 WAKING_READS, WAKING_PAUSE_S = 10, 0.2

@@ -5,9 +5,8 @@ from xml.etree import ElementTree
 
 from devices.agent.drivers.portal.replies import AndroidView, State, ViewAction
 from devices.agent.screen import Bounds, Element, Screen
-from devices.agent.screen.covers import with_pop_ups_on_top
 from devices.agent.screen.elements import FINGERTIP, Axis, Cell, Direction
-from devices.agent.screen.tree import UnreadableTree, build_screen
+from devices.agent.screen.tree import UnreadableTree, build_screen, with_pop_ups_on_top
 from devices.agent.screen.uiautomator import read_node
 
 KEYBOARD = "keyboard"

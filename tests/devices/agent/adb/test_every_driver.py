@@ -12,7 +12,7 @@ from devices.agent.drivers.portal import driver as portal_driver
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.drivers.simulated.page import SimulatedApp
 from devices.agent.observer import HASTY
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from tests.support.chain import Chain, Plans
 from tests.support.dumps import picture_of
 from tests.support.fake_android import NOTES

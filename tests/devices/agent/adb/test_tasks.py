@@ -10,7 +10,8 @@ from devices.agent.agent import Agent
 from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link
 from devices.agent.observer import Patience
-from devices.agent.run import Done, Failure, Question, Refused, Run
+from devices.agent.reports import Done, Failure, Question
+from devices.agent.run import Refused, Run
 from devices.protocol import AssignedTask, Request
 from tests.support.chain import Plans
 from tests.support.fake_android import EMPTY_TREE, NOTES, widget

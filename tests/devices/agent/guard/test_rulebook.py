@@ -6,7 +6,7 @@ from devices.agent.actions import Finish, Press, Scroll, Swipe, Tap, Type
 from devices.agent.actions.commit import CommitByTap
 from devices.agent.guard import Guard, Verdict
 from devices.agent.handoffs.rulebook import Rulebook
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from devices.agent.screen.uiautomator import read_dump
 from devices.protocol import CommitFacts, Control, GuardRule
 from tests.support.chain import Chain, Plans

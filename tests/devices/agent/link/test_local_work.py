@@ -9,7 +9,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output.plain_text import PlainTextOutput
 
 from devices.agent.commands import local_work
-from devices.agent.run import Done, Question, Step
+from devices.agent.reports import Done, Question, Step
 from devices.protocol import AskedField
 from tests.support.scripted_server import soon, until
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from devices.agent.run import Done, Question, Step
+from devices.agent.reports import Done, Question, Step
 from tests.support.scripted_server import soon, until
 
 pytestmark = pytest.mark.usefixtures("link")

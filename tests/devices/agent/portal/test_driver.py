@@ -16,8 +16,9 @@ from devices.agent.drivers.simulated.page import HEIGHT, WIDTH
 from devices.agent.handset import DrivenHandset
 from devices.agent.observer import HASTY
 from devices.agent.planners.scripted import COFFEE_PROMPT
-from devices.agent.portal.phone_info import PhoneInfo
-from devices.agent.run import Done, Refused
+from devices.agent.portal.phone import PhoneInfo
+from devices.agent.reports import Done
+from devices.agent.run import Refused
 from devices.protocol import AskedField, Request
 from devices.routines.drafting import draft
 from tests.support.chain import Chain, Plans, on

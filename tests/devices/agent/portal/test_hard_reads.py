@@ -8,7 +8,7 @@ from devices.agent.actions import Finish, OpenApp, Tap
 from devices.agent.drivers.base import Unreachable
 from devices.agent.drivers.portal import PortalDriver, line
 from devices.agent.observer import HASTY
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from tests.support.chain import Chain, Plans, on
 from tests.support.portal_app import PortalApp, state_of, view, wired_line
 

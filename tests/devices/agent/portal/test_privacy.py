@@ -3,7 +3,7 @@ from ipaddress import ip_network
 import pytest
 from starlette.datastructures import Headers
 
-from devices.agent.portal.privacy import is_private
+from devices.agent.portal.endpoint import is_private
 
 PROXY, PHONE, HERE = "10.0.0.2", "192.168.1.30", "127.0.0.1"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from devices.agent.run import Done, Question
+from devices.agent.reports import Done, Question
 from tests.support.desk import BOTTOM, TOP, WIDTH, Desk, Invoices, program, ran, running
 
 NAMES = ["Alder", "Birch", *(f"Plot {number}" for number in range(1, 33)), "Alder Farm", "Birch", "Yew"]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from devices.agent.run import Done, Question
+from devices.agent.reports import Done, Question
 from tests.support.desk import WIDTH, Desk, Directory, program, ran, running, through
 
 LOOK_UP = 'find("Account").type(account)\nfind("Show").tap()\nreturn find().right_of(find("Balance")).{}'

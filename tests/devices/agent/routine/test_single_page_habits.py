@@ -1,7 +1,7 @@
 """What single-page apps do: logins in steps, menus over a backdrop, and forms that wait for a field to be left."""
 
 from devices.agent.actions import Ask
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from devices.protocol import AskedField
 from devices.routines.drafting import draft
 from tests.support.desk import HEIGHT, LOGIN, WIDTH, Desk, Directory, program, ran, running, tap, taught, through, write

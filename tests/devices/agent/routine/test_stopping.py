@@ -3,7 +3,7 @@
 import pytest
 
 from devices.agent.actions import Finish
-from devices.agent.run import Done, Failure, Question
+from devices.agent.reports import Done, Failure, Question
 from devices.protocol import Guidance
 from tests.support.chain import Plans
 from tests.support.desk import LOGIN, Directory, Invoices, program, ran, running, tap, through, write
