@@ -3,7 +3,7 @@
 import pytest
 
 from devices.agent.actions import Ask
-from devices.agent.run import Done
+from devices.agent.reports import Done
 from devices.protocol import AskedField
 from devices.routines.drafting import draft
 from tests.support.desk import HEIGHT, LOGIN, WIDTH, Desk, Directory, program, ran, running, tap, taught, through, write
