@@ -117,7 +117,8 @@ class Page(Arrangement):
     def _names(self) -> list[tuple[Element, tuple[str, ...]]]:
         """The elements that say or do something, each with its folded names."""
         telling = (e for e in self.elements if e.role not in ("list", "progress") or e.names)
-        return [(element, tuple(map(folded, names_of(element)))) for element in telling]
+        filled = [each for each in self.elements if each.role == "field" and each.value]
+        return [(e, tuple(map(folded, names_of(e)))) for e in telling if not any(_mirrors(e, box) for box in filled)]
 
     def _likeliest(self, locator: Locator, use: Use) -> list[Element]:
         found = _on_top(self.all(locator, use))
@@ -160,6 +161,12 @@ def _has_role_and_id(element: Element, locator: Locator) -> bool:
         case "dropdown":
             return element.is_drop_down
     return locator.role in (None, element.role, listed_role(element))
+
+
+def _mirrors(element: Element, field: Element) -> bool:
+    """Whether it only draws what a field holds, as an editor that colours its text does."""
+    is_alike = element.role == "text" and element.names == (field.value,) and element.is_pop_up == field.is_pop_up
+    return is_alike and field.bounds.holds(element.bounds.centre)
 
 
 def _on_top(found: list[Element]) -> list[Element]:

@@ -57,8 +57,11 @@ class Finder:
                 else:
                     yield None
 
-    def every(self, locator: Locator, any_will_do: bool = False) -> Work[list[Element]]:
-        """All the matches, or with `any_will_do` the first that are seen. None only once the page has had its time."""
+    def every(self, locator: Locator, any_will_do: bool = False, was_drawn: bool = False) -> Work[list[Element]]:
+        """All the matches, or with `any_will_do` the first that are seen. None only once the page has had its time.
+
+        With `was_drawn`, a list is not scrolled just to make it load more.
+        """
         eyes = self.eyes
         yield from eyes.ready(to_read=True)
         clock, settling = eyes.clock(), eyes.since_the_action()
@@ -79,7 +82,9 @@ class Finder:
             if eyes.asked and not settling.has_run(ABSENCE_S[eyes.asked.by] if eyes.tells_loading else BLIND_ABSENCE_S):
                 yield None
                 yield from eyes.ready()
-            elif not (yield from self._scroller.look_further(hopeful=any_will_do and self.is_fixed(locator))):
+                continue
+            around = eyes.sight.lists if was_drawn else None
+            if not (yield from self._scroller.look_further(around, hopeful=any_will_do and self.is_fixed(locator))):
                 return found
 
     def reach(self, locator: Locator, use: Use, pick: Pick | None = None) -> Work[tuple[Element, Element]]:

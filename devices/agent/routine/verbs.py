@@ -199,7 +199,7 @@ class Verbs:
         eyes = self._eyes
         if call.gone:
             clock = eyes.clock()
-            while (yield from finder.every(call.target, any_will_do=True)):
+            while (yield from finder.every(call.target, any_will_do=True, was_drawn=True)):
                 if clock.has_run(WAIT_S):
                     raise Unsure(f"The screen still shows {call.target.words}.")
                 yield None

@@ -36,20 +36,15 @@ def draft(recordings: Sequence[Recording], prompt: str) -> Draft:
     first = steps_of(found[0])
     if not first:
         raise RoutineError("The job took no step that a routine could repeat.")
-    used, course = found[:1], [[step] for step in first]
-    for example in found[1:]:
-        own = steps_of(example)
-        if _is_the_same_course(first, own, paired := aligned(first, own)):
-            used.append(example)
-            for steps, step in zip(course, paired, strict=True):
-                steps += [step] if step else []
-    missing = {_where_it_ended(first, example): example for example in examples if example.marks.not_found}
-    writer = Writer(prompt, used, course, missing)
-    source, lines = writer.write()
+    taken = [first, *(own for own in map(steps_of, found[1:]) if _is_the_same_course(first, own))]
+    taken.sort(key=len, reverse=True)  # the longest has the login and the menus that the others did not need
+    course = [list(filter(None, steps)) for steps in zip(*(aligned(taken[0], own) for own in taken), strict=True)]
+    missing = {_where_it_ended(taken[0], example): example for example in examples if example.marks.not_found}
+    examples_used = len(taken) + len(missing)
+    writer = Writer(prompt, [steps[0].example for steps in taken], course, missing)
+    source, lines = writer.write(examples[0])
     read_program(source)
-    if found[0] is not examples[0]:
-        lines = [None] * len(examples[0].records)
-    return Draft(source, lines, list(map(writer.entries.plain_inputs, examples)), len(used) + len(missing))
+    return Draft(source, lines, list(map(writer.entries.plain_inputs, examples)), examples_used)
 
 
 def took_same_steps(recordings: Sequence[Recording], prompt: str) -> bool:
@@ -61,8 +56,9 @@ def took_same_steps(recordings: Sequence[Recording], prompt: str) -> bool:
     return drafted.examples_used == len(recordings) and not read_program(drafted.source).decisions
 
 
-def _is_the_same_course(first: list[Step], other: list[Step], paired: list[Step | None]) -> bool:
+def _is_the_same_course(first: list[Step], other: list[Step]) -> bool:
     """Whether they differ only in finding their way: a login, a pop-up, a menu that was already open."""
+    paired = aligned(first, other)
     alone = [step for step, twin in zip(first, paired, strict=True) if twin is None]
     alone += [step for step in other if not any(step is twin for twin in paired)]
     agree = all(

@@ -91,7 +91,7 @@ def commit_checks(
     has_left = is_gone(control)
     signs = [*landmarks, *messages] if has_left else [*messages, *landmarks]
     if sign := next(filter(is_new, signs), None):
-        return [Check(sign)]
+        return [Check(sign), Check(control, gone=True)] if has_left else [Check(sign)]
     return once_gone(control) if has_left else []
 
 
@@ -114,6 +114,7 @@ def _rows_round(element: Element, page: Page) -> int:
 def _landmarks(page: Page) -> list[Element]:
     """What is least likely to be a record's comes first: fields, then buttons, links and headings."""
     own = [e for e in page.elements if e.names and not e.covered and (e.is_control or e.is_heading) and not e.is_pop_up]
+    own = [e for e in own if any(map(str.isalpha, e.label))]
     steady = [e for e in own if not (e.cell and page.has_columns_in(e.cell.table)) and not e.is_container]
     return sorted(steady, key=lambda e: (e.role != "field", not e.is_push_button, e.is_heading or e.cell is not None))
 

@@ -177,8 +177,8 @@ class Locating:
         yield from self._by_neighbours(seen, own[:3] if commits and own else [*own[:3], any_of_its_sort])
         if not is_data and not is_in_a_list:
             yield from (replace(find, nth=place) for find in own for place in (0, -1))
-        if use == "read" and is_data and re.search(r"\d|@", element.label):  # only its form tells it from the rest
-            yield Find(matches=patterns.whole(patterns.shape_of(element.label)))
+        if use == "read" and is_data and (form := _by_its_form(element)):
+            yield form
 
     def _narrowed(self, find: Find, seen: Sighting) -> Iterator[Find]:
         """A link may say the same as a heading, so a control always comes with its role."""
@@ -237,6 +237,10 @@ class Locating:
         yield from (find.at("row", anchor) for find in (*sure, *self._by_id(seen), *in_column, of_its_sort))
         if use == "read" and (pattern := patterns.after_its_label(element.label)):
             yield Find(matches=pattern).at("row", anchor)
+        for relation, label in self._labels_in_its_row(seen, repeated):
+            yield (Find() if use == "read" else of_its_sort).at(relation, label.at("row", anchor))
+        if use == "read" and (form := _by_its_form(element)):
+            yield form.at("row", anchor)
         links = [each for each in row if each.role == "button"]
         if use == "tap" and links[:1] == [element] and not commits:  # a row's first link opens it
             yield from (replace(find.at("row", anchor), nth=0) for find in (*in_column, of_its_sort))
@@ -244,6 +248,15 @@ class Locating:
             yield from (find.at("row", anchor) for find in own)
         if not commits:
             yield from (of_its_sort.at(relation, anchor) for relation in _DIRECTIONS)
+
+    def _labels_in_its_row(self, seen: Sighting, repeated: Counter[str]) -> Iterator[tuple[Relation, Find]]:
+        """A card, or a table that is stacked for a narrow screen, has each value's label just before it."""
+        before = [each for each in seen.page.row_of(seen.element) if each.path < seen.element.path and each.names]
+        for label in before[-1:]:
+            shares_its_cell = label.cell is not None and label.cell == seen.element.cell
+            if shares_its_cell or label.label.endswith(":") or repeated[label.label] > 1:
+                finds = self.by_own_words(seen._replace(element=label))
+                yield from ((relation, find) for find in finds for relation in ("right_of", "below"))
 
     def _is_in_a_table(self, seen: Sighting) -> bool:
         cell = seen.element.cell
@@ -319,6 +332,12 @@ class Locating:
         shape = re.compile(".+".join(map(re.escape, wording.pieces[::2])))
         alike = {name for each in seen.page.elements for name in each.names if shape.fullmatch(name)}
         return len(alike) > 1
+
+
+def _by_its_form(element: Element) -> Find | None:
+    """For a value with no label, such as a sum, a date or an e-mail address."""
+    has_a_form = re.search(r"\d|@", element.label)
+    return Find(matches=patterns.whole(patterns.shape_of(element.label))) if has_a_form else None
 
 
 def _control_of(part: Element, page: Page) -> Element | None:

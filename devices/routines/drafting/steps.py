@@ -127,7 +127,14 @@ def _with_logins(steps: list[Step]) -> list[Step]:
     merged: list[Step] = []
     is_sent = True
     for step in steps:
-        if step.verb == "login":
+        if (
+            merged
+            and step.target
+            and any(map(SIGNING_IN.fullmatch, step.target.names))
+            and _gives_a_name_first(merged[-1], step)
+        ):
+            step = replace(merged[-1], verb="login", places=merged.pop().places + step.places)  # no password may follow
+        elif step.verb == "login":
             while merged and merged[-1].verb in ("tap", "type") and _is_on_the_same_form(merged[-1], step):
                 step = replace(step, places=merged.pop().places + step.places)
             if len(merged) > 1 and _gives_a_name_first(*merged[-2:]):
@@ -153,7 +160,7 @@ def _gives_a_name_first(typing: Step, sending: Step) -> bool:
     boxes = [each for each in elements if each.role == "field" and not (each.read_only or each.covered)]
     return (
         typing.record.action == "type"
-        and typing.verb != "login"
+        and not (typing.verb == "login" or typing.record.searches)
         and sending.verb in ("tap", "press")
         and boxes == [typing.target]
         and not typing.example.wording_of(typing.text).names

@@ -36,7 +36,7 @@ class Writer:
         self._locating = Locating(self.entries.texts)
         self._body: list[str] = []
         self._handlers: list[str] = []
-        self._starts: dict[int, int] = {}  # for each record, its line of the body
+        self._starts: dict[int, int] = {}  # for each step's number, its line of the body
         self._readings: dict[str, Reading] = {}  # by variable, until each is written
         self._carried: dict[int, str] = {}  # the arguments of a step that enters what was read, by the step's number
         self._has_committed = False
@@ -46,8 +46,8 @@ class Writer:
         self._matched: set[str] = set()  # those that something on a screen has been seen to equal
         self._typed: tuple[Find, set[str]] | None = None  # the box that was last typed into, and with what
 
-    def write(self) -> tuple[str, list[int | None]]:
-        """The source, and the line for each record of the first example."""
+    def write(self, shown: Example) -> tuple[str, list[int | None]]:
+        """The source, and the line for each record of the example that is shown beside it."""
         kinds, returned = self._plan_results()
         self._plan_carrying()
         self._begin()
@@ -62,8 +62,11 @@ class Writer:
         parameters = (f"{self.entries.parameters[name]}: {kind}" for name, kind in self.entries.types.items())
         head += ["", f"def run({', '.join(parameters)}):", *(f"    {line}" for line in dict.fromkeys(self._handlers))]
         source = "\n".join([*head, *(f"    {line}" for line in self._body), ""])
-        starts = map(self._starts.get, range(len(self._first.records)))
-        return source, [None if start is None else len(head) + start + 1 for start in starts]
+        lines: list[int | None] = [None] * len(shown.records)
+        for number, start in self._starts.items():
+            for place in (place for step in self._course[number] if step.example is shown for place in step.places):
+                lines[place] = len(head) + start + 1
+        return source, lines
 
     def _source(self, written: Find | Wording) -> str:
         return written.source(self.entries.parameters)
@@ -106,16 +109,26 @@ class Writer:
             self._allow_for_missing(number, find, scenes)
         if step.commit or (find and step.verb in ("type", "choose", "set") and not step.record.searches):
             self._check_record(scenes, find, must=bool(step.commit))
-        self._starts |= dict.fromkeys(step.places, len(self._body))
+        self._starts[number] = len(self._body)
         call = self._call(number, steps, find)
         may_not_come = step.is_optional or len(steps) < len(self._examples)
         if call and find and may_not_come and step.verb == "tap" and not step.commit:
-            self._body += [f"if {self._source(find)}.exists():", f"    {call}"]
+            self._body += [f"if {self._is_needed(number, find)}:", f"    {call}"]
         elif call and step.verb == "choose" and not self._has_committed and (name := self.entries.chosen_in(steps)):
             self._skip_unless(f"{call.removesuffix(')')}, optional=True)", {name})
         else:
             self._body.append(call or f"decide({quoted(_goal(step))})")
         self._follow(steps, find)
+
+    def _is_needed(self, number: int, find: Find) -> str:
+        """The condition for a tap that may not be needed. A menu's button is there even when the menu is open."""
+        took_it = [step.example for step in self._course[number]]
+        following = next(iter(self._course[number + 1 :]), [])
+        without = [Scene(e.example, e.record.page) for e in following if not any(e.example is each for each in took_it)]
+        opened = self._locate(following) if any(checks.shows(find, scene) for scene in without) else None
+        if opened and not (opened.relations or opened.inputs):
+            return f"not {self._source(opened)}.exists()"
+        return f"{self._source(find)}.exists()"
 
     def _locate(self, steps: list[Step]) -> Find | None:
         step = steps[0]

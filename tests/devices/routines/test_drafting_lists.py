@@ -2,7 +2,7 @@
 
 import pytest
 
-from devices.agent.run import Done, Question
+from devices.agent.reports import Done, Question
 from devices.routines.drafting import draft
 from tests.support.desk import BOTTOM, WIDTH, Desk, point_at, ran, tap, taught, write
 
@@ -129,3 +129,26 @@ async def test_a_row_is_skipped_only_if_a_list_has_nothing_like_its_option(kind,
     outcome = await ran(draft([example], "Plant {kind}").source, phone, kind=kind)
     ended = ("skipped" if outcome.skipped else "done") if isinstance(outcome, Done) else "asked"
     assert (ended, phone.done) == (ending, [kind] if ending == "done" else [])
+
+
+class Folding(Register):
+    """Its menu stays as it was left."""
+
+    is_open = False
+
+    def draw(self):
+        if self.page != "first":
+            return super().draw()
+        trees = self.is_open and self.button(2, "Trees", self.setting(page="Ash"))
+        return [self.button(1, "Menu", self.setting(is_open=not self.is_open)), trees]
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+async def test_a_menu_that_one_example_found_open_is_opened_only_if_it_is_shut(is_open):
+    was_open, phone = Folding(), Folding()
+    was_open.is_open, phone.is_open = True, is_open
+    steps = tap("Trees"), write("Sum", "Hi"), tap("Save")
+    examples = [await taught("Say Hi", was_open, *steps), await taught("Say Hi", Folding(), tap("Menu"), *steps)]
+    drafted = draft(examples, "Say {it}")
+    await ran(drafted.source, phone, it="Ho")
+    assert (phone.done, None in drafted.lines) == ([("Ash", "Ho")], False)

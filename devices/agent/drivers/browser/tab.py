@@ -189,10 +189,10 @@ class Tab:
         """Load a page afresh, as a link from another app would, even if only its fragment is new."""
         await asyncio.shield(self._attached)
         self._must_leave = True
+        if "#" in url and urldefrag(url).url == urldefrag(self.page.url).url:  # it would only jump within the page
+            await self.page.goto("about:blank")
         with suppress(TimeoutError):  # it is on its way
             async with asyncio.timeout(NEXT_PAGE_S):
-                if "#" in url and urldefrag(url).url == urldefrag(self.page.url).url:  # it would only jump
-                    await self._session.send("Page.navigate", {"url": "about:blank"})
                 await self._session.send("Page.navigate", {"url": url})
 
     async def go_back(self) -> bool:

@@ -112,3 +112,29 @@ async def test_a_link_that_a_login_got_in_the_way_of_is_opened_again(path, times
     phone = Forgetful()
     assert isinstance(await ran(program(f'open_link("https://desk.example{path}")\nlogin()'), phone), Done)
     assert phone.links == [f"https://desk.example{path}"] * times
+
+
+class Colouring(Desk):
+    """Draws what is typed over its box."""
+
+    def draw(self):
+        return [self.field(1, "Search"), self.text(1, self.values.get("Search", ""))]
+
+
+async def test_what_an_editor_draws_of_its_own_text_is_no_match():
+    phone = Colouring()
+    phone.tells_loading = True
+    assert (await ran(program('find("Search").type("Zed")\nreturn find("Zed").exists()'), phone)).data is False
+
+
+async def test_a_name_after_which_no_password_was_asked_for_is_a_login_too():
+    phone = NameFirst()
+    taps = phone.tap
+
+    async def remembering(x, y):
+        await taps(x, y)
+        phone.signed_in = phone.user is not None
+
+    phone.tap = remembering
+    example = await taught("Search for Ana", phone, write("User name", "kim"), tap("Login"), write("Search", "Ana"))
+    assert "Login" not in draft([example], "Search for {name}").source
