@@ -22,7 +22,7 @@ from devices.agent.drivers.base import Observation, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard
 from devices.agent.guard.written import Written
-from devices.agent.loop import Loop, Parts
+from devices.agent.loop import Equipment, Loop
 from devices.agent.observer import HASTY
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing
@@ -113,9 +113,9 @@ async def step_times(dumps: list[Dump], pictures: Pictures, guard: Guard) -> lis
     """In ms, from one plan to the next, through the real loop."""
     planner, vault, steps = _Tapper(len(dumps)), Vault(), list[Step]()
     vault.hide("password", "a secret of the benchmark", lasting=True)
-    parts = Parts(_Slideshow(dumps, pictures), planner, guard, vault, Seal(""), HASTY)
+    equipment = Equipment(_Slideshow(dumps, pictures), planner, guard, vault, Seal(""), HASTY)
     task = AssignedTask(task_id="", status="running", prompt="Tap", max_steps=len(dumps))
-    outcome = await Loop(Run(task, steps.append), parts).carry_out()
+    outcome = await Loop(Run(task, steps.append), equipment).carry_out()
     if not isinstance(outcome, Done) or len(steps) != len(dumps):
         raise RuntimeError(f"{len(steps)} of {len(dumps)} screens had a step: {outcome}")
     return [1000 * (after - before) for before, after in pairwise(planner.times)]

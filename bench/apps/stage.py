@@ -17,7 +17,6 @@ from bench.apps.reviewer import Reviewer
 from bench.apps.tasks import Login, Task
 from bench.apps.trial import Json, Trial
 from bench.processes import PATIENCE_S, Site
-from devices.agent.agent import Agent
 from devices.agent.drivers.browser.chromium import find_chromium
 from devices.agent.link import Link
 from devices.agent.planners.base import Planner
@@ -42,8 +41,7 @@ class Stage:
             try:
                 app = shop if task.name in shop.TASKS else miniwob
                 scene = await stack.enter_async_context(app.set_up(task))
-                agent = Agent(scene.phone, self.planner, token=device["token"])
-                trial = Trial(task, scene, agent, device["device_id"], self.reviewer, self.out / "console")
+                trial = Trial(task, scene, self.planner, device, self.reviewer, self.out / "console")
                 stack.push_async_callback(trial.close)
                 await stack.enter_async_context(online(Link(self.url, device["token"], trial)))
                 yield trial

@@ -13,7 +13,7 @@ from bench.apps.briefings import section
 from bench.apps.reviewer import Reviewer, reply_to
 from bench.apps.tasks import Scene, Task
 from devices.agent.agent import Agent
-from devices.agent.handset import DrivenHandset
+from devices.agent.planners.base import Planner
 from devices.agent.reports import Done, Failure, Outcome, Question
 from devices.agent.run import Run
 
@@ -42,12 +42,12 @@ class AnsweredQuestion:
     trouble: str = ""  # why the answer could not be given
 
 
-class Trial(DrivenHandset):
-    """The real handset, with a person who hears its questions."""
+class Trial(Agent):
+    """The real agent, with a person who hears its questions."""
 
-    def __init__(self, task: Task, scene: Scene, agent: Agent, device_id: str, reviewer: Reviewer, out: Path) -> None:
-        super().__init__(scene.phone, agent)
-        self.task, self.scene, self.device_id = task, scene, device_id
+    def __init__(self, task: Task, scene: Scene, planner: Planner, device: Json, reviewer: Reviewer, out: Path) -> None:
+        super().__init__(scene.phone, planner, token=device["token"])
+        self.task, self.scene, self.device_id = task, scene, device["device_id"]
         self.acts: list[Act] = []
         self.questions: list[AnsweredQuestion] = []
         self._reviewer, self._out = reviewer, out

@@ -16,7 +16,7 @@ AWAY_S = 20  # longer than the server's grace period
 TO_BE_DISPLACED = "Waiting to be displaced"
 
 
-class FatedHandset:
+class FatedWorker:
     """A prompt is a row's name and its fate."""
 
     model = "Scripted phone"
@@ -93,4 +93,4 @@ class FatedHandset:
 
 async def serve(url: str, journals: list[tuple[dict[str, str], Journal]]) -> None:
     starts: Counter[str] = Counter()
-    await asyncio.gather(*(FatedHandset(journal, starts).serve(url, device) for device, journal in journals))
+    await asyncio.gather(*(FatedWorker(journal, starts).serve(url, device) for device, journal in journals))

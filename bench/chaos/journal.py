@@ -13,7 +13,7 @@ from typing import Any
 from bench.chaos.records import digest_of
 from devices.agent.link import Link
 from devices.agent.reports import Done, Failure, Outcome, Question
-from devices.agent.run import Handset, Run
+from devices.agent.run import Run, Worker
 from devices.protocol import Message
 
 _working_on: ContextVar[str | None] = ContextVar("working_on", default=None)
@@ -40,8 +40,8 @@ class Journal:
 
 
 class WatchedLink(Link):
-    def __init__(self, url: str, device: dict[str, str], handset: Handset, journal: Journal) -> None:
-        super().__init__(url, device["token"], handset, device["device_id"])
+    def __init__(self, url: str, device: dict[str, str], worker: Worker, journal: Journal) -> None:
+        super().__init__(url, device["token"], worker, device["device_id"])
         self._journal = journal
 
     def _read(self, text: str | bytes, send: Callable[[Message], None]) -> None:

@@ -10,7 +10,6 @@ from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.drivers.simulated.apps import standard_apps
 from devices.agent.drivers.simulated.page import Effect
 from devices.agent.guard import Guard
-from devices.agent.handset import DrivenHandset
 from devices.agent.planners.scripted import ScriptedPlanner
 from devices.agent.reports import Outcome
 from devices.agent.run import Run
@@ -57,7 +56,7 @@ class WatchedPhone(SimulatedPhone):
         await super().open_app(package)
 
 
-class WatchedHandset(DrivenHandset):
+class WatchedAgent(Agent):
     journal: Journal
 
     async def work(self, run: Run) -> Outcome:
@@ -68,7 +67,7 @@ async def serve(url: str, journals: list[tuple[dict[str, str], Journal]]) -> Non
     guard, links = Guard(), []
     for number, (device, journal) in enumerate(journals):
         phone = WatchedPhone(journal, screenshots=number % ONE_WITH_SCREENSHOTS_IN == 0)
-        handset = WatchedHandset(phone, Agent(phone, ScriptedPlanner(), token=device["token"], guard=guard))
-        handset.journal = journal
-        links.append(WatchedLink(url, device, handset, journal))
+        agent = WatchedAgent(phone, ScriptedPlanner(), token=device["token"], guard=guard)
+        agent.journal = journal
+        links.append(WatchedLink(url, device, agent, journal))
     await asyncio.gather(*(link.serve() for link in links))

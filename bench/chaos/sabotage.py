@@ -180,7 +180,7 @@ def ignore_stops() -> None:
 
     @_instead_of(Follower, "_drop")
     def _(real: Any, follower: Any, job: Any) -> None:
-        follower._begun = follower._worker = None
+        follower._live = follower._working = None
         job.run.steer(pause=False)
         job.run.hold(False)
 

@@ -17,7 +17,7 @@ from config import datadir, demo
 from devices import credentials
 from devices.agent.commands import doctor
 from devices.agent.commands.browser import chosen_browser
-from devices.agent.fleet import Fleet, ModelChoice, Phone, SetupError, phone_on_cable
+from devices.agent.fleet import Fleet, ModelChoice, PhoneChoice, SetupError, phone_on_cable
 from devices.agent.link import Stopped
 from devices.agent.portal import PortalEndpoint
 from devices.agent.portal.tether import Tether
@@ -39,7 +39,7 @@ class LocalPhones:
     def add_demo(self, model: ModelChoice | None) -> None:
         for name, pool in demo.PHONES.items():
             device, token = _register(name, name, pool, Pool.CallersApprove.EVERYTHING)
-            self.fleets.append(Fleet(self.server_url, [Phone(token, simulated=True)], model))
+            self.fleets.append(Fleet(self.server_url, [PhoneChoice(token, simulated=True)], model))
             self.simulated.append(device)
             model = None  # the batch follows scripts, and costs nothing
         self.default = self.simulated[0]
@@ -49,14 +49,14 @@ class LocalPhones:
         self.default, token = _register(
             f"cable {serial}", name[:100], _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY
         )
-        self.fleets.append(Fleet(self.server_url, [Phone(token, serial=serial)], model))
+        self.fleets.append(Fleet(self.server_url, [PhoneChoice(token, serial=serial)], model))
 
     def add_browser(self, options: argparse.Namespace, model: ModelChoice | None) -> None:
         own_urls = [self.server_url, settings.BASE_URL]
         _require(asyncio.run(doctor.check_browser(chosen_browser(options, "", own_urls))))
         self.default, token = _register("browser", "Browser", _pool_for_a_real_phone(), Pool.CallersApprove.NO_MONEY)
         browser = chosen_browser(options, str(self.default.pk), own_urls)
-        self.fleets.append(Fleet(self.server_url, [Phone(token, browser=browser)], model))
+        self.fleets.append(Fleet(self.server_url, [PhoneChoice(token, browser=browser)], model))
 
     async def serve(self) -> None:
         async with asyncio.TaskGroup() as group:

@@ -11,7 +11,6 @@ from devices.agent.agent import Agent
 from devices.agent.drivers.base import Driver, NotDone
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard
-from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link, Server, Stopped
 from devices.agent.planners.base import NoPlanner, PlannerError
 from devices.agent.planners.scripted import ScriptedPlanner
@@ -35,7 +34,9 @@ class NoPhone(SetupError):
 
 
 @dataclass(frozen=True)
-class Phone:
+class PhoneChoice:
+    """A phone to serve, as the command line names it."""
+
     token: str = field(repr=False)
     simulated: bool = False
     serial: str | None = None  # None: the only phone on a cable
@@ -100,7 +101,7 @@ def model_planner(model: ModelChoice) -> "ModelPlanner":
 class Fleet:
     """The phones of one process."""
 
-    def __init__(self, server_url: str, phones: Sequence[Phone], model: ModelChoice | None = None) -> None:
+    def __init__(self, server_url: str, phones: Sequence[PhoneChoice], model: ModelChoice | None = None) -> None:
         try:
             self.server, *_ = [Server(server_url, phone.token) for phone in phones]
             self._guard = Guard()
@@ -140,17 +141,17 @@ class Fleet:
     async def _serve(self, number: int, driver: Driver) -> None:
         token = self._phones[number - 1].token
         planner = self._model or (ScriptedPlanner() if driver.kind == "simulated" else NoPlanner())
-        handset = DrivenHandset(driver, Agent(driver, planner, token=token, guard=self._guard))
+        agent = Agent(driver, planner, token=token, guard=self._guard)
         name = driver.model if len(self._phones) == 1 else f"{driver.model} #{number}"
-        link = self.links[number] = Link(self.server.url, token, handset, name)
+        link = self.links[number] = Link(self.server.url, token, agent, name)
         try:
             await (link.serve() if driver.kind == "simulated" else serve_while_plugged_in(link, driver))
         finally:
             del self.links[number]
-            await handset.close()
+            await agent.close()
 
 
-async def _driver_for(phone: Phone) -> Driver:
+async def _driver_for(phone: PhoneChoice) -> Driver:
     if phone.browser:
         return await browser_phone(phone.browser)
     return SimulatedPhone() if phone.simulated else await phone_on_cable(phone.serial)

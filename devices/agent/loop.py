@@ -45,7 +45,7 @@ INTERRUPTED = "A person paused or guided the task. Whatever you planned after th
 
 
 @dataclass
-class Parts:
+class Equipment:
     """What outlasts a task."""
 
     driver: Driver
@@ -71,39 +71,44 @@ class Plan:
 
 
 class Loop:
-    def __init__(self, run: Run, parts: Parts) -> None:
+    def __init__(self, run: Run, equipment: Equipment) -> None:
         self._run = run
-        self._parts = parts
+        self._equipment = equipment
         continues = run.task.continues
         self._memory = Memory.from_memo(continues.memo) if continues else Memory(earlier=run.task.earlier)
-        self._keyring = parts.vault.open(
-            self._memory.chain, parts.seal.open(self._memory.sealed_marks), run.task.prompt
+        self._keyring = equipment.vault.open(
+            self._memory.chain, equipment.seal.open(self._memory.sealed_marks), run.task.prompt
         )
-        self._servers_names = parts.seal.open(run.task.sealed_names)
-        parts.vault.recall(self._servers_names)
+        self._servers_names = equipment.seal.open(run.task.sealed_names)
+        equipment.vault.recall(self._servers_names)
         self._pending = self._memory.pending or Pending(question=continues.prompt if continues else "")
         self._memory.pending = None
-        self._answer = read_answer(continues, self._pending, parts.guard) if continues else None
+        self._answer = read_answer(continues, self._pending, equipment.guard) if continues else None
         for secret in self._answer.secrets if self._answer else []:
-            parts.vault.add(secret)
+            equipment.vault.add(secret)
 
-        self._scrubber = parts.vault.scrubber
+        self._scrubber = equipment.vault.scrubber
         self._memory.scrub(self._scrubber)
-        apps = parts.state.apps if parts.state else []
-        self._approvals = Approvals(self._memory, parts.guard, parts.seal, self._scrubber, apps)
-        self._rules = Rulebook(run.task.guard_rules, parts.guard)
-        self._observer = parts.observer()
-        self._controls = PhoneControls(parts.driver, apps, self._observer, parts.guard, self._keyring)
-        self._briefer = Briefer(run.task, self._memory, self._keyring, parts.state)
-        self._recorder = Recorder(run.task.prompt, self._memory, parts.vault, self._keyring, parts.guard, apps)
-        planner = CallerPlanner(run) if run.task.drive else parts.planner
+        apps = equipment.state.apps if equipment.state else []
+        self._approvals = Approvals(self._memory, equipment.guard, equipment.seal, self._scrubber, apps)
+        self._rules = Rulebook(run.task.guard_rules, equipment.guard)
+        self._observer = equipment.observer()
+        self._controls = PhoneControls(equipment.driver, apps, self._observer, equipment.guard, self._keyring)
+        self._briefer = Briefer(run.task, self._memory, self._keyring, equipment.state)
+        self._recorder = Recorder(run.task.prompt, self._memory, equipment.vault, self._keyring, equipment.guard, apps)
+        planner = CallerPlanner(run) if run.task.drive else equipment.planner
         self._routine = None
         if run.task.routine:
             around = Surroundings(
-                parts.guard, self._keyring, parts.seal, parts.patience, parts.state, parts.driver.tells_loading
+                equipment.guard,
+                self._keyring,
+                equipment.seal,
+                equipment.patience,
+                equipment.state,
+                equipment.driver.tells_loading,
             )
             self._routine = RoutinePlanner(run.task, self._memory, around)
-        self._planning = Planning(run, planner, self._routine, self._briefer, self._memory, parts.vault)
+        self._planning = Planning(run, planner, self._routine, self._briefer, self._memory, equipment.vault)
         self._repeats = Repeats()
         self._view: View | None = None
         self._left_by_step: View | None = None  # settled, and not yet planned on
@@ -124,7 +129,7 @@ class Loop:
             outcome = Failure(str(error))
         finally:
             if not isinstance(outcome, Question):
-                self._parts.vault.close(self._memory.chain)
+                self._equipment.vault.close(self._memory.chain)
         return await self._finished(outcome)
 
     async def _begin(self) -> Outcome | None:
@@ -157,7 +162,7 @@ class Loop:
             while not (await self._run.unless_interrupted(self._observer.look()) and await self._run.may_act()):
                 await self._checkpoint()
             try:
-                return await self._parts.driver.fresh_start()
+                return await self._equipment.driver.fresh_start()
             except DriverError:
                 if not tries_left:
                     raise
@@ -258,7 +263,7 @@ class Loop:
         is_due, self._pending.renews_code = self._pending.renews_code, False
         if not (is_due and self._takes_up_approval and self._routine is None):
             return None
-        name, box = self._pending.fields[0].name, login_fields(self._parts.guard.read(view.screen)).get("code")
+        name, box = self._pending.fields[0].name, login_fields(self._equipment.guard.read(view.screen)).get("code")
         return Type(element=box.index, secret=name) if box and name in self._keyring.secrets else None
 
     def _refused(self, problem: str) -> Failure | None:
@@ -307,7 +312,7 @@ class Loop:
         self._note_idle(view)
         move = aim_again(action, plan.seen.screen, view.screen, follows_another=plan.steps_taken > 0)
         self._approvals.refuse_if_just_declined(move, view)
-        verdict = self._parts.guard.judge(move, view.screen, self._memory.written)
+        verdict = self._equipment.guard.judge(move, view.screen, self._memory.written)
         verdict = self._rules.tightened(verdict, move, view.safe)
         is_lifted = verdict and self._rules.lifts(verdict, move, view.safe)
         waived = self._approvals.waived(verdict, move, view) if verdict and is_lifted else None
@@ -334,7 +339,7 @@ class Loop:
             await move.action.perform(move, before.screen, self._controls)
         except MaybeDone:
             confirmed = False
-        logged_in = self._keyring.note_step(move, self._parts.guard.read(before.screen))
+        logged_in = self._keyring.note_step(move, self._equipment.guard.read(before.screen))
         if waived:
             deed: Deed | None = self._approvals.use_waiver(waived)
         else:
@@ -386,11 +391,11 @@ class Loop:
 
     def _new_names(self) -> str | None:
         """An app goes on showing who is signed in after the agent restarts, so the server keeps their hashes."""
-        names = self._parts.vault.names
+        names = self._equipment.vault.names
         if names == self._servers_names:
             return None
         self._servers_names = names
-        return self._parts.seal.close(names)
+        return self._equipment.seal.close(names)
 
     async def _picture_for_question(self, held: StoppedAction | None) -> str | None:
         if self._view is None:
@@ -410,7 +415,7 @@ class Loop:
             found = self._scrubber.json(outcome.data) if isinstance(outcome, Done) else None
             outcome = replace(outcome, record=self._with_its_line(self._recorder.screen(self._view, found)))
         if isinstance(outcome, Question):
-            self._memory.sealed_marks = self._parts.seal.close(self._keyring.hashes)
+            self._memory.sealed_marks = self._equipment.seal.close(self._keyring.hashes)
             held = self._memory.pending.held if self._memory.pending else None
             screenshot = await self._picture_for_question(held)
             for text in self._run.take_guidance():  # already confirmed, so the server will not send it again

@@ -1,4 +1,4 @@
-"""One task, as a worker sees it. A worker is `async def work(run: Run) -> Outcome`, shaped like this:
+"""One task, as a worker sees it. `Worker.work` is shaped like this:
 
     while True:
         guidance = await run.checkpoint()
@@ -155,11 +155,11 @@ class Run:
 
 
 class Refused(Exception):
-    """A handset cannot answer a request. The message goes to the caller."""
+    """A worker cannot answer a request. The message goes to the caller."""
 
 
-class Handset(Protocol):
-    """All that the link knows of what it serves."""
+class Worker(Protocol):
+    """What a link serves: an `Agent`, or the relay to a phone on another server."""
 
     @property
     def model(self) -> str: ...
@@ -181,10 +181,10 @@ class Handset(Protocol):
         """Between tasks: whether one of this phone's questions is still open."""
 
 
-async def outcome_of(handset: Handset, run: Run) -> Outcome | None:
+async def outcome_of(worker: Worker, run: Run) -> Outcome | None:
     """Work on the task, however that ends. None if it was dropped."""
     try:
-        return await handset.work(run)
+        return await worker.work(run)
     except Dropped:
         return None
     except OutOfSteps as limit:

@@ -1,4 +1,4 @@
-"""A server whose every frame a test writes by hand, and a handset whose every move a test allows."""
+"""A server whose every frame a test writes by hand, and a worker whose every move a test allows."""
 
 import asyncio
 import json
@@ -115,7 +115,7 @@ async def _pipe(reader, writer):
 
 
 class Puppet:
-    """A handset that follows `plans`: steps, an outcome, or an exception to raise."""
+    """A worker that follows `plans`: steps, an outcome, or an exception to raise."""
 
     model = "Puppet"
     kind = "simulated"

@@ -19,7 +19,7 @@ from devices.agent.commands import terminal
 from devices.agent.drivers.base import Driver, DriverError
 from devices.agent.fleet import (
     ModelChoice,
-    Phone,
+    PhoneChoice,
     SetupError,
     attached_phones,
     browser_phone,
@@ -44,7 +44,9 @@ class Finding:
         return f"{'ok' if self.ok else 'FAILED':<7}{self.check:<15}{self.detail}"
 
 
-async def run(server_url: str | None, phones: list[Phone], model: ModelChoice | None, report_to: Path | None) -> int:
+async def run(
+    server_url: str | None, phones: list[PhoneChoice], model: ModelChoice | None, report_to: Path | None
+) -> int:
     described: list[JsonValue] = []
     findings = []
     async for finding in _findings(server_url, phones, model, described):
@@ -56,7 +58,7 @@ async def run(server_url: str | None, phones: list[Phone], model: ModelChoice | 
 
 
 async def _findings(
-    server_url: str | None, phones: list[Phone], model: ModelChoice | None, described: list[JsonValue]
+    server_url: str | None, phones: list[PhoneChoice], model: ModelChoice | None, described: list[JsonValue]
 ) -> AsyncIterator[Finding]:
     real = [phone for phone in phones if not phone.simulated]
     for phone in real:

@@ -84,7 +84,7 @@ async def _run(link: Link, task: AssignedTask) -> Outcome | None:
     run = Run(task, _show_step)
     steering = asyncio.create_task(_steer(run))
     try:
-        return await outcome_of(link.handset, run)
+        return await outcome_of(link.worker, run)
     finally:
         steering.cancel()
         await asyncio.wait([steering])

@@ -20,7 +20,7 @@ from devices.agent.commands.shared import (
     run_until_signal,
 )
 from devices.agent.commands.tokens_file import read_phones
-from devices.agent.fleet import Fleet, Phone, SetupError, needing_extra
+from devices.agent.fleet import Fleet, PhoneChoice, SetupError, needing_extra
 
 log = logging.getLogger(__name__)
 
@@ -92,19 +92,19 @@ def _check_setup_options(parser: argparse.ArgumentParser, options: argparse.Name
             parser.error(f"--{option.replace('_', '-')} {'does not go' if is_setup else 'goes'} with setup")
 
 
-def _phones(options: argparse.Namespace) -> list[Phone]:
+def _phones(options: argparse.Namespace) -> list[PhoneChoice]:
     phones = _tokens(options)
     if not options.browser:
         return phones
     if options.profile and len(phones) > 1:
         raise SetupError(f"--profile is for one phone, but {options.tokens} has {len(phones)}.")
     own_urls = [options.server] if options.server else []
-    return [Phone(phone.token, browser=chosen_browser(options, phone.token, own_urls)) for phone in phones]
+    return [PhoneChoice(phone.token, browser=chosen_browser(options, phone.token, own_urls)) for phone in phones]
 
 
-def _tokens(options: argparse.Namespace) -> list[Phone]:
+def _tokens(options: argparse.Namespace) -> list[PhoneChoice]:
     if not options.tokens:
-        return [Phone(os.environ.get(TOKEN_VARIABLE, "").strip(), options.simulated, options.serial)]
+        return [PhoneChoice(os.environ.get(TOKEN_VARIABLE, "").strip(), options.simulated, options.serial)]
     phones = read_phones(options.tokens, simulated=options.simulated or options.browser)
     if options.serial and len(phones) > 1:
         raise SetupError(f"--serial names one phone, but {options.tokens} has {len(phones)}.")

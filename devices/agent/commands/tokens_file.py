@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from devices.agent.fleet import Phone, SetupError
+from devices.agent.fleet import PhoneChoice, SetupError
 from devices.protocol import explain
 
 M = TypeVar("M", bound=BaseModel)
@@ -42,12 +42,12 @@ def read_lines(path: Path, model: type[M]) -> dict[int, M]:
     return lines
 
 
-def read_phones(path: Path, *, simulated: bool) -> list[Phone]:
+def read_phones(path: Path, *, simulated: bool) -> list[PhoneChoice]:
     lines = read_lines(path, _Line)
     require_distinct(path, lines, "token")
     if not simulated:
         require_distinct(path, lines, "serial", ", as `adb devices` lists it")
-    return [Phone(line.token, simulated, None if simulated else line.serial) for line in lines.values()]
+    return [PhoneChoice(line.token, simulated, None if simulated else line.serial) for line in lines.values()]
 
 
 def require_distinct(path: Path, lines: Mapping[int, BaseModel], key: str, advice: str = "") -> None:

@@ -17,7 +17,7 @@ from websockets.frames import CloseCode
 from devices import protocol
 from devices.agent.link.follower import Follower
 from devices.agent.link.server import AFTER_A_NEW_TOKEN, Server, Stopped
-from devices.agent.run import Handset, Refused
+from devices.agent.run import Refused, Worker
 from devices.protocol import Message, Request, RequestOutcome
 
 log = logging.getLogger(__name__)
@@ -37,12 +37,12 @@ def retry_delay(failures: int) -> float:
 
 
 class Link:
-    def __init__(self, server_url: str, token: str, handset: Handset, name: str = "") -> None:
+    def __init__(self, server_url: str, token: str, worker: Worker, name: str = "") -> None:
         self.server = Server(server_url, token)
-        self.handset = handset
-        self.name = name or handset.model
+        self.worker = worker
+        self.name = name or worker.model
         self.online = asyncio.Event()
-        self._follower = Follower(handset, self.name)
+        self._follower = Follower(worker, self.name)
         self._device_id = ""
         self._outbox: asyncio.Queue[Message] | None = None
         self._answering: set[asyncio.Task[None]] = set()
@@ -113,8 +113,8 @@ class Link:
 
     async def _converse(self, socket: ClientConnection) -> NoReturn:
         outbox = self._outbox = asyncio.Queue[Message]()
-        model = self.handset.model[: protocol.MAX_NAME_CHARS]
-        kind, busy = self.handset.kind, self._follower.busy
+        model = self.worker.model[: protocol.MAX_NAME_CHARS]
+        kind, busy = self.worker.kind, self._follower.busy
         is_ours = kind != "relay"  # a relay's steps are planned and guarded by the service behind it
         hello = protocol.Hello(
             protocol=1,
@@ -123,7 +123,7 @@ class Link:
             busy=busy,
             can_be_driven=is_ours,
             reports_deeds=is_ours,
-            takes_logins=self.handset.takes_logins,
+            takes_logins=self.worker.takes_logins,
             can_replay=is_ours,
         )
         outbox.put_nowait(hello)
@@ -149,7 +149,7 @@ class Link:
                 self.online.set()
                 self._follower.follow(frame.task, send)
                 if frame.task is None:
-                    self.handset.expect_person(frame.handoff_open)
+                    self.worker.expect_person(frame.handoff_open)
             case protocol.Error():
                 log.warning("%s: the server refused a frame: %r", self.name, frame.message)
                 self._follower.refused(frame.message)
@@ -184,14 +184,14 @@ class Link:
 
     async def _result(self, request: Request) -> dict[str, JsonValue]:
         if request.method != "input":
-            return await self.handset.answer(request)
+            return await self.worker.answer(request)
         async with self._input_turn:
             if self._follower.task_has_the_screen:
                 raise Refused("A task is running on the phone. Pause or cancel it first.")
             if self._follower.busy:
                 raise Refused("Someone is using the phone.")
             with self._follower.held_still():
-                return await self.handset.answer(request)
+                return await self.worker.answer(request)
 
 
 async def _write(outbox: asyncio.Queue[Message], socket: ClientConnection) -> None:

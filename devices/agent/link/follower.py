@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from devices import protocol
 from devices.agent.reports import Done, Failure, Outcome, Question, Step, Turn, Unreportable, as_report
-from devices.agent.run import Handset, Run, outcome_of
+from devices.agent.run import Run, Worker, outcome_of
 from devices.protocol import AssignedTask, Message
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ ENDINGS: dict[type, str] = {Done: "is done", Failure: "failed", Question: "needs
 
 
 @dataclass
-class Begun:
+class LiveTask:
     """A task that this agent has begun, until the assignment no longer names it."""
 
     run: Run
@@ -31,16 +31,16 @@ class Begun:
 
 
 class Follower:
-    def __init__(self, handset: Handset, name: str) -> None:
-        self._handset = handset
+    def __init__(self, worker: Worker, name: str) -> None:
+        self._worker = worker
         self._name = name
         self._runner = secrets.token_hex(8)
         self._send: Callable[[Message], None] | None = None  # set from a socket's first assignment
         self._task: AssignedTask | None = None
         self._offer: AssignedTask | None = None  # only the pending assignment carries `continues`
         self._offer_unanswered = False
-        self._begun: Begun | None = None
-        self._worker: asyncio.Task[None] | None = None  # outlives a dropped task by at most one action
+        self._live: LiveTask | None = None
+        self._working: asyncio.Task[None] | None = None  # outlives a dropped task by at most one action
         self._in_flight: protocol.Report | None = None
         self._in_flight_sent = False  # on this socket
         self._late_steps: deque[protocol.Report] = deque()
@@ -60,8 +60,8 @@ class Follower:
         elif report and task and task.last_seq >= report.seq:
             self._in_flight = None
 
-        if self._begun and self._begun.run.task.task_id != task_id:
-            self._drop(self._begun)
+        if self._live and self._live.run.task.task_id != task_id:
+            self._drop(self._live)
 
         self._offer_unanswered = task is not None and task.status == "pending"
         if self._offer_unanswered:
@@ -73,8 +73,8 @@ class Follower:
     def cut_off(self) -> None:
         self._send = None
         self._in_flight_sent = False
-        if self._begun:
-            self._begun.confirmed_guidance = 0
+        if self._live:
+            self._live.confirmed_guidance = 0
         self.advance()
 
     def refused(self, reason: str) -> None:
@@ -89,7 +89,7 @@ class Follower:
     @property
     def task_has_the_screen(self) -> bool:
         """A paused task lets a person use the phone."""
-        paused = self._begun is not None and self._task is not None and self._task.status == "paused"
+        paused = self._live is not None and self._task is not None and self._task.status == "paused"
         return not (self.idle.is_set() or paused)
 
     @contextmanager
@@ -105,69 +105,69 @@ class Follower:
 
     async def close(self) -> None:
         self.cut_off()
-        if worker := self._worker:
-            worker.cancel()
-            await asyncio.wait([worker])
+        if working := self._working:
+            working.cancel()
+            await asyncio.wait([working])
 
     def advance(self) -> None:
         """Send whatever is due, then let the worker move or hold it. Safe to call at any time."""
-        task, begun = self._task, self._begun
-        if begun and task:
-            begun.run.steer(pause=task.pause or task.status == "paused", guidance=task.guidance, action=task.action)
+        task, live = self._task, self._live
+        if live and task:
+            live.run.steer(pause=task.pause or task.status == "paused", guidance=task.guidance, action=task.action)
         if self._send:
             while self._late_steps:
                 self._send(self._late_steps.popleft())
             if task:
                 self._confirm_guidance(task, self._send)
                 self._report(task, self._send)
-        if begun:  # rule 4
-            begun.run.hold(bool(self._send is None or self._in_flight or begun.unreported or self._other_users))
-        if begun or self._worker:
+        if live:  # rule 4
+            live.run.hold(bool(self._send is None or self._in_flight or live.unreported or self._other_users))
+        if live or self._working:
             self.idle.clear()
         else:
             self.idle.set()
 
     def _confirm_guidance(self, task: AssignedTask, send: Callable[[Message], None]) -> None:
         """Rule 8. What comes after the outcome stays unconfirmed, and so passes to a continuation."""
-        begun = self._begun
-        if begun and not begun.over and task.guidance and begun.confirmed_guidance < begun.run.guidance_id:
-            begun.confirmed_guidance = begun.run.guidance_id
-            send(protocol.Received(task_id=task.task_id, guidance_id=begun.run.guidance_id))
+        live = self._live
+        if live and not live.over and task.guidance and live.confirmed_guidance < live.run.guidance_id:
+            live.confirmed_guidance = live.run.guidance_id
+            send(protocol.Received(task_id=task.task_id, guidance_id=live.run.guidance_id))
 
     def _report(self, task: AssignedTask, send: Callable[[Message], None]) -> None:
         if task.status != "pending":
             if self._in_flight is None:  # rule 3
                 self._in_flight, self._in_flight_sent = self._next_report(task), False
         elif not isinstance(self._in_flight, protocol.Failed):  # rule 2
-            if not self._offer_unanswered or self.busy or self._worker or self._other_users:
+            if not self._offer_unanswered or self.busy or self._working or self._other_users:
                 return
             self._offer_unanswered = False
             self._in_flight = protocol.Started(task_id=task.task_id, seq=1, runner=self._runner)
             self._in_flight_sent = False
         if self._in_flight and not self._in_flight_sent:
             self._in_flight_sent = True
-            if self._begun:
-                self._begun.last_seq = self._in_flight.seq
+            if self._live:
+                self._live.last_seq = self._in_flight.seq
             send(self._in_flight)
 
     def _next_report(self, task: AssignedTask) -> protocol.Report | None:
-        begun, seq = self._begun, task.last_seq + 1
-        if begun is None:  # rule 7
+        live, seq = self._live, task.last_seq + 1
+        if live is None:  # rule 7
             return protocol.Failed(task_id=task.task_id, seq=seq, message=ORPHANED, lost_track=True)
-        if begun.unreported:
+        if live.unreported:
             try:
-                return as_report(begun.unreported.popleft(), task.task_id, seq)
+                return as_report(live.unreported.popleft(), task.task_id, seq)
             except Unreportable as reason:
                 return self._give_up(task.task_id, seq, str(reason))
-        if task.status == "running" and task.pause and not begun.run.acting:  # rule 5
+        if task.status == "running" and task.pause and not live.run.acting:  # rule 5
             return protocol.Paused(task_id=task.task_id, seq=seq)
         return None
 
     def _give_up(self, task_id: str, seq: int, reason: str) -> protocol.Failed:
-        if begun := self._begun:
-            begun.over = True
-            begun.unreported.clear()
-            begun.run.drop()
+        if live := self._live:
+            live.over = True
+            live.unreported.clear()
+            live.run.drop()
         message = f"The agent's report could not be stored: {reason[:1000]}"
         return protocol.Failed(task_id=task_id, seq=seq, message=message, lost_track=True)
 
@@ -176,35 +176,35 @@ class Follower:
         self._offer = None
 
         def tell(news: Step | Turn) -> None:
-            self._tell(begun, news)
+            self._tell(live, news)
 
-        begun = Begun(Run(offer, tell, self.advance, tell))
-        self._begun = begun
-        self._worker = asyncio.create_task(self._work(begun))
+        live = LiveTask(Run(offer, tell, self.advance, tell))
+        self._live = live
+        self._working = asyncio.create_task(self._work(live))
 
-    async def _work(self, begun: Begun) -> None:
-        outcome = await outcome_of(self._handset, begun.run)
-        log.info("%s: task %s %s", self._name, begun.run.task.task_id, ENDINGS.get(type(outcome), "was dropped"))
-        self._worker = None
-        self._tell(begun, outcome or Failure("The agent gave the task up.", lost_track=True))
+    async def _work(self, live: LiveTask) -> None:
+        outcome = await outcome_of(self._worker, live.run)
+        log.info("%s: task %s %s", self._name, live.run.task.task_id, ENDINGS.get(type(outcome), "was dropped"))
+        self._working = None
+        self._tell(live, outcome or Failure("The agent gave the task up.", lost_track=True))
 
-    def _tell(self, begun: Begun, news: Step | Turn | Outcome) -> None:
-        if begun is not self._begun:
-            self._keep_if_step(begun, news)
-        elif not begun.over:
-            begun.unreported.append(news)
-            begun.over = not isinstance(news, Step | Turn)
+    def _tell(self, live: LiveTask, news: Step | Turn | Outcome) -> None:
+        if live is not self._live:
+            self._keep_if_step(live, news)
+        elif not live.over:
+            live.unreported.append(news)
+            live.over = not isinstance(news, Step | Turn)
         self.advance()
 
-    def _drop(self, begun: Begun) -> None:
+    def _drop(self, live: LiveTask) -> None:
         """Rule 6."""
-        self._begun = None
-        begun.run.drop()
-        for news in begun.unreported:
-            self._keep_if_step(begun, news)
+        self._live = None
+        live.run.drop()
+        for news in live.unreported:
+            self._keep_if_step(live, news)
 
-    def _keep_if_step(self, begun: Begun, news: Step | Turn | Outcome) -> None:
+    def _keep_if_step(self, live: LiveTask, news: Step | Turn | Outcome) -> None:
         if isinstance(news, Step):
-            begun.last_seq += 1
+            live.last_seq += 1
             with suppress(Unreportable):
-                self._late_steps.append(as_report(news, begun.run.task.task_id, begun.last_seq))
+                self._late_steps.append(as_report(news, live.run.task.task_id, live.last_seq))

@@ -16,13 +16,10 @@ from devices.agent.agent import Agent
 from devices.agent.drivers.portal import Goodbye, Line, PortalDriver
 from devices.agent.guard import Guard
 from devices.agent.guard.languages import UNDETERMINED
-from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link, Server, Stopped
 from devices.agent.observer import Patience
 from devices.agent.planners.base import Planner
 from devices.agent.racing import unless
-from devices.agent.reports import Outcome
-from devices.agent.run import Run
 from devices.values import storable_text
 
 log = logging.getLogger(__name__)
@@ -47,17 +44,6 @@ class PhoneInfo:
         country = headers.get("x-device-country", "").upper()
         locale = f"{UNDETERMINED}-{country}" if re.fullmatch("[A-Z]{2}", country) else ""  # it tells no language
         return cls(headers.get("x-device-id", ""), model or "Android phone", locale)
-
-
-class _Handset(DrivenHandset):
-    run: Run | None = None
-
-    async def work(self, run: Run) -> Outcome:
-        self.run = run
-        try:
-            return await super().work(run)
-        finally:
-            self.run = None
 
 
 class _ServerWhileConnected(Server):
@@ -86,8 +72,8 @@ class PortalPhone:
     ) -> None:
         self.app_id = info.app_id
         self._driver = driver = PortalDriver(line, info.model, info.locale, self._may_act)
-        self._handset = _Handset(driver, Agent(driver, planner, token=token, guard=guard, patience=PATIENCE))
-        self._link = Link(server_url, token, self._handset)
+        self._agent = Agent(driver, planner, token=token, guard=guard, patience=PATIENCE)
+        self._link = Link(server_url, token, self._agent)
         self._link.server = self._server = _ServerWhileConnected(server_url, token)
         self._redialled = asyncio.Event()
         self.is_over = False
@@ -111,7 +97,7 @@ class PortalPhone:
         finally:
             self.is_over = True
             try:
-                await self._handset.close()
+                await self._agent.close()
             finally:
                 self._driver.line.end(Goodbye.GONE)
 
@@ -130,5 +116,5 @@ class PortalPhone:
 
     def _may_act(self) -> bool:
         """An action of several calls waits for a phone that is away, and its task may have ended by the return."""
-        run = self._handset.run
+        run = self._agent.run
         return run is None or (self._link.online.is_set() and not run.dropped)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from devices.agent.link import Link, Stopped
 from devices.agent.mcp_client import DeviceView, KeyRefused, Upstream, UpstreamError
 from devices.agent.mcp_client.views import DeviceList
-from devices.agent.relay.handset import RelayedHandset
+from devices.agent.relay.worker import RelayWorker
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ async def phones_of(upstream: Upstream) -> dict[str, DeviceView]:
 class RelayedPhone:
     def __init__(self, server_url: str, token: str, upstream: Upstream, device: DeviceView) -> None:
         self.device_id = device.device_id
-        self._handset = RelayedHandset(upstream, device)
-        self._link = Link(server_url, token, self._handset, ascii(device.device_name or device.device_id))
+        self._worker = RelayWorker(upstream, device)
+        self._link = Link(server_url, token, self._worker, ascii(device.device_name or device.device_id))
         self._serving: asyncio.Task[None] | None = None
         self._told_offline = False
 
@@ -36,7 +36,7 @@ class RelayedPhone:
         if self._link.has_task:
             return  # how the task ends upstream says what became of the phone
         if device and device.online:
-            foreign_task = device.active_task_id not in (None, self._handset.last_task_id)
+            foreign_task = device.active_task_id not in (None, self._worker.last_task_id)
             self._link.set_busy(device.busy or device.paused or foreign_task)
             self._serving = self._serving or asyncio.create_task(self._link.serve())
             self._told_offline = False
@@ -47,7 +47,7 @@ class RelayedPhone:
 
     async def close(self) -> None:
         await self._disconnect()
-        await self._handset.close()
+        await self._worker.close()
 
     async def _disconnect(self) -> None:
         if serving := self._serving:

@@ -6,7 +6,7 @@ import pytest
 
 from devices.agent.commands.phone import main
 from devices.agent.commands.tokens_file import read_phones
-from devices.agent.fleet import Fleet, Phone, SetupError
+from devices.agent.fleet import Fleet, PhoneChoice, SetupError
 from devices.agent.link import Stopped
 from devices.agent.planners.scripted import BATTERY_PROMPT
 from tests.support.scripted_server import ScriptedServer, soon
@@ -57,7 +57,7 @@ async def test_a_missing_extra_is_named():
 
 async def test_one_revoked_phone_does_not_stop_the_others():
     async with ScriptedServer() as server:
-        serving = asyncio.create_task(Fleet(server.url, [Phone("one", True), Phone("two", True)]).serve())
+        serving = asyncio.create_task(Fleet(server.url, [PhoneChoice("one", True), PhoneChoice("two", True)]).serve())
         await server.accept()
         await server.socket.close(4401)
         await server.accept()
@@ -89,7 +89,7 @@ def test_a_mistake_is_explained(token, arguments, advice, monkeypatch, capsys):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_tokens_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     (path := tmp_path / "phones").write_text(f"\n{LINES}\n", encoding, newline="\r\n")
-    assert read_phones(path, simulated=True) == [Phone("one", True), Phone("two", True)]
+    assert read_phones(path, simulated=True) == [PhoneChoice("one", True), PhoneChoice("two", True)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 from devices.agent import fleet
 from devices.agent.actions import Finish, Tap, Type
 from devices.agent.agent import Agent
-from devices.agent.handset import DrivenHandset
 from devices.agent.link import Link
 from devices.agent.observer import Patience
 from devices.agent.reports import Done, Failure, Question
@@ -30,25 +29,25 @@ def plans():
 
 
 @pytest.fixture
-async def handset(driver, plans):
+async def agent(driver, plans):
     patience = Patience(settle_s=0, retry_s=0.05, unplugged_s=30)
-    handset = DrivenHandset(driver, Agent(driver, plans, patience=patience))
-    yield handset
-    await handset.close()
+    agent = Agent(driver, plans, patience=patience)
+    yield agent
+    await agent.close()
 
 
 @pytest.fixture
-def work(handset, plans):
+def work(agent, plans):
     def work(*actions):
         plans.plans += actions
         task = AssignedTask(task_id="t1", status="running", prompt="Take a note", max_steps=20)
-        return handset.work(Run(task, lambda step: None))
+        return agent.work(Run(task, lambda step: None))
 
     return work
 
 
-def ask(handset, method, **params):
-    return handset.answer(Request(request_id="r1", method=method, params=params))
+def ask(agent, method, **params):
+    return agent.answer(Request(request_id="r1", method=method, params=params))
 
 
 async def test_a_sleeping_phone_is_woken_kept_awake_and_then_left_as_it_was(work, android):
@@ -63,36 +62,36 @@ async def test_a_sleeping_phone_is_woken_kept_awake_and_then_left_as_it_was(work
     await until(lambda: android.settings == {"stay_on_while_plugged_in": "2"})
 
 
-async def test_a_locked_phone_needs_a_login_and_stays_awake_for_it(work, handset, android):
+async def test_a_locked_phone_needs_a_login_and_stays_awake_for_it(work, agent, android):
     android.lock = "pin"
     assert (await work()).control_type == "need_login"
-    await ask(handset, "get_state")
+    await ask(agent, "get_state")
     assert android.settings["stay_on_while_plugged_in"] == "7"
-    await handset.close()
+    await agent.close()
     assert android.settings == {"stay_on_while_plugged_in": "2"}
 
 
-async def test_the_phone_may_lock_again_once_its_question_has_closed(work, handset, android):
+async def test_the_phone_may_lock_again_once_its_question_has_closed(work, agent, android):
     android.lock = "pin"
     await work()
-    handset.expect_person(False)
+    agent.expect_person(False)
     await until(lambda: android.settings == {"stay_on_while_plugged_in": "2"})
 
 
-async def test_a_secure_window_is_worked_from_its_tree(work, handset, plans, android):
+async def test_a_secure_window_is_worked_from_its_tree(work, agent, plans, android):
     android.secure_window = "focused"
     assert await work(NEXT, FINISH) == DONE
     assert "secure window" in plans.seen[-1].notice
 
-    screen = await ask(handset, "screenshot")
+    screen = await ask(agent, "screenshot")
     assert screen["image"] is None
     assert {"label": "Next", "bounds": [20, 200, 340, 260]} in screen["elements"]
 
 
-async def test_a_corrupt_screenshot_is_not_called_a_secure_window(handset, android):
+async def test_a_corrupt_screenshot_is_not_called_a_secure_window(agent, android):
     android.faults["takeScreenshot"] = [{"result": "AAAA"}]
     with pytest.raises(Refused, match="corrupt"):
-        await ask(handset, "screenshot")
+        await ask(agent, "screenshot")
 
 
 async def test_with_no_tree_a_tap_needs_a_person(work, android, monkeypatch):
@@ -141,12 +140,12 @@ async def test_a_phone_that_loses_its_authorisation_fails_the_task_with_advice(d
     assert "Allow USB debugging" in outcome.message
 
 
-async def test_a_reviewers_input_lands_right_at_any_rotation(handset, android):
-    await ask(handset, "input", kind="tap", x=0.5, y=0.25)
+async def test_a_reviewers_input_lands_right_at_any_rotation(agent, android):
+    await ask(agent, "input", kind="tap", x=0.5, y=0.25)
     android.size = (800, 360)
-    await ask(handset, "input", kind="tap", x=1, y=1)
-    await ask(handset, "input", kind="swipe", x=0, y=0.5, to_x=0.5, to_y=0.5)
-    await ask(handset, "input", kind="key", key="home")
+    await ask(agent, "input", kind="tap", x=1, y=1)
+    await ask(agent, "input", kind="swipe", x=0, y=0.5, to_x=0.5, to_y=0.5)
+    await ask(agent, "input", kind="key", key="home")
     assert [params[:4] for _, params in android.calls] == [
         [180, 200],
         [799, 359],
@@ -155,21 +154,21 @@ async def test_a_reviewers_input_lands_right_at_any_rotation(handset, android):
     ]
 
     with pytest.raises(Refused, match="x: Input should be less than or equal to 1"):
-        await ask(handset, "input", kind="tap", x=2, y=0)
+        await ask(agent, "input", kind="tap", x=2, y=0)
     android.faults["click"] = [500]
     with pytest.raises(Refused, match="may have happened"):
-        await ask(handset, "input", kind="tap", x=0, y=0)
+        await ask(agent, "input", kind="tap", x=0, y=0)
 
 
-async def test_a_password_on_the_live_screen_is_hidden(handset, android):
+async def test_a_password_on_the_live_screen_is_hidden(agent, android):
     android.field |= {"text": "hunter2", "password": "true"}
-    assert "hunter2" not in str(await ask(handset, "screenshot"))
+    assert "hunter2" not in str(await ask(agent, "screenshot"))
 
 
-async def test_an_unplugged_phone_is_offline_until_it_is_back(handset, driver, adbd, monkeypatch):
+async def test_an_unplugged_phone_is_offline_until_it_is_back(agent, driver, adbd, monkeypatch):
     monkeypatch.setattr(fleet, "CABLE_CHECK_S", 0.05)
     async with ScriptedServer() as server:
-        serving = asyncio.create_task(fleet.serve_while_plugged_in(Link(server.url, "token", handset), driver))
+        serving = asyncio.create_task(fleet.serve_while_plugged_in(Link(server.url, "token", agent), driver))
         assert (await server.accept())["model"] == "Pixel 8"
         adbd.unplug()
         await soon(server.socket.wait_closed())
@@ -179,24 +178,24 @@ async def test_an_unplugged_phone_is_offline_until_it_is_back(handset, driver, a
         await asyncio.wait([serving])
 
 
-async def test_a_password_that_a_reviewer_types_is_hidden_wherever_it_shows(handset, android):
+async def test_a_password_that_a_reviewer_types_is_hidden_wherever_it_shows(agent, android):
     android.field["password"] = "true"
-    await ask(handset, "input", kind="text", text="hunter2")
+    await ask(agent, "input", kind="text", text="hunter2")
     assert android.field["text"] == "hunter2"
     android.widgets.append(widget("TextView", "You typed hunter2", 300))
-    screen = str(await ask(handset, "screenshot"))
+    screen = str(await ask(agent, "screenshot"))
     assert "You typed" in screen
     assert "hunter2" not in screen
 
 
-async def test_the_helper_runs_only_for_a_task_or_takeover_and_on_a_new_port(work, handset, android, monkeypatch):
-    monkeypatch.setattr("devices.agent.handset.REST_AFTER_S", 0)
-    await ask(handset, "get_state")
+async def test_the_helper_runs_only_for_a_task_or_takeover_and_on_a_new_port(work, agent, android, monkeypatch):
+    monkeypatch.setattr("devices.agent.power.REST_AFTER_S", 0)
+    await ask(agent, "get_state")
     assert android.helper_ports == []
     for _ in range(2):
         assert await work(FINISH) == DONE
         await until(lambda: not android.helper_runs)
-    await ask(handset, "screenshot")
+    await ask(agent, "screenshot")
     await until(lambda: not android.helper_runs)
     assert len(android.helper_ports) == 3
     assert len(set(android.helper_ports) - {9008}) > 1

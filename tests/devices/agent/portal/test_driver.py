@@ -13,7 +13,6 @@ from devices.agent.drivers.base import MaybeDone, NotDone, SecretNotSent, Unreac
 from devices.agent.drivers.portal import Goodbye, Line, PortalDriver, line, screenshots
 from devices.agent.drivers.portal import driver as driver_module
 from devices.agent.drivers.simulated.page import HEIGHT, WIDTH
-from devices.agent.handset import DrivenHandset
 from devices.agent.observer import HASTY
 from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.agent.portal.phone import PhoneInfo
@@ -137,7 +136,7 @@ async def test_what_a_person_types_in_a_takeover_counts_as_a_secret(app):
     app.phone.front.focus = "email"
     typing = Request(request_id="1", method="input", params={"kind": "text", "text": PASSWORD})
     with pytest.raises(Refused, match="not encrypted"):
-        await DrivenHandset(driver, Chain("", phone=driver).agent).answer(typing)
+        await Chain("", phone=driver).agent.answer(typing)
     assert app.count("keyboard/input") == 0
 
 

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 LAST_CANCEL_S = 5
 
 
-class RelayedHandset:
+class RelayWorker:
     kind: DeviceKind = "relay"
     takes_logins = False  # they would pass through the service behind it
 
