@@ -120,11 +120,23 @@ class Received(Message):
     guidance_id: Count
 
 
+class LoginNews(Message):
+    """What has become of the stored passwords and codes that a job was given."""
+
+    unsent: Annotated[list[LoginPart], Field(max_length=3)] = []  # perhaps typed, but never submitted
+    name: Name | None = None  # the user name that was submitted with the others, if the job chose it or left it empty
+    verdict: Literal["worked", "refused"] | None = None  # on those others, as the screen shows it
+
+    def __bool__(self) -> bool:
+        return bool(self.unsent or self.verdict) or self.name is not None
+
+
 class Report(Message):
     type: Literal["report"] = "report"
     task_id: Name
     seq: Annotated[Count, Field(ge=1)]
     sealed_names: Text | None = Field(default=None, exclude_if=operator.not_)  # to keep, in place of the last
+    login_news: LoginNews | None = Field(default=None, exclude_if=operator.not_)  # on a step or an ending
 
 
 class Started(Report):
@@ -154,7 +166,6 @@ class Stepped(Report):
     model_calls: Count | None = None
     record: Record = None  # what a routine can be learnt from
     replayed: bool = False  # a routine chose it
-    logged_in: bool = False  # the stored login that the job typed has worked
     fell_back_at: Count | None = None  # the routine's line that it has handed over and not yet got past
 
 
@@ -280,7 +291,7 @@ class LoginRequest(Message):
     site: Name = ""  # in a browser: the registrable domain in its address bar
     wants: Annotated[dict[Name, LoginPart], Field(min_length=1, max_length=2 * MAX_FIELDS)]  # by field name
     box: Literal["password", "pin"] | None = None  # what the screen calls its one password box, if either
-    untyped: Annotated[list[LoginPart], Field(max_length=3)] = []  # given earlier in this job, and never typed
+    untyped: Annotated[list[LoginPart], Field(max_length=3)] = []  # given earlier in this job, and never sent
 
 
 class Asked(Finished):

@@ -78,7 +78,7 @@ class Agent:
             return Failure(str(error))
         outcome = await loop.carry_out()
         if isinstance(outcome, Question) and outcome.login:
-            return replace(outcome, login=self._equipment.vault.give_back_untyped(outcome.login))
+            return replace(outcome, login=self._equipment.vault.give_back_unsent(outcome.login))
         return outcome
 
     # A caller's or a person's requests
@@ -111,6 +111,7 @@ class Agent:
         screen = (await self._equipment.observer().glance()).screen
         purpose = equipment.guard.purpose(screen.focused, screen) if screen.focused else None
         if purpose in SECRET_KINDS or purpose == "identity":
+            equipment.vault.hand_login_to_a_person()
             equipment.vault.hide(purpose, text, lasting=purpose != "identity")
         await equipment.driver.set_secret(text)  # whatever the field, a person's text may be one
 

@@ -13,6 +13,7 @@ from devices.agent.actions.aiming import aim_again
 from devices.agent.controls import PhoneControls
 from devices.agent.drivers.base import Driver, DriverError, MaybeDone, NotDone, PhoneState, SecretNotSent
 from devices.agent.guard import Guard
+from devices.agent.guard.meaning import Meaning
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.answers import read_answer
 from devices.agent.handoffs.approvals import Approvals
@@ -140,7 +141,7 @@ class Loop:
                 await self._start_afresh()
             return None
         if self._pending.wants and not continues.answer.stored:
-            self._keyring.forget_tries()
+            self._equipment.vault.hand_login_to_a_person()
         code_is_valid_at = time.monotonic() + continues.answer.wait_s
         while (left := code_is_valid_at - time.monotonic()) > 0:
             await self._run.unless_interrupted(asyncio.sleep(left))
@@ -171,8 +172,8 @@ class Loop:
 
     def _unless_login_failed(self, outcome: Outcome) -> Outcome:
         is_vague = isinstance(outcome, Question) and outcome.control_type == "message_user"
-        if self._view and self._keyring.tried and (is_vague or isinstance(outcome, Failure)):
-            return self._approvals.ask_if_login_failed(self._keyring.tried, self._view) or outcome
+        if self._view and self._keyring.trial.sent and (is_vague or isinstance(outcome, Failure)):
+            return self._approvals.ask_if_login_failed(self._keyring.trial.sent, self._view) or outcome
         return outcome
 
     async def _checkpoint(self) -> None:
@@ -312,6 +313,7 @@ class Loop:
         self._note_idle(view)
         move = aim_again(action, plan.seen.screen, view.screen, follows_another=plan.steps_taken > 0)
         self._approvals.refuse_if_just_declined(move, view)
+        self._equipment.vault.refuse_if_left_over(move, self._equipment.guard.read(view.screen))
         verdict = self._equipment.guard.judge(move, view.screen, self._memory.written)
         verdict = self._rules.tightened(verdict, move, view.safe)
         is_lifted = verdict and self._rules.lifts(verdict, move, view.safe)
@@ -339,7 +341,6 @@ class Loop:
             await move.action.perform(move, before.screen, self._controls)
         except MaybeDone:
             confirmed = False
-        logged_in = self._keyring.note_step(move, self._equipment.guard.read(before.screen))
         if waived:
             deed: Deed | None = self._approvals.use_waiver(waived)
         else:
@@ -353,8 +354,13 @@ class Loop:
         self._planning.stepped()
         self._view = None
         with suppress(DriverError):  # the step did happen, so it is reported whatever comes next
-            self._view = await self._run.unless_interrupted(self._observer.settled(picture=True))
+            settling, trial = self._observer.settled(picture=True), self._keyring.trial
+            # The app's answer to a stored login counts for other jobs too, so not even a cancel cuts it off.
+            self._view = await (settling if trial.unsent else self._run.unless_interrupted(settling))
         self._left_by_step = self._view
+        login_news = self._equipment.vault.note_step(
+            move, self._equipment.guard.read(before.screen), self._page_for_trial()
+        )
 
         after, wording = self._view, before.wording(move)
         shortfall = move.action.shortfall(before.safe_move(move), before.safe, after.safe) if after else ""
@@ -378,11 +384,16 @@ class Loop:
         tokens, calls = self._planning.meter.take()
         step = Step(clip(done, 2000) + remark, move.action.name, thought, tokens, screenshot, deed, confirmed, calls)
         step = replace(step, record=record, replayed=replayed, fell_back_at=fell_back_at)
-        self._run.report(replace(step, sealed_names=self._new_names(), logged_in=logged_in))
+        self._run.report(replace(step, sealed_names=self._new_names(), login_news=login_news or None))
 
         if not confirmed and (after is None or after.signature == before.signature):
             return self._approvals.ask("message_user", questions.uncertain(self._scrubber.text(wording.to_do)), before)
         return None
+
+    def _page_for_trial(self) -> Meaning | None:
+        """The latest screen, while the job has a stored login to report on."""
+        trial = self._keyring.trial
+        return self._equipment.guard.read(self._view.screen) if self._view and (trial.unsent or trial.sent) else None
 
     def _with_its_line(self, record: Record) -> JsonValue:
         if routine := self._routine:
@@ -411,6 +422,7 @@ class Loop:
         fell_back_at = self._routine.fell_back_at if self._routine else None
         names = self._new_names()
         outcome = replace(outcome, tokens=tokens, model_calls=calls, fell_back_at=fell_back_at, sealed_names=names)
+        outcome = replace(outcome, login_news=self._keyring.trial.news(self._page_for_trial()) or None)
         if self._view and (self._routine or isinstance(outcome, Done)):
             found = self._scrubber.json(outcome.data) if isinstance(outcome, Done) else None
             outcome = replace(outcome, record=self._with_its_line(self._recorder.screen(self._view, found)))

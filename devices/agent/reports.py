@@ -6,7 +6,17 @@ from typing import Any, Literal
 from pydantic import JsonValue, ValidationError
 
 from devices import protocol
-from devices.protocol import Answer, AskedField, Continues, ControlType, Deed, Guarded, LoginRequest, TurnScreen
+from devices.protocol import (
+    Answer,
+    AskedField,
+    Continues,
+    ControlType,
+    Deed,
+    Guarded,
+    LoginNews,
+    LoginRequest,
+    TurnScreen,
+)
 from devices.values import storable_text
 
 
@@ -22,7 +32,7 @@ class Step:
     model_calls: int | None = None
     record: JsonValue = field(default=None, repr=False, compare=False)
     replayed: bool = False
-    logged_in: bool = False
+    login_news: LoginNews | None = None
     fell_back_at: int | None = None
     sealed_names: str | None = field(default=None, repr=False, compare=False)
 
@@ -42,6 +52,7 @@ class _Ending:
     model_calls: int | None = None
     fell_back_at: int | None = None
     record: JsonValue = field(default=None, repr=False, compare=False)  # of the last screen
+    login_news: LoginNews | None = field(default=None, compare=False)
     sealed_names: str | None = field(default=None, repr=False, compare=False)
 
 

@@ -8,7 +8,7 @@ from tasks.lifecycle import deeds, driving, endings, results, screenshots, unatt
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.answering import answer_if_stored
-from tasks.lifecycle.logins.trials import note_logged_in
+from tasks.lifecycle.logins.trials import note_login_news
 from tasks.lifecycle.waking.wakeups import Weight
 from tasks.models import EventKind, FinalScreen, Handoff, JobOutcome, SensitiveStep, Status, Step, Task, Terminal
 
@@ -68,11 +68,11 @@ def _step(change: Change, task: Task, report: protocol.Stepped, stored: screensh
     if task.step_count >= task.job.max_steps:
         endings.complete(change, Terminal.ITERATION_LIMIT, f"It used all of its {task.job.max_steps} steps.")
         change.record(EventKind.LATE_STEP, task, summary=report.summary)
+        note_login_news(change, task, report)
         return
     task.step_count += 1
     task.job.steps += 1
-    if report.logged_in:
-        note_logged_in(change, task)
+    note_login_news(change, task, report)
     change.weight = Weight.PROGRESS
     if report.record is not None:
         screenshots.count(task, json_bytes(report.record))
@@ -114,6 +114,7 @@ def _pause(change: Change, task: Task) -> None:
 
 def _finish(change: Change, task: Task, report: protocol.Finished, stored: screenshots.Picture | None) -> None:
     _count_usage(task, report)
+    note_login_news(change, task, report)
     accounted_for = task.device.reports_deeds
     match report:
         case protocol.Succeeded():
@@ -189,3 +190,4 @@ def _note_late_step(change: Change, report: protocol.Stepped) -> None:
         deeds.note_step(task, report)
         _count_usage(task, report)
         change.record(EventKind.LATE_STEP, task, summary=report.summary)
+    note_login_news(change, task, report)

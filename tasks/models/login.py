@@ -74,6 +74,8 @@ class LoginTry(models.Model):
     name = models.TextField(help_text="Which of the login's secrets.")
     given_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True, help_text="For a one-time code.")
+    unsent_at_step = models.IntegerField(null=True, help_text="Its job had not submitted it after so many steps.")
+    for_another_name = models.BooleanField(default=False, help_text="It was submitted without the stored user name.")
     doubted_at = models.DateTimeField(null=True, help_text="When its job was found to give no sign either way.")
 
 

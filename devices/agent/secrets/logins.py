@@ -65,6 +65,10 @@ def login_fields(page: Meaning) -> dict[LoginPart, Element]:
     return {part: field for field in fields_to_fill(page) if (part := part_taken_by(field, page))}
 
 
+def password_box(page: Meaning) -> Element | None:
+    return login_fields(page).get("password")
+
+
 def fields_to_fill(page: Meaning) -> list[Element]:
     """Without those that only show something, or lie behind a dialog. An empty box may be read-only until tapped."""
     fields = [field for field in page.fields if field.enabled and not (field.read_only and field.value)]

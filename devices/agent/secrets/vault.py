@@ -3,20 +3,20 @@
 import time
 from dataclasses import dataclass, field
 
-from devices.agent.actions import Action, Move, Type
+from devices.agent.actions import Action, BadMove, Move, Type
 from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.topics import SECRET_KINDS
-from devices.agent.secrets.logins import login_fields
+from devices.agent.secrets.logins import password_box
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Scrubber, Secret, SecretHash, hashes_of
-from devices.protocol import LoginPart, LoginRequest
+from devices.agent.secrets.trial import Trial, may_send_a_form
+from devices.protocol import LoginNews, LoginRequest
 
 KEPT_CHAINS = 8
 LASTING_HASHES = 50
 KEPT_S = 3600
 LASTING_CHARS = 4
 NAME_CHARS = 40  # so that all of `names`, sealed, fit in a report
-SCREENS_PAST_A_LOGIN = 3  # an error, and a page that it leads to, are fewer
 
 
 @dataclass
@@ -26,45 +26,7 @@ class Keyring:
     secrets: dict[str, Secret] = field(default_factory=dict)
     hashes: list[SecretHash] = field(default_factory=list)
     opened_at: float = 0
-    typed: set[LoginPart] = field(default_factory=set)  # of a stored login
-    tried: set[LoginPart] = field(default_factory=set)  # typed, and perhaps sent
-    typed_since_given: set[LoginPart] = field(default_factory=set)  # a password and a PIN are one part
-    tried_in: str = ""  # the key of that app or site
-    screens_since: set[str] = field(default_factory=set)  # of its own, in a row, that ask for no login
-
-    def note_step(self, move: Move, page: Meaning) -> bool:
-        """Returns whether this step, taken on this page, shows that the stored login has worked.
-
-        A stored password or code is typed once, so that a planner's retries cannot lock the account.
-        """
-        secret = self.secrets.get(move.action.secret or "") if isinstance(move.action, Type) else None
-        if secret and secret.stored_as and secret.stored_as != "identity":
-            self.typed.add(secret.stored_as)
-            self.typed_since_given.add(secret.stored_as)
-            self.tried_in = secret.owner
-            del self.secrets[secret.name]
-        is_logged_in = bool(self.tried) and self._is_past_the_login(move, page)
-        if is_logged_in:
-            self.forget_tries()
-        elif not isinstance(move.action, Type):
-            self.tried |= self.typed
-        return is_logged_in
-
-    def _is_past_the_login(self, move: Move, page: Meaning) -> bool:
-        """The job fills in one of the app's ordinary fields, or has worked several of its ordinary screens."""
-        owner = owner_of(page.screen)
-        purposes = {page.purpose(box) for box in page.fields}
-        if login_fields(page) or not purposes.isdisjoint((*SECRET_KINDS, "captcha")):
-            self.screens_since.clear()
-            return False
-        if owner is None or owner.key != self.tried_in or move.target is None or move.target.is_address_bar:
-            return False
-        self.screens_since.add(page.screen.signature)
-        fills_in = isinstance(move.action, Type) and page.purpose(move.target) != "identity"
-        return fills_in or len(self.screens_since) >= SCREENS_PAST_A_LOGIN
-
-    def forget_tries(self) -> None:
-        self.typed, self.tried, self.screens_since = set(), set(), set()
+    trial: Trial = field(default_factory=Trial)
 
 
 class Vault:
@@ -74,6 +36,7 @@ class Vault:
         self._lasting: list[SecretHash] = []  # of passwords, codes and cards, which unrelated tasks must not see either
         self.names: list[SecretHash] = []  # of user names and the like, which an app goes on showing to later tasks
         self._prompt = ""
+        self._left_in: set[str] = set()  # the apps and sites whose form may hold a stored password
 
     @property
     def scrubber(self) -> Scrubber:
@@ -92,7 +55,8 @@ class Vault:
 
     def add(self, secret: Secret) -> None:
         self._current.secrets[secret.name] = secret
-        self._current.typed_since_given -= {secret.stored_as}
+        if secret.stored_as in ("password", "code"):
+            self._current.trial.unsent.add(secret.stored_as)
         if "captcha" not in secret.fits:
             self.hide(secret.name, secret.value, lasting=secret.fits == SECRET_KINDS)
         elif len(secret.value.strip()) >= LASTING_CHARS:  # hiding a sum's "14" would spoil every result that holds it
@@ -110,14 +74,42 @@ class Vault:
         """Those from before a restart."""
         self.names = _newest(names, self.names)
 
-    def give_back_untyped(self, request: LoginRequest) -> LoginRequest:
-        """Drop the stored secrets that are asked for anew, and say so: never typed, they were not refused."""
+    def refuse_if_left_over(self, move: Move, page: Meaning) -> None:
+        """The server no longer counts a stored password that its job typed and did not send, so nobody may send it."""
+        if not self._left_in or "password" in self._current.trial.typed or not may_send_a_form(move):
+            return
+        owner, box = owner_of(page.screen), password_box(page)
+        if owner and owner.key in self._left_in and box and box.value:
+            raise BadMove("The password in this form is left from before. Ask for the login, and type it anew.")
+
+    def note_step(self, move: Move, before: Meaning, after: Meaning | None) -> LoginNews:
+        """A stored password or code is typed once, so that a planner's retries cannot lock the account."""
         ring = self._current
-        held = {name: secret.stored_as for name, secret in ring.secrets.items() if secret.stored_as != "identity"}
-        untyped = {name: part for name, part in held.items() if part and part in request.wants.values()}
-        for name in untyped:
-            del ring.secrets[name]
-        return request.model_copy(update={"untyped": sorted(set(untyped.values()) - ring.typed_since_given)})
+        secret = ring.secrets.get(move.action.secret or "") if isinstance(move.action, Type) else None
+        if secret and secret.stored_as in ("password", "code"):
+            del ring.secrets[secret.name]
+        news = ring.trial.note_step(move, secret, before, after)
+        if "password" in ring.trial.typed:
+            self._left_in.add(ring.trial.owner)
+        elif self._left_in and (owner := owner_of(before.screen)) and (box := password_box(before)):
+            is_retyped = isinstance(move.action, Type) and move.target == box
+            if is_retyped or not box.value or may_send_a_form(move):
+                self._left_in.discard(owner.key)
+        return news
+
+    def hand_login_to_a_person(self) -> None:
+        """What the form holds from now on may be theirs."""
+        self._current.trial.forget()
+        self._left_in.clear()
+
+    def give_back_unsent(self, request: LoginRequest) -> LoginRequest:
+        """Drop the stored secrets that are asked for anew, and say so: never sent, they were not refused."""
+        ring = self._current
+        unsent = ring.trial.unsent & set(request.wants.values())
+        ring.secrets = {name: secret for name, secret in ring.secrets.items() if secret.stored_as not in unsent}
+        ring.trial.unsent -= unsent
+        ring.trial.typed -= unsent
+        return request.model_copy(update={"untyped": sorted(unsent)})
 
     def close(self, chain: str) -> None:
         """Forget the values. The hashes stay until the next task, for the live view."""

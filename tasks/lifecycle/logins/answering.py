@@ -109,6 +109,9 @@ def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: 
     earlier = _answered_in_this_job(login, task)
     _check_may_be_used(login, change, task)
     fields, secrets = _fields_from(account.values, request, earlier), account.values.secrets_for(request)
+    gives_its_name = any("identity" in asked.wants.values() for asked in (*earlier, request))
+    if secrets and account.has_failed_with_other_names and account.values.user_names and not gives_its_name:
+        raise _NotUsed("it was twice sent with another user name, so now it is given only together with its own")
 
     obstacle, since = None, max(handoff.opened_at, login.given_at)
     if change.task or not change.device.online:

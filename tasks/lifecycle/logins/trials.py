@@ -10,17 +10,18 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from devices.kinds import UNKNOWN
-from devices.protocol import LoginRequest
+from devices.protocol import Asked, Finished, LoginPart, LoginRequest, Stepped
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.values import CODE, LoginValues
-from tasks.models import Installation, JobOutcome, LoginTry, Status, StoredLogin, Task, Terminal
+from tasks.models import EventKind, Installation, JobOutcome, LoginTry, Status, StoredLogin, Task, Terminal
 from tasks.models.login import MOST_WRONG_TRIES
 
 TRUSTED_FOR = timedelta(hours=1)  # for this long after it worked, two jobs may try it at once
 STANDS_STILL_FOR = timedelta(minutes=5)  # after this, a job that is not running no longer has the login to itself
+LATE_STEP_COMES_WITHIN = timedelta(seconds=30)  # of the end of its task, from a phone that is online
 
 _ENDED_BY_THE_AGENT = (Terminal.OK, Terminal.AGENT_ERROR, Terminal.NEEDS_USER_CONTROL)
 _MAY_BE_THE_LOGIN_BUTTON = ("blind", "submit", UNKNOWN)
@@ -32,6 +33,7 @@ class Verdict(Enum):
     WORKED = auto()
     NEVER_SENT = auto()
     UNCLEAR = auto()
+    FOR_ANOTHER_NAME = auto()  # it did not work with a user name that is not the stored one
     REFUSED = auto()
 
 
@@ -43,12 +45,13 @@ def take_turns() -> None:
 class Account:
     """A login, and the tries of every stored login that holds the same secrets. Call `take_turns` first."""
 
-    def __init__(self, change: Change, login: StoredLogin, logged_in: Task | None = None) -> None:
-        """Judges the tries. `logged_in` is a task whose agent has just seen that it is."""
+    def __init__(self, change: Change, login: StoredLogin, seen: dict[int, Verdict] | None = None) -> None:
+        """Judges the tries. `seen` holds, by a try's key, the verdicts that an agent has just read off the screen."""
         assert login.sealed is not None
-        self._change, self._login, self._logged_in = change, login, logged_in
+        self._change, self._login, self._seen = change, login, seen or {}
         self.values = LoginValues.unseal(login.sealed)
         self._counted: dict[str, list[tuple[LoginTry, Verdict]]] = {}
+        self.has_failed_with_other_names = False  # which may be aliases, so it must now go with its own
         self._copies = {login.pk: (login, self.values)}
         tried = Exists(LoginTry.objects.filter(login=OuterRef("pk")))
         self._load_copies(Q(tried, failed_in=None))
@@ -91,6 +94,7 @@ class Account:
         judged = [(attempt, *self._verdict(attempt)) for attempt in tries]
         worked_since = [attempt.given_at for attempt, verdict, _ in judged if verdict == Verdict.WORKED]
         counted = self._counted[name] = []
+        for_other_names = 0
         for attempt, verdict, shown_in in judged:
             if verdict == Verdict.WORKED:
                 self._login.worked_at[name] = attempt.given_at.timestamp()
@@ -99,12 +103,16 @@ class Account:
             if verdict in (Verdict.WORKED, Verdict.NEVER_SENT) or is_cleared:
                 attempt.delete()
                 continue
-            counted.append((attempt, verdict))
             if verdict == Verdict.REFUSED:
                 self._stop_using(name, shown_in, is_sure=True)
-            elif verdict == Verdict.UNCLEAR and attempt.doubted_at is None:
+            elif verdict in (Verdict.UNCLEAR, Verdict.FOR_ANOTHER_NAME) and attempt.doubted_at is None:
                 attempt.doubted_at = self._change.now
                 attempt.save(update_fields=["doubted_at"])
+            if verdict != Verdict.FOR_ANOTHER_NAME:
+                counted.append((attempt, verdict))
+            elif (for_other_names := for_other_names + 1) > MOST_WRONG_TRIES:
+                counted.append((attempt, Verdict.UNCLEAR))
+        self.has_failed_with_other_names |= for_other_names >= MOST_WRONG_TRIES
         if sum(verdict == Verdict.UNCLEAR for _, verdict in counted) >= MOST_WRONG_TRIES:
             self._stop_using(name, counted[-1][0].task_id, is_sure=False)
 
@@ -116,32 +124,59 @@ class Account:
 
     def _verdict(self, attempt: LoginTry) -> tuple[Verdict, UUID]:
         """What became of a try, and which task showed it."""
+        verdict, shown_in = self._verdict_of_its_job(attempt)
+        if attempt.for_another_name and verdict in (Verdict.REFUSED, Verdict.UNCLEAR):
+            return Verdict.FOR_ANOTHER_NAME, shown_in
+        return Verdict.NEVER_SENT if attempt.for_another_name and verdict == Verdict.WORKED else verdict, shown_in
+
+    def _verdict_of_its_job(self, attempt: LoginTry) -> tuple[Verdict, UUID]:
         tasks = [] if attempt.doubted_at else _tasks_from(attempt.task_id, self._change)
         if not tasks:
             return Verdict.UNCLEAR, attempt.task_id
         asker, last = tasks[0], tasks[-1]
-        steps_since = 0
+        if attempt.pk in self._seen:
+            return self._seen[attempt.pk], last.pk
+        steps_since, is_unsent = 0, attempt.unsent_at_step == last.job.steps
         for task in tasks[1:]:
             steps_since += task.step_count
-            if task is self._logged_in or _got_in(task, asker):
+            if _got_in(task, asker) and not is_unsent:
                 return Verdict.WORKED, task.pk
             request = task.asked and task.asked.login_request
             if request and (request.site or request.app) == (self._login.site or self._login.app):
                 is_wanted_again = attempt.name in self._secrets_for(attempt, request)
-                is_untyped = not steps_since or ("code" if attempt.name == CODE else "password") in request.untyped
+                is_untyped = not steps_since or _part_of(attempt) in request.untyped
                 if is_wanted_again and is_untyped:
                     return Verdict.NEVER_SENT, task.pk
                 # A form may still wait for another of its parts, such as a code that came too late.
-                if is_wanted_again or (steps_since and not request.untyped):
+                if is_wanted_again or (steps_since and not (request.untyped or is_unsent)):
                     return self._verdict_of_asking(attempt, asker, task), task.pk
         if last.status == Status.RUNNING:
             return Verdict.UNDER_WAY, last.pk
         if last.live or last.is_asking:
             is_recent = self._change.now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
             return Verdict.UNDER_WAY if is_recent else Verdict.STALLED, last.pk
-        # A task that was ended from outside may have taken a step that it could not report.
-        was_cut_short = last.started_at is not None and last.terminal not in _ENDED_BY_THE_AGENT
-        return Verdict.UNCLEAR if steps_since or was_cut_short else Verdict.NEVER_SENT, last.pk
+        if steps_since and not is_unsent:
+            return Verdict.UNCLEAR, last.pk
+        return self._verdict_of_unsent(attempt, last), last.pk
+
+    def _verdict_of_unsent(self, attempt: LoginTry, last: Task) -> Verdict:
+        """For a job that had not sent it by its last report. It may have taken one more step."""
+        if last.started_at is None or last.terminal == Terminal.NEEDS_USER_CONTROL:
+            return Verdict.NEVER_SENT
+        if last.terminal in _ENDED_BY_THE_AGENT:
+            # Its ending would have said so, had the agent not lost track.
+            return Verdict.NEVER_SENT if attempt.unsent_at_step is None else Verdict.UNCLEAR
+        if last.events.filter(kind=EventKind.LATE_STEP).exists():
+            return Verdict.UNCLEAR
+        # An agent reports a late step before it starts anything else.
+        later = Task.objects.filter(device=last.device_id, created_at__gte=last.created_at, runner__isnull=False)
+        later = later.exclude(job=last.job_id)
+        if next_runner := later.order_by("created_at").values_list("runner", flat=True).first():
+            return Verdict.NEVER_SENT if next_runner == last.runner else Verdict.UNCLEAR
+        if last.terminal == Terminal.DEVICE_OFFLINE or not last.device.online:
+            return Verdict.UNCLEAR
+        assert last.finished_at
+        return Verdict.STALLED if self._change.now < last.finished_at + LATE_STEP_COMES_WITHIN else Verdict.NEVER_SENT
 
     def _verdict_of_asking(self, attempt: LoginTry, asker: Task, task: Task) -> Verdict:
         """What it shows that the app asked for a login once more, after this try was typed."""
@@ -162,12 +197,39 @@ class Account:
         return self._copies[attempt.login_id][1].secrets_for(request)
 
 
-def note_logged_in(change: Change, task: Task) -> None:
-    """The task's agent is at work behind the login that it was given, so other jobs need not wait for its end."""
+def note_login_news(change: Change, task: Task, report: Stepped | Finished) -> None:
+    """Settle a job's tries by what its agent sees, at once, so that it does not matter how the job then ends."""
+    if not (news := report.login_news):
+        return
     take_turns()
-    tried = LoginTry.objects.filter(task_id__in=task.chain().values("pk"))
-    for login in StoredLogin.objects.filter(pk__in=tried.values("login"), sealed__isnull=False, failed_in=None):
-        Account(change, change.track(login), logged_in=task)
+    is_last_word = not task.live or (isinstance(report, Finished) and not isinstance(report, Asked))
+    tries = LoginTry.objects.filter(task_id__in=task.chain().values("pk"), doubted_at=None)
+    for login in StoredLogin.objects.filter(pk__in=tries.values("login"), sealed__isnull=False, failed_in=None):
+        assert login.sealed is not None
+        seen = {}
+        for attempt in _latest_of_each_part(tries.filter(login=login)):
+            if _part_of(attempt) in news.unsent:
+                attempt.unsent_at_step = task.job.steps
+                if is_last_word:
+                    seen[attempt.pk] = Verdict.NEVER_SENT
+            else:
+                attempt.for_another_name |= not LoginValues.unseal(login.sealed).may_be_for(news.name)
+                if news.verdict:
+                    seen[attempt.pk] = Verdict.WORKED if news.verdict == "worked" else Verdict.REFUSED
+            attempt.save(update_fields=["unsent_at_step", "for_another_name"])
+        if seen:
+            Account(change, change.track(login), seen)
+
+
+def _latest_of_each_part(tries: QuerySet[LoginTry]) -> list[LoginTry]:
+    """Those that an agent's news is of. A password and a PIN that were given together are one part."""
+    given = list(tries.order_by("given_at", "pk"))
+    latest = {_part_of(attempt): attempt.task_id for attempt in given}
+    return [attempt for attempt in given if latest[_part_of(attempt)] == attempt.task_id]
+
+
+def _part_of(attempt: LoginTry) -> LoginPart:
+    return "code" if attempt.name == CODE else "password"
 
 
 def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
@@ -184,7 +246,8 @@ def _tasks_from(task_id: UUID, change: Change) -> list[Task]:
 def _got_in(task: Task, asker: Task) -> bool:
     """Whether it is done, or has reached a sensitive step in the app that asked."""
     if task.terminal == Terminal.OK and task.job.outcome in (JobOutcome.DONE, JobOutcome.SKIPPED):
-        return True
+        # A rehearsal is done wherever it stops, even at the login.
+        return task.job.rehearsal is None or (isinstance(task.data, dict) and task.data.get("ended") != "stopped")
     step, request = task.asked and task.asked.stopped, asker.handoff.login_request
     if not (step and request):
         return False

@@ -95,10 +95,19 @@ class LoginValues:
             if found[name] or (request.wants[name] == "code" and self.seed)
         }
 
+    @property
+    def user_names(self) -> set[str]:
+        return {value.text.strip().casefold() for value in self.fixed if value.part == "identity"}
+
+    def may_be_for(self, name: str | None) -> bool:
+        """Whether its secrets, sent with this user name, were a try at its account. None is a name that is unknown."""
+        if name is None:
+            return True
+        return name.strip().casefold() in self.user_names if self.user_names else bool(name)
+
     def shared_with(self, other: "LoginValues") -> dict[str, str]:
         """If both may be for one account: our name for each secret that both hold, by the other's name for it."""
-        ours, theirs = ({v.text.casefold() for v in each.fixed if v.part == "identity"} for each in (self, other))
-        if ours and theirs and ours.isdisjoint(theirs):
+        if self.user_names and other.user_names and self.user_names.isdisjoint(other.user_names):
             return {}
         names = {value.text: value.name for value in self.fixed if value.part != "identity"}
         shared = {v.name: names[v.text] for v in other.fixed if v.part != "identity" and v.text in names}

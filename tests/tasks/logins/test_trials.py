@@ -20,6 +20,9 @@ from tests.support.racing import race
 from tests.support.targets import make_target
 from tests.tasks.logins.asking import CODE, ask, ask_in_a_new_job, question, type_and_ask
 
+WORKED = {"login_news": {"verdict": "worked"}}
+UNSENT = {"login_news": {"unsent": ["password"]}}
+
 
 def sweep():
     for each in sweeps.SWEEPS:
@@ -60,7 +63,7 @@ def test_of_phones_that_ask_at_once_only_one_is_given_it(transactional_db, fleet
 
 @pytest.mark.parametrize(
     "get_in",
-    [Phone.finish, lambda phone: phone.ask(guarded={"kind": "pay"}), lambda phone: phone.step(logged_in=True)],
+    [Phone.finish, lambda phone: phone.ask(guarded={"kind": "pay"}), lambda phone: phone.step(**WORKED)],
     ids=["done", "at a payment", "at work"],
 )
 def test_once_it_works_two_at_a_time_try_it_in_the_order_of_asking(trying, pool, caller, get_in):
@@ -118,7 +121,7 @@ def test_another_account_with_the_same_password_is_not_held_up_or_failed(trying,
 def test_a_password_that_has_worked_may_be_asked_for_again_in_its_job(phone, caller, store):
     store()
     ask_in_a_new_job(phone, caller)
-    phone.step(logged_in=True)
+    phone.step(**WORKED)
     assert type_and_ask(phone, {"password": "password"})
 
 
@@ -198,6 +201,111 @@ def test_a_phone_that_is_lost_before_it_reports_a_step_may_have_typed_it(fleet, 
         die(phone, caller, clock)
         sweep()
     assert not ask_in_a_new_job(fleet[2], caller)
+
+
+def displace(phone, caller, clock):
+    phone.ask("captcha")
+    lifecycle.cancel_task(caller, phone.asked)
+
+
+def give_up(phone, caller, clock):
+    phone.finish("agent_error", **UNSENT)
+
+
+@pytest.mark.parametrize("end", [time_out, cancel, displace, give_up])
+def test_a_password_that_was_typed_and_never_sent_is_no_try(phone, caller, store, clock, end):
+    store()
+    for _ in range(4):
+        assert ask_in_a_new_job(phone, caller)
+        phone.step(**UNSENT)
+        end(phone, caller, clock)
+        clock(1)
+        sweep()
+
+
+def test_a_cancelled_job_keeps_its_try_only_while_a_late_step_may_come(fleet, caller, store, clock):
+    store()
+    for phone in fleet[:2]:
+        assert ask_in_a_new_job(phone, caller)
+        phone.step(**UNSENT)
+        cancel(phone, caller, clock)
+    ask_in_a_new_job(fleet[2], caller)
+    assert standing(fleet[2]) == ["held"]
+    clock(30)
+    assert standing(fleet[2]) == ["answered"]
+
+
+def cancel_as_it_sends(phone, caller, clock, **news):
+    task = phone.task
+    cancel(phone, caller, clock)
+    phone.send(type="report", kind="step", task_id=task.task_id, seq=task.last_seq + 1, summary="Sign in", **news)
+
+
+def lose_track(phone, caller, clock):
+    phone.finish("agent_error", lost_track=True)
+
+
+@pytest.mark.parametrize("end", [cancel_as_it_sends, die, lose_track])
+def test_a_typed_password_counts_if_it_may_have_been_sent_since(fleet, caller, store, clock, end):
+    store()
+    for phone in fleet[:2]:
+        assert ask_in_a_new_job(phone, caller)
+        phone.step(**UNSENT)
+        end(phone, caller, clock)
+        clock(60)
+        sweep()
+    assert not ask_in_a_new_job(fleet[2], caller)
+    assert StoredLogin.objects.get().unconfirmed
+
+
+def test_a_late_step_settles_its_try(phone, caller, store, clock):
+    store()
+    for _ in range(3):
+        assert ask_in_a_new_job(phone, caller)
+        phone.step(**UNSENT)
+        cancel_as_it_sends(phone, caller, clock, **WORKED)
+
+
+def test_a_refusal_stops_the_login_at_once(trying):
+    trying[0].step(login_news={"verdict": "refused"})
+    assert standing(*trying[1:]) == ["open"] * 3
+
+
+def refused_with(name, phone, caller, wants):
+    given = ask_in_a_new_job(phone, caller, wants)
+    if given:
+        phone.step(login_news={"verdict": "refused", "name": name})
+        phone.finish("agent_error")
+    return bool(given)
+
+
+def test_another_name_fails_nothing_but_is_tried_only_twice_since_it_may_be_an_alias(phone, caller, store, clock):
+    store()
+    given = [refused_with("someone", phone, caller, {"password": "password"}) for _ in range(3)]
+    assert (given, StoredLogin.objects.get().why_unusable) == ([True, True, False], "")
+    assert "only together with its own" in question(phone).prompt
+    clock(1)
+    assert ask_in_a_new_job(phone, caller)
+    phone.finish()
+    assert ask_in_a_new_job(phone, caller, {"password": "password"})
+
+
+@pytest.mark.parametrize("fields", [BANK_LOGIN, {"password": "hunter-22"}], ids=["its own name", "it holds none"])
+def test_a_name_that_the_job_typed_counts_unless_the_login_holds_another(phone, caller, store, fields):
+    store(fields)
+    refused_with(BANK_LOGIN["username"].upper(), phone, caller, {"password": "password"})
+    assert StoredLogin.objects.get().failed_in
+
+
+def test_a_rehearsal_that_stopped_is_no_sign_that_it_works(phone, caller, store):
+    store()
+    phone.connect(takes_logins=True, can_replay=True)
+    for _ in range(2):
+        phone.running(caller, rehearsal="def run():\n    sign_in()\n")
+        assert ask(phone)
+        phone.step()
+        phone.finish(data={"ended": "stopped"})
+    assert not ask_in_a_new_job(phone, caller)
 
 
 def test_a_job_that_never_typed_it_is_no_try(trying, caller):
@@ -303,5 +411,4 @@ async def test_a_monitor_waits_for_the_verdict(trying, caller):
     await in_thread(trying[0].finish)
     await in_thread(sweep)
     view = await monitor(caller, arguments, Offers())
-    assert view["continuation_task_id"]
-    assert not view["monitor_timed_out"]
+    assert (view["parent_task_id"], view["terminal"], view["handoff"]) == (trying[1].asked, None, None)

@@ -1,5 +1,7 @@
 """From the app's screen to the server and back."""
 
+import json
+
 import pyotp
 import pytest
 
@@ -54,13 +56,33 @@ def test_a_user_name_is_hidden_from_later_jobs_even_after_the_agent_restarts(pho
     assert email not in str([before.frames, after.frames])
 
 
-def test_the_agent_says_when_it_is_at_work_behind_the_login(phone, caller, store):
+def test_the_screen_after_each_submit_settles_its_try(phone, caller, store):
     store()
     job = WithAgent(phone, caller)
     job.do()
-    [told] = [frame for frame in job.frames if '"logged_in":true' in frame]
-    assert "1042" in told
+    told = [json.loads(frame)["summary"] for frame in job.frames if '"verdict":"worked"' in frame]
+    assert told == ["Tapped “Sign in”", "Tapped “Verify”"]
     assert not LoginTry.objects.exists()
+
+
+GIVE_UP = Finish(success=False, summary="Stopped")
+
+
+def test_a_password_that_is_left_in_its_box_is_no_try_and_no_later_job_sends_it(phone, caller, store):
+    store(WRONG)
+    job = WithAgent(phone, caller, Plans(*[*SIGN_IN[:4], GIVE_UP] * 3, SIGN_IN[4], GIVE_UP))
+    assert [job.do().message for _ in range(4)] == ["Stopped"] * 4
+    assert (job.driver.apps["sim.bank"].wrong_tries, LoginTry.objects.count()) == (0, 0)
+    assert job.driver.apps["sim.bank"].values["password"] == WRONG["password"]
+
+
+def test_a_job_that_types_a_wrong_name_fails_nothing_and_gets_in_with_the_stored_one(phone, caller, store):
+    store()
+    ask = Ask(control_type="need_login_details", question="Password?", fields=[{"name": "password"}])
+    own_name = [SIGN_IN[0], on("username", Type, text="admin"), ask, *SIGN_IN[3:]]
+    job = WithAgent(phone, caller, Plans(*own_name, *SIGN_IN[1:], Finish(success=True, summary="In")))
+    assert (job.do().terminal, job.driver.apps["sim.bank"].place) == ("ok", "code")
+    assert StoredLogin.objects.get().why_unusable == ""
 
 
 def test_a_code_that_has_expired_is_replaced_by_a_new_one_with_no_further_plan(phone, caller, store, clock):
