@@ -29,7 +29,8 @@ _SAYS_WRONG = re.compile(
     re.IGNORECASE,
 )
 _SAYS_TROUBLE = re.compile(
-    r"erro|erreur|fehler|fail|échec|try again|denied|unauthori|forbidden|locked|bloque|gesperrt|too many|ошибк",
+    r"erro|erreur|fehler|fail|échec|try again|denied|unauthori|forbidden|locked|bloque|gesperrt|too many|ошибк"
+    r"|forgot|vergessen|oubli|olvid|esquec|dimentic|vergeten|забыли",
     re.IGNORECASE,
 )
 
