@@ -47,6 +47,8 @@ def next_action(task: Task) -> str:
             "Call phone_task_monitor with this task_id, again and again until it is completed or paused. "
             "Pass timeout_s: 50 if your host gives a call up at 60 s."
         )
+    if task.asked and task.asked.was_answered_from_the_store:
+        return "A stored login has answered, so ask nobody: call phone_task_monitor with continuation_task_id."
     if task.asked and task.asked.state == HandoffState.ANSWERED:
         return "The question has been answered: call phone_task_monitor with continuation_task_id."
     if task.asked and task.asked.is_held:

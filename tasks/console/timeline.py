@@ -109,6 +109,8 @@ def _ending(entry: Entry, task: Task, job: Job, who: str) -> Entry:
         state = wording.ending(job.outcome) if job.outcome else wording.UNDER_WAY
         title = f"Stopped by {who}" if task.stop_reason else state.label
         return replace(entry, title=title, text=task.message, tone=state.tone)
+    if task.asked.was_answered_from_the_store:
+        return replace(entry, title="Asked for a login", text=task.asked.headline)
     return replace(
         entry,
         title=f"Asked for a person: {task.asked.get_control_type_display()}",

@@ -27,7 +27,7 @@ from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, ret
 from tasks.lifecycle.logins.values import LoginValues
 from tasks.lifecycle.permission import awaits_showing, mark_shown
 from tasks.lifecycle.pools import find_pool, start_in_pool
-from tasks.lifecycle.reading import read_newest, read_past_stored_logins, read_task, settle_all, settled
+from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
 from tasks.lifecycle.refusals import (
     BadInput,
     Code,
@@ -116,7 +116,6 @@ __all__ = [
     "pause_device",
     "pause_task",
     "read_newest",
-    "read_past_stored_logins",
     "read_task",
     "release_handoff",
     "remembering_scopes",

@@ -9,7 +9,7 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.locking import Id, changing_task, check_reach
 from tasks.lifecycle.refusals import no_such_task
 from tasks.lifecycle.sql import queries
-from tasks.models import ActorKind, Continuation, Task
+from tasks.models import Task
 
 
 def read_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
@@ -27,18 +27,6 @@ def read_newest(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task
     while task.pk != task.job.newest_task_id:
         task = read_task(actor, task.job.newest_task_id)
     return task
-
-
-def read_past_stored_logins(actor: Actor, task_id: Id, session_id: Id | None = None) -> Task:
-    """This task or, if a stored login answered its question and so no person is needed, the one that went on."""
-    task = read_task(actor, task_id, session_id)
-    while task.continuation_id and task.handoff.login and _was_answered_from_the_store(task):
-        task = read_task(actor, task.continuation_id)
-    return task
-
-
-def _was_answered_from_the_store(task: Task) -> bool:
-    return Continuation.objects.filter(pk=task.pk, login_id__isnull=False, actor_kind=ActorKind.BATCH).exists()
 
 
 def settled(actor: Actor, task: Task) -> Task:

@@ -66,7 +66,7 @@ class Snapshot(OneTask):
 def phone_task_status(actor: Actor, arguments: Snapshot) -> TaskView:
     """Show a task as it is right now. This is a snapshot: never call it in a polling loop.
     To wait for a task, use phone_task_monitor."""
-    task = lifecycle.read_past_stored_logins(actor, arguments.task_id, arguments.session_id)
+    task = lifecycle.read_task(actor, arguments.task_id, arguments.session_id)
     return _show_to(actor, task, arguments)
 
 
@@ -122,7 +122,7 @@ async def phone_task_monitor(actor: Actor, arguments: Monitor, offers: Offers) -
 
 
 async def monitor(actor: Actor, arguments: Monitor, offers: Offers) -> Monitored:
-    read = lifecycle.read_newest if arguments.follow_handoffs or offers.follow else lifecycle.read_past_stored_logins
+    read = lifecycle.read_newest if arguments.follow_handoffs or offers.follow else lifecycle.read_task
 
     def done(task: Task) -> bool:
         if task.is_asking:

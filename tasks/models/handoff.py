@@ -43,6 +43,8 @@ class CloseReason(models.TextChoices):
 OPEN = Q(ended_at__isnull=True)
 HELD = OPEN & Q(held_for__isnull=False)
 
+ANSWERED_FROM_THE_STORE = "A stored login answered, so no person is needed."  # as the message of the task that asked
+
 
 class Handoff(models.Model):
     """The question that a task ended with. The question never changes, so its id names it exactly."""
@@ -98,6 +100,10 @@ class Handoff(models.Model):
     @property
     def url(self) -> str:
         return f"{settings.BASE_URL}/handoffs/{self.pk}/"
+
+    @property
+    def was_answered_from_the_store(self) -> bool:
+        return self.task.message == ANSWERED_FROM_THE_STORE
 
     @property
     def headline(self) -> str:

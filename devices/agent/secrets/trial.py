@@ -7,14 +7,13 @@ from devices.agent.actions import Move, Type, risks
 from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.screen import Element
-from devices.agent.secrets.logins import SIGNING_IN, fields_to_fill, login_fields, part_taken_by, password_box
+from devices.agent.secrets.logins import fields_to_fill, login_fields, part_taken_by, password_box
 from devices.agent.secrets.owners import owner_of
 from devices.agent.secrets.scrubbing import Secret
 from devices.protocol import MAX_NAME_CHARS, LoginNews, LoginPart
 from devices.values import clip
 
 SCREENS_PAST_A_LOGIN = 3  # an error, and a page that it leads to, are fewer
-CONTROLS_OF_A_HOME_SCREEN = 4  # a page that only reports an error has fewer
 
 _SIGNING_OUT = re.compile(
     r"(log|sign)[ _-]?(out|off)(?![a-z])|abmelden|ausloggen|d[ée]connect|déconnexion|cerrar sesi[oó]n|terminar sessão"
@@ -26,11 +25,6 @@ _SAYS_WRONG = re.compile(
     r"incorre[ct]|inv[aá]lid|wrong|not (right|correct|valid|recogni)|(not|n.t) match|falsch|ungültig|errat[ao]|onjuist"
     r"|ongeldig|felaktig|nieprawidłow|nesprávn|hatalı|yanlış|неверн|невірн"
     r"|正しくありません|错误|錯誤|올바르지|غير صحيح",
-    re.IGNORECASE,
-)
-_SAYS_TROUBLE = re.compile(
-    r"erro|erreur|fehler|fail|échec|try again|denied|unauthori|forbidden|locked|bloque|gesperrt|too many|ошибк"
-    r"|forgot|vergessen|oubli|olvid|esquec|dimentic|vergeten|забыли",
     re.IGNORECASE,
 )
 
@@ -116,21 +110,15 @@ class Trial:
         return owner is not None and owner.key == self.owner
 
     def _shows_it_worked(self, page: Meaning) -> bool:
-        """The app has gone on to its code, offers to sign out, or shows a full screen with no word of a login."""
+        """The app has gone on to its code, or offers to sign out. What is not understood shows nothing."""
         texts = _texts(page)
         if any(map(_SAYS_WRONG.search, texts)):
             return False
         if _asks_for_a_secret(page):
             has_one_box = len(page.fields) == 1 and not page.fields[0].password
             return self.sent == {"password"} and has_one_box and set(login_fields(page)) == {"code"}
-        controls = [e for e in _apps_own(page) if e.is_control]
-        if any(_SIGNING_OUT.search(name) for control in controls for name in control.names):
-            return True
-        speaks_of_the_login = any(SIGNING_IN.search(text) or _SAYS_TROUBLE.search(text) for text in texts)
-        if speaks_of_the_login or page.words.secret_kind(*texts) or any(e.is_pop_up for e in page.content):
-            return False
-        can_search = any(page.purpose(box) == "search" for box in controls if box.role == "field")
-        return can_search or len(controls) >= CONTROLS_OF_A_HOME_SCREEN
+        controls = (element for element in _apps_own(page) if element.is_control)
+        return any(_SIGNING_OUT.search(name) for control in controls for name in control.names)
 
     def _shows_it_was_refused(self, page: Meaning) -> bool:
         """The form is back with a new complaint, and has no code or CAPTCHA that could be at fault."""

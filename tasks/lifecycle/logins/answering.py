@@ -21,7 +21,7 @@ from tasks.lifecycle.locking import changing_task
 from tasks.lifecycle.logins import codes, keeping, trials
 from tasks.lifecycle.logins.values import CODE, LoginValues
 from tasks.models import ActorKind, Continuation, ControlType, Handoff, Status, StoredLogin, Task, Terminal
-from tasks.models.handoff import HELD, OPEN
+from tasks.models.handoff import ANSWERED_FROM_THE_STORE, HELD, OPEN
 from tasks.models.task import LIVE
 
 LONGEST_WAIT_S = 600  # for a code: twenty phones that share a seed
@@ -139,7 +139,7 @@ def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: 
         answer = partial(answer, wait_s=code.wait_s, expires_s=(code.expires_at - handoff.opened_at).total_seconds())
     actor, change.actor = change.actor, Actor(ActorKind.BATCH, f"{login.given_by} (stored login {login})")
     handoffs.answer_within(change, task, answer(fields=fields))
-    change.actor, login.used_at = actor, change.now
+    change.actor, login.used_at, task.message = actor, change.now, ANSWERED_FROM_THE_STORE
     account.note_try(task, secrets, code.expires_at if code else None)
     if code and change.task:
         change.task.ran_for_s = -code.wait_s  # waiting for a code takes none of the task's time

@@ -44,7 +44,7 @@ def test_working_the_form_sends_nothing(action):
 @pytest.mark.parametrize(
     ("verdict", "screen"),
     [
-        ("worked", MENU),
+        (None, [node(0, "Nenosiri batili"), *MENU]),
         ("worked", [node(0, "Last login: today"), button(1, "Log out")]),
         ("worked", [field(0, "One-time code"), button(1, "Verify")]),
         ("refused", form("", "ann", node(4, "Incorrect user name or password"))),

@@ -411,4 +411,7 @@ async def test_a_monitor_waits_for_the_verdict(trying, caller):
     await in_thread(trying[0].finish)
     await in_thread(sweep)
     view = await monitor(caller, arguments, Offers())
-    assert (view["parent_task_id"], view["terminal"], view["handoff"]) == (trying[1].asked, None, None)
+    assert view["continuation_task_id"]
+    assert not view["monitor_timed_out"]
+    assert view["error"]["message"] == "A stored login answered, so no person is needed."
+    assert "ask nobody" in view["next_action"]

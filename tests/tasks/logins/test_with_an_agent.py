@@ -61,7 +61,7 @@ def test_the_screen_after_each_submit_settles_its_try(phone, caller, store):
     job = WithAgent(phone, caller)
     job.do()
     told = [json.loads(frame)["summary"] for frame in job.frames if '"verdict":"worked"' in frame]
-    assert told == ["Tapped “Sign in”", "Tapped “Verify”"]
+    assert told == ["Tapped “Sign in”", "Typed “1042” into “Search by number”"]
     assert not LoginTry.objects.exists()
 
 
