@@ -49,6 +49,8 @@ class AnswerForm(forms.Form):
             self.fields[key] = _secret(asked["label"])
         if not handoff.takes_secret_text:
             self.fields["text"] = _prose("Note (optional)" if self.confirms else "Your answer")
+            if self.confirms and handoff.task.job.runs_a_program:
+                self.fields["text"].help_text = "For the record only. If something should change, decline."
         elif not self.asked:
             is_captcha = handoff.control_type == ControlType.CAPTCHA
             self.fields["text"] = _secret("What it says", masked=False) if is_captcha else _secret("Password or code")

@@ -100,6 +100,8 @@ class RoutinePlanner:
             journal.answer = acknowledgement(answer.words) or "text"
         if asked in SECRET_ANSWERS and answer.kind == "by_hand":
             journal.ends_it = False  # they have only cleared the way
+        if asked == "needs_confirmation" and answer.kind != "text" and answer.says_more:
+            journal.remarks_heard += 1  # a note beside a verdict is for the record
         if asked == "message_user" and (
             journal.answer != "text" or (journal.handover and journal.handover.to == "person")
         ):

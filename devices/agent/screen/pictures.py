@@ -54,10 +54,12 @@ def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> I
     draw, line, size = ImageDraw.Draw(image), max(1, image.width // 200), max(10, image.width // 32)
     for name, box in boxes.items():
         left, top, right, bottom = _on(image, screen, box).grown(line)
-        draw.rectangle((max(left, 0), top, right, bottom), outline=MARK, width=line)
-        corner = right - line, max(top, size)
+        frame = Bounds(max(left, line), top, min(right, image.width - line), bottom)
+        draw.rectangle(frame.grown(line), outline="white", width=3 * line)  # so that it shows on a blue bar too
+        draw.rectangle(frame, outline=MARK, width=line)
+        corner = frame.right - line, max(top, size)
         tag = Bounds(*map(round, draw.textbbox(corner, name, font_size=size, anchor="rd"))).grown(line)
-        draw.rectangle(tag, fill=MARK)
+        draw.rectangle(tag.grown(line), fill=MARK, outline="white", width=line)
         draw.text(corner, name, fill="white", font_size=size, anchor="rd")
     return image
 

@@ -169,6 +169,14 @@ async def test_words_from_a_person_hold_the_program():
     assert isinstance(await chain.answer(text="done"), Done)
 
 
+@pytest.mark.parametrize("approved", [True, False])
+async def test_a_note_beside_a_verdict_does_not_hold_the_program(approved):
+    chain = running(program('commit("delete", find("Remove").row(find("Ben")))'), Directory())
+    await chain.start()
+    ending = await chain.answer(text="As agreed with accounts", approved=approved)
+    assert (type(ending), ending.declined, len(chain.phone.done)) == (Done, not approved, int(approved))
+
+
 async def test_a_pause_between_any_two_steps_neither_repeats_nor_drops_one():
     chain = running(NOTE, Directory(), **ROW)
 
