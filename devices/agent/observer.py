@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -18,6 +19,7 @@ SETTLE_READS = 6
 FAILED_READS = 3
 PICTURE_TRIES = 3
 WORDY_CHARS = 10_000  # a screen with more is worked through in a thread, so that other phones go on
+FLEETING_VIEWS = 8
 WHILE_LOADING_S = 0.05  # the least time between two trees
 
 
@@ -84,19 +86,23 @@ class Observer:
         """
         view = earlier or await self.look()
         loads_until = time.monotonic() + self.patience.loading_s
-        reads, may_be_still = 0, True
+        reads, may_be_still, fleeting = 0, True, deque[View](maxlen=FLEETING_VIEWS)
         while reads < SETTLE_READS:
             is_loading = view.screen.loading and time.monotonic() < loads_until
             pause_s = min(self.patience.settle_s, self._driver.settle_s)
             await asyncio.sleep((max(pause_s, WHILE_LOADING_S) if is_loading else pause_s) - view.age_s)
             wants_picture = (picture and may_be_still and not is_loading) or not view.screen.usable
             before, view = view, await self.look(picture_after=view if wants_picture else None)
+            if is_loading and view.screen is not before.screen:
+                fleeting.append(before)
             if view.screen.loading and time.monotonic() < loads_until:
                 continue
             if view.screen.usable and view.is_as(before) and not is_loading:
                 break
             reads, may_be_still = reads + 1, is_loading
-        return await self.pictured(view) if picture else view
+        view = await self.pictured(view) if picture else view
+        view.fleeting = (earlier.fleeting if earlier else []) or list(fleeting)
+        return view
 
     async def pictured(self, view: View) -> View:
         """The view itself if it has a picture, or else a newer one that has."""

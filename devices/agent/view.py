@@ -51,6 +51,7 @@ class View:
         self.screen = observation.screen
         self.shot = shot  # None if no picture was asked for
         self.last_shot = shot  # the latest of this same screen, only to tell whether an action changed the pixels
+        self.fleeting: list[View] = []  # what showed before it while the app was loading, such as a message that faded
         self._read_at = read_at
         self._scrubber = scrubber
         self._guard = guard

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from devices.agent.actions import Action
@@ -16,6 +16,7 @@ from devices.routines.errors import Unsure
 WAIT_S = 10
 QUIET_S = 1.5  # for a phone that tells when its app waits for an answer, and says that it does not
 FEWEST_LOOKS = 3
+KEPT_VIEWS = 12
 
 T = TypeVar("T")
 
@@ -45,6 +46,7 @@ class Asked:
     by: Literal["type", "tap", "commit"]
     on: Sight
     at: float
+    since: list[View] = field(default_factory=list)  # the first that said something new, after a commit
     is_answered: bool = False  # the page has changed since
     is_overdue: bool = False
     awaits_input: bool = False  # nothing has changed since something was typed, before this action or by it
@@ -74,7 +76,9 @@ class Eyes:
     def see(self, view: View) -> None:
         if view is self.sight.view:
             return
-        self.sight = Sight(view, self._fixed_words, self.sight, self.scrolled)
+        before, self.sight = self.sight, Sight(view, self._fixed_words, self.sight, self.scrolled)
+        if (asked := self.asked) and asked.by == "commit" and (view.fleeting or before.words != self.sight.words):
+            asked.since = [*dict.fromkeys([*asked.since, *view.fleeting, view])][:KEPT_VIEWS]
         if (asked := self.asked) and not self.scrolled:
             has_new_words = asked.on.words != self.sight.words
             asked.is_answered |= has_new_words or (asked.by != "type" and asked.on.state != self.sight.state)

@@ -7,6 +7,7 @@ from devices.agent.actions import Press, Tap
 from devices.agent.guard import Guard
 from devices.agent.routine.eyes import WAIT_S, Eyes, Work
 from devices.agent.routine.scrolling import Scroller
+from devices.agent.routine.sight import elements_of
 from devices.agent.routine.signing_in import login_form
 from devices.agent.screen import Element
 from devices.routines.arrangement import is_inside
@@ -117,15 +118,22 @@ class Finder:
                 yield None
 
     def until_it_shows(self, locator: Locator) -> Work[None]:
-        """Wait for any match that no pop-up has shut off."""
+        """Wait for any match that no pop-up has shut off. A commit's answer counts even if it has since faded."""
 
         def first(page: Page) -> Element:
-            found = [each for each in page.all(locator) if not self.is_shut_off(each)]
+            found = [e for e in page.all(locator) if not self.is_shut_off(e)] or self.brought_by_the_commit(locator)
             if not found:
                 raise NoMatch(locator)
             return found[0]
 
         yield from self.one(Locator(), "anchor", first)
+
+    def brought_by_the_commit(self, locator: Locator) -> list[Element]:
+        asked = self.eyes.asked
+        if not (asked and asked.by == "commit") or locator.relations or asked.on.page.all(locator):
+            return []
+        pages = (Page(elements_of(view), view.screen.height, self.page.fixed_words) for view in asked.since)
+        return next(filter(None, (page.all(locator) for page in pages)), [])
 
     def is_shut_off(self, element: Element) -> bool:
         """Whether it lies behind a dialog that takes every touch."""

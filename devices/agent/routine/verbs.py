@@ -205,7 +205,8 @@ class Verbs:
                 yield None
         else:
             yield from finder.until_it_shows(call.target)
-        if self.unconfirmed and eyes.asked and not eyes.asked.is_answered:  # what shows was there before the commit
+        is_answered = not eyes.asked or eyes.asked.is_answered or finder.brought_by_the_commit(call.target)
+        if self.unconfirmed and not is_answered:  # what shows was there before the commit
             raise Unsure(NOT_CONFIRMED)
 
     def _check_skip(self, call: Call, finder: Finder) -> Work[None]:

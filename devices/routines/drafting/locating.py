@@ -177,6 +177,12 @@ class Locating:
         yield from self._by_neighbours(seen, own[:3] if commits and own else [*own[:3], any_of_its_sort])
         if not is_data and not is_in_a_list:
             yield from (replace(find, nth=place) for find in own for place in (0, -1))
+        following = page.elements[page.elements.index(element) + 1 :][:NEIGHBOURS]  # a figure may stand over its label
+        yield from (
+            any_of_its_sort.at(*each)
+            for each in self._labels_among(seen, following, ("left_of", "above"))
+            if not commits
+        )
         if use == "read" and is_data and (form := _by_its_form(element)):
             yield form
 
@@ -293,7 +299,7 @@ class Locating:
         return next((find for find in own if means(find, seen, "anchor")), None)
 
     def _labels_near(self, seen: Sighting) -> Iterator[tuple[Relation, Find]]:
-        """The app's own words beside an element: first those before it, then its section's, then those after it."""
+        """The app's own words beside an element: first those just before it, then its section's heading."""
         elements = seen.page.elements
         place = elements.index(seen.element)
         yield from self._labels_among(seen, elements[max(0, place - NEIGHBOURS) : place][::-1], ("right_of", "below"))
@@ -301,7 +307,6 @@ class Locating:
             if anchor := self._as_anchor(seen._replace(element=heading)):
                 yield "after", anchor
                 break
-        yield from self._labels_among(seen, elements[place + 1 : place + NEIGHBOURS], ("left_of", "above"))
 
     def _labels_among(
         self, seen: Sighting, near: list[Element], relations: tuple[Relation, ...]

@@ -7,7 +7,8 @@ from playwright.async_api import Page, Request, Response
 
 LONGEST_WAIT_S = 20  # a request that is unanswered for longer is taken for a long poll
 FOLLOWS_S = 2  # one that begins later than this after the action, or after an answer to it, is the page's own idea
-MOST_REPEATS = 3  # of one path with no action between. A poll would go on for ever.
+# With no action between, since a poll would go on for ever. Some apps ask all their questions at one path.
+MOST_REPEATS, MOST_AT_A_PATH = 3, 12
 AWAITED = ("fetch", "xhr", "script", "document")
 STREAMS = ("text/event-stream", "multipart/x-mixed-replace")
 
@@ -16,7 +17,7 @@ class Traffic:
     def __init__(self, page: Page) -> None:
         self._stirred_at = time.monotonic()
         self._awaited: dict[Request, float] = {}  # and when each began
-        self._answers: Counter[str] = Counter()  # by path, since the last action
+        self._answers: Counter[str | bytes] = Counter()  # by path and by question, since the last action
         self._long_polls: set[str] = set()  # their paths
         page.on("request", self._asked)
         page.on("response", self._began_to_answer)
@@ -38,7 +39,10 @@ class Traffic:
 
     def _asked(self, request: Request) -> None:
         follows = time.monotonic() - self._stirred_at < FOLLOWS_S
-        is_a_poll = _path(request) in self._long_polls or self._answers[_path(request)] >= MOST_REPEATS
+        is_repeated = (
+            self._answers[_question(request)] >= MOST_REPEATS or self._answers[_path(request)] >= MOST_AT_A_PATH
+        )
+        is_a_poll = is_repeated or _path(request) in self._long_polls
         if request.resource_type in AWAITED and follows and not is_a_poll:
             self._awaited[request] = time.monotonic()
 
@@ -49,7 +53,12 @@ class Traffic:
     def _answered(self, request: Request) -> None:
         if self._awaited.pop(request, None):
             self._stirred_at = time.monotonic()
-            self._answers[_path(request)] += 1
+            self._answers.update([_path(request), _question(request)])
+
+
+def _question(request: Request) -> bytes:
+    """What a request asks, without its digits, which may only count or tell the time."""
+    return (request.url.encode() + (request.post_data_buffer or b"")[:1000]).translate(None, b"0123456789")
 
 
 def _path(request: Request) -> str:

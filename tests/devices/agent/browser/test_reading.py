@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -242,6 +243,16 @@ async def test_streams_polls_and_clocks_are_not_loading(show, site):
     await tap(phone, "Start")
     await comes_to_show(phone, "Live")
     over.set()
+
+
+async def test_a_page_that_asks_several_things_at_one_path_is_loading_until_the_last(show, site):
+    api = site.add(lambda request: (time.sleep(0.3), request.reply()))
+    asking = f"for (const what of 'abcdef') await (await fetch('{api}?' + what)).text(); this.textContent = 'Found'"
+    phone = await show(f"""<button onclick="(async () => {{ {asking} }})()">Search</button>""")
+    await tap(phone, "Search")
+    while (screen := (await phone.observe()).screen).loading:
+        pass
+    assert "Found" in screen.text
 
 
 async def test_why_a_form_was_not_sent_is_told(show):

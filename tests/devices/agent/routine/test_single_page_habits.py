@@ -1,5 +1,7 @@
 """What single-page apps do: logins in steps, menus over a backdrop, and forms that wait for a field to be left."""
 
+from dataclasses import replace
+
 import pytest
 
 from devices.agent.actions import Ask
@@ -138,3 +140,26 @@ async def test_a_name_after_which_no_password_was_asked_for_is_a_login_too():
     phone.tap = remembering
     example = await taught("Search for Ana", phone, write("User name", "kim"), tap("Login"), write("Search", "Ana"))
     assert "Login" not in draft([example], "Search for {name}").source
+
+
+class Toasting(Desk):
+    """Says for a moment that it has saved, and meanwhile goes on loading."""
+
+    saved_at = None
+
+    def draw(self):
+        since = 99 if self.saved_at is None else self.looks - self.saved_at
+        return [
+            self.button(1, "Keep", lambda: (self.done.append("kept"), setattr(self, "saved_at", self.looks))),
+            since <= 3 and self.text(3, "Saved"),
+        ]
+
+    async def observe(self):
+        seen = await super().observe()
+        is_loading = self.saved_at is not None and self.looks - self.saved_at <= 4
+        return replace(seen, screen=replace(seen.screen, loading=is_loading))
+
+
+async def test_a_message_that_has_faded_while_the_page_loaded_confirms_a_commit():
+    outcome = await ran(program('commit("save", find("Keep"))\nexpect(find("Saved"))'), phone := Toasting())
+    assert (type(outcome), phone.done) == (Done, ["kept"])
