@@ -171,7 +171,7 @@ async def test_words_from_a_person_hold_the_program():
 
 @pytest.mark.parametrize("approved", [True, False])
 async def test_a_note_beside_a_verdict_does_not_hold_the_program(approved):
-    chain = running(program('commit("delete", find("Remove").row(find("Ben")))'), Directory())
+    chain = running(REMOVE_ALL, Invoices(["Ash"]))
     await chain.start()
     ending = await chain.answer(text="As agreed with accounts", approved=approved)
     assert (type(ending), ending.declined, len(chain.phone.done)) == (Done, not approved, int(approved))
