@@ -139,7 +139,9 @@ class Arrangement:
     def row_path(self, anchor: Element) -> Path:
         """The widest node round the anchor that holds no other record."""
         path = small = anchor.path
-        if cell := anchor.cell:
+        if anchor.cell and self.is_a_detail(anchor):
+            path = small = anchor.cell.table
+        elif cell := anchor.cell:
             others = [self._rows.get((cell.table, cell.row + step), [])[end:][:1] for step, end in ((-1, -1), (1, 0))]
             depth = max([len(cell.table), *(shared_depth(anchor, each[0]) for each in others if each)])
             return path[: depth + 1]
@@ -150,6 +152,18 @@ class Arrangement:
             if self._box(path).height <= TALLEST_ROW * self.height:
                 small = path
         return path if self._has_a_sibling_like_it(path) else small
+
+    def is_a_detail(self, element: Element) -> bool:
+        """Whether it is a value in a table that holds one record, with a label beside or over each value."""
+        return element.cell is not None and not element.is_heading and element.cell.table in self._tables_of_details
+
+    @cached_property
+    def _tables_of_details(self) -> set[Path]:
+        tables: dict[Path, dict[tuple[int, int], list[Element]]] = {}
+        for element in self.elements:
+            if element.cell and not element.is_part:
+                tables.setdefault(element.cell.table, {}).setdefault(element.cell[:2], []).append(element)
+        return {path for path, cells in tables.items() if _pairs_labels_with_values(cells)}
 
     def is_one_of_many(self, element: Element) -> bool:
         return element.cell is not None or self._has_a_sibling_like_it(self.row_path(element))
@@ -174,6 +188,19 @@ class Arrangement:
     def _box(self, path: Path) -> Bounds:
         lefts, tops, rights, bottoms = zip(*(element.bounds for element in self.inside(path)), strict=True)
         return Bounds(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def _pairs_labels_with_values(cells: dict[tuple[int, int], list[Element]]) -> bool:
+    labels = {place for place, held in cells.items() if held[0].is_heading}
+    values = cells.keys() - labels
+    are_beside = all(column == 0 for _, column in labels) and all(
+        (row, 0) in labels and column == 1 for row, column in values
+    )
+    are_over = all(column == 0 and (row % 2 == 0) == ((row, column) in labels) for row, column in cells)
+    are_words = not any(char.isdigit() for place in labels for char in cells[place][0].label)
+    # Words and a control in one cell are a record and its button.
+    are_plain = all(len({each.is_control for each in cells[place]}) == 1 for place in values)
+    return len(labels) > 1 and (are_beside or are_over) and are_words and are_plain
 
 
 def shared_depth(one: Element, other: Element) -> int:

@@ -118,7 +118,8 @@ class Facts:
 
     def _describe(self, element: Element) -> list[object]:
         page, words = self._page, f"{element.id} {' '.join(element.names)}"
-        if element.cell and self._share_a_row(element, self._control):  # its neighbours are the record's own words
+        is_in_a_column = element.cell and not page.is_a_detail(element)
+        if element.cell and is_in_a_column and self._share_a_row(element, self._control):  # its neighbours are data
             return [element.role, element.cell.column, self._without_the_row(words)]
         if page.is_one_of_many(self._control) and self._share_a_row(element, self._control):
             return [element.role, element.path[len(page.row_path(element)) :], self._without_the_row(words)]

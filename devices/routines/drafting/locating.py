@@ -117,7 +117,7 @@ class Locating:
         self, sightings: Sequence[Sighting], use: Use, matched: Set[str] = frozenset(), commits: bool = False
     ) -> Find | None:
         """`matched` are the inputs whose record the job has already opened."""
-        candidates = self._candidates(sightings[0], use, matched, commits)
+        candidates = (each for seen in sightings for each in self._candidates(seen, use, matched, commits))
         return next((each for each in candidates if all(means(each, seen, use) for seen in sightings)), None)
 
     def all_that_fit(self, seen: Sighting, use: Use) -> Iterator[Find]:
@@ -260,7 +260,7 @@ class Locating:
         before = [each for each in seen.page.row_of(seen.element) if each.path < seen.element.path and each.names]
         for label in before[-1:]:
             shares_its_cell = label.cell is not None and label.cell == seen.element.cell
-            if shares_its_cell or label.label.endswith(":") or repeated[label.label] > 1:
+            if shares_its_cell or label.is_heading or label.label.endswith(":") or repeated[label.label] > 1:
                 finds = self.by_own_words(seen._replace(element=label))
                 yield from ((relation, find) for find in finds for relation in ("right_of", "below"))
 

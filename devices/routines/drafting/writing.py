@@ -108,7 +108,7 @@ class Writer:
         if not self._turn_pages(steps, find, scenes):
             self._allow_for_missing(number, find, scenes)
         if step.commit or (find and step.verb in ("type", "choose", "set") and not step.record.searches):
-            self._check_record(scenes, find, must=bool(step.commit))
+            self._check_record(number, scenes, find, must=bool(step.commit))
         self._starts[number] = len(self._body)
         call = self._call(number, steps, find)
         may_not_come = step.is_optional or len(steps) < len(self._examples)
@@ -235,11 +235,13 @@ class Writer:
         names = sorted(inputs)
         return self._source(Wording(("Nothing was found for ", names[0], "")) if names else Wording(("Not found",)))
 
-    def _check_record(self, scenes: list[Scene], find: Find | None, must: bool) -> None:
+    def _check_record(self, number: int, scenes: list[Scene], find: Find | None, must: bool) -> None:
         """Before a page is changed or read, see that it is the row's record. A commit `must` have had such a check."""
         if not self._naming or (find and find.inputs & self._naming):
             return
         if check := checks.record_check(self._locating, scenes, self._naming):
+            if number and self._course[number - 1][0].record.searches:  # the example's search had one result
+                self._allow_for_missing(number, check, scenes)
             self._expect(Check(check))
             self._matched |= check.inputs
         if must and not self._matched:
@@ -313,7 +315,7 @@ class Writer:
             scenes = [Scene(self._first, [*self._first.records, self._first.end][reading.place].page)]
             self._allow_for_missing(number, reading.find, scenes)
             self._naming |= self._typed[1] if self._typed else set()
-            self._check_record(scenes, reading.find, must=False)
+            self._check_record(number, scenes, reading.find, must=False)
             if reading.find.inputs:
                 self._typed = None
             place = self._source(reading.find)

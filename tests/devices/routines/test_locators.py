@@ -140,3 +140,35 @@ def test_a_record_of_the_first_format_is_still_read():
 @pytest.mark.parametrize("stored", [None, 7, {"format": 1}, {"format": 2, "app": "a", "height": 1, "elements": [[1]]}])
 def test_what_is_no_record_is_none(stored):
     assert read_record(stored) is None
+
+
+def details(top, pairs, is_stacked):
+    def cell(line, column, words, is_heading):
+        inner = [at(column, top + line, each, role="button" if each == "Edit" else "text") for each in words.split("+")]
+        return at(column, top + line, "", *inner, cell=Cell(line, column), is_heading=is_heading)
+
+    def places(number):
+        return [(2 * number, 0), (2 * number + 1, 0)] if is_stacked else [(number, 0), (number, 1)]
+
+    cells = (
+        cell(*place, words, words is pair[0])
+        for number, pair in enumerate(pairs)
+        for place, words in zip(places(number), pair, strict=True)
+    )
+    return at(0, top, "", *cells, is_table=True, span=(5, 6))
+
+
+@pytest.mark.parametrize("is_stacked", [False, True])
+def test_a_table_of_one_records_details_is_that_records_row(is_stacked):
+    page = page_of(
+        details(0, [("Who", "Ana"), ("Sum", "5"), ("Do", "Edit")], is_stacked),
+        details(7, [("Who", "Ben"), ("Sum", "9"), ("Do", "")], is_stacked),
+    )
+    beside = "below" if is_stacked else "right_of"
+    assert page.one(find(None, (beside, find("Sum", ("row", "Ben")))), "read").label == "9"
+    assert [len(page.all(find("Edit", ("row", name)))) for name in ("Ana", "Ben")] == [1, 0]
+
+
+def test_a_roster_is_not_one_records_details():
+    page = page_of(details(0, [("Monday", "Ana"), ("Tuesday", "Ben+Edit")], is_stacked=False))
+    assert not page.all(find("Edit", ("row", "Ana")))

@@ -47,6 +47,8 @@ class Traffic:
             self._awaited[request] = time.monotonic()
 
     def _began_to_answer(self, response: Response) -> None:
+        if response.request in self._awaited:  # the page may ask its next question before this one is called finished
+            self._stirred_at = time.monotonic()
         if response.headers.get("content-type", "").startswith(STREAMS):
             self._awaited.pop(response.request, None)
 

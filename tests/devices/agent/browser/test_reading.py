@@ -255,6 +255,17 @@ async def test_a_page_that_asks_several_things_at_one_path_is_loading_until_the_
     assert "Found" in screen.text
 
 
+async def test_a_question_that_follows_a_slow_answer_at_once_is_awaited(show, site, monkeypatch):
+    monkeypatch.setattr("devices.agent.drivers.browser.traffic.FOLLOWS_S", 0.5)
+    first, second = (site.add(lambda request: (time.sleep(0.8), request.reply("It is so"))) for _ in range(2))
+    asking = f"fetch('{first}').then(() => fetch('{second}')).then(() => (this.textContent = 'Found'))"
+    phone = await show(f"""<button onclick="{asking}">Search</button>""")
+    await tap(phone, "Search")
+    while (screen := (await phone.observe()).screen).loading:
+        pass
+    assert "Found" in screen.text
+
+
 async def test_why_a_form_was_not_sent_is_told(show):
     phone = await show("<form><input required aria-label=Name><button>Send</button></form>")
     await tap(phone, "Send")
