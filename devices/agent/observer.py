@@ -101,7 +101,7 @@ class Observer:
                 break
             reads, may_be_still = reads + 1, is_loading
         view = await self.pictured(view) if picture else view
-        view.fleeting = (earlier.fleeting if earlier else []) or list(fleeting)
+        view.fleeting = list(fleeting)
         return view
 
     async def pictured(self, view: View) -> View:
