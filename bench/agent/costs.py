@@ -18,11 +18,12 @@ import tiktoken
 
 from bench.agent.dumps import SIZE, Dump, generated, multiplied
 from devices.agent.actions import Action, Finish, Move, Tap
+from devices.agent.context import Context, Equipment
 from devices.agent.drivers.base import Observation, Picture
 from devices.agent.drivers.simulated import SimulatedPhone
 from devices.agent.guard import Guard
 from devices.agent.guard.written import Written
-from devices.agent.loop import Equipment, Loop
+from devices.agent.loop import Loop
 from devices.agent.observer import HASTY
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing
@@ -115,7 +116,7 @@ async def step_times(dumps: list[Dump], pictures: Pictures, guard: Guard) -> lis
     vault.hide("password", "a secret of the benchmark", lasting=True)
     equipment = Equipment(_Slideshow(dumps, pictures), planner, guard, vault, Seal(""), HASTY)
     task = AssignedTask(task_id="", status="running", prompt="Tap", max_steps=len(dumps))
-    outcome = await Loop(Run(task, steps.append), equipment).carry_out()
+    outcome = await Loop(Context(Run(task, steps.append), equipment)).carry_out()
     if not isinstance(outcome, Done) or len(steps) != len(dumps):
         raise RuntimeError(f"{len(steps)} of {len(dumps)} screens had a step: {outcome}")
     return [1000 * (after - before) for before, after in pairwise(planner.times)]

@@ -4,11 +4,12 @@ from dataclasses import asdict, replace
 
 from pydantic import JsonValue, ValidationError
 
+from devices.agent.context import Context, Equipment
 from devices.agent.drivers.base import Driver, DriverError, MaybeDone, NotDone, SecretNotSent, Unreachable
 from devices.agent.guard import Guard
 from devices.agent.guard.topics import SECRET_KINDS
 from devices.agent.handoffs.memory import UnreadableMemo
-from devices.agent.loop import Equipment, Loop
+from devices.agent.loop import Loop
 from devices.agent.observer import HASTY, Patience
 from devices.agent.planners.base import Planner, PlannerError
 from devices.agent.power import Power
@@ -73,13 +74,10 @@ class Agent:
         except DriverError:
             pass  # a task can do without the list of apps and the time
         try:
-            loop = Loop(run, equipment)
+            loop = Loop(Context(run, equipment))
         except (PlannerError, UnreadableMemo) as error:  # its routine or its memo cannot be read
             return Failure(str(error))
-        outcome = await loop.carry_out()
-        if isinstance(outcome, Question) and outcome.login:
-            return replace(outcome, login=self._equipment.vault.give_back_unsent(outcome.login))
-        return outcome
+        return await loop.carry_out()
 
     # A caller's or a person's requests
 

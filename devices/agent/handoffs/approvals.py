@@ -1,25 +1,21 @@
-"""What the person has been asked, has approved and has declined."""
+"""Asks for a yes, and holds the job to what a person has approved and declined."""
 
 import json
+from contextlib import suppress
 
 from devices import consent
-from devices.agent.actions import Ask, BadAction, BadMove, Move, PhoneAction, parse_action, risks
+from devices.agent.actions import BadAction, BadMove, Move, PhoneAction, parse_action, risks
 from devices.agent.actions.commit import Commit
-from devices.agent.drivers.base import App
-from devices.agent.guard import Guard, Verdict
-from devices.agent.handoffs import questions
+from devices.agent.context import Context
+from devices.agent.guard import Verdict
 from devices.agent.handoffs.answers import UNNAMED, ParsedAnswer
-from devices.agent.handoffs.memory import Declined, Memory, Pending, StoppedAction
+from devices.agent.handoffs.memory import Declined, Pending, StoppedAction
 from devices.agent.handoffs.stops import Stop
 from devices.agent.reports import Failure, Question
 from devices.agent.screen.listing import quoted
-from devices.agent.secrets.logins import login_fields, login_request
-from devices.agent.secrets.owners import owner_of
-from devices.agent.secrets.scrubbing import Scrubber
-from devices.agent.secrets.seal import Seal
 from devices.agent.view import View
 from devices.kinds import is_same_kind
-from devices.protocol import AskedField, ControlType, Deed, LoginPart
+from devices.protocol import ControlType, Deed
 from devices.values import clip
 
 UNCLEAR_ANSWERS = 3
@@ -29,18 +25,22 @@ KEPT_CHARS = 2000  # of a question or of an action's arguments, in the memo
 _SAID = {"approve": "yes", "decline": "no", "by_hand": "did it on the phone"}
 UNKNOWN_KINDS = {"blind", "submit", "other"}
 
+YES_OR_NO = "That was not a clear yes or no, so nothing was done. Please answer exactly “yes” or “no”."
+STILL_UNDONE = "It still looks undone: the screen has not changed. Do it on the phone, or answer “yes” or “no”."
+ALREADY_DONE = "This was already done once in this task."
+AFTER_A_NO = "A person has declined an earlier step of this job."
+AFTER_NO_CLEAR_ANSWER = "A person's answer to it was neither yes nor no."
+
 
 class Approvals:
-    def __init__(self, memory: Memory, guard: Guard, seal: Seal, scrubber: Scrubber, apps: list[App]) -> None:
-        self._memory = memory
-        self._guard = guard
-        self._seal = seal
-        self._scrubber = scrubber
-        self._apps = apps
+    def __init__(self, context: Context) -> None:
+        self._context, self._memory = context, context.memory
+        self._guard, self._seal, self._scrubber = context.guard, context.seal, context.scrubber
 
     # Answers
 
     def hear(self, asked: ControlType, pending: Pending, answer: ParsedAnswer) -> None:
+        """Remember an answer: what the planner is to know of it, and the yes or no that it gives."""
         memory = self._memory
         said = _SAID.get(answer.kind, "")
         given = ", ".join(f"«{secret.name}»" for secret in answer.secrets)
@@ -83,39 +83,31 @@ class Approvals:
             what = held.what if held else pending.question
             return Failure(f"Three answers were neither yes nor no, so this was not done: {what}")
         self._memory.pending = pending
-        headline, *details = (
-            line for line in asked.split("\n") if line not in (questions.YES_OR_NO, questions.STILL_UNDONE)
-        )
-        why = questions.STILL_UNDONE if by_hand else questions.YES_OR_NO
+        headline, *details = (line for line in asked.split("\n") if line not in (YES_OR_NO, STILL_UNDONE))
+        why = STILL_UNDONE if by_hand else YES_OR_NO
         return Question("needs_confirmation", "\n".join([headline, why, *details]), guarded=pending.guarded)
 
     # Approvals
 
-    def approved_action(self) -> PhoneAction | None:
-        held = self._memory.approval
-        try:
-            action = parse_action({"name": held.action, "effect": "none", **held.arguments}) if held else None
-        except BadAction:
+    def approved_action(self, view: View) -> PhoneAction | None:
+        """The action that has a yes, if it would do on this screen just what was approved."""
+        if (held := self._memory.approval) is None:
             return None
-        return action if isinstance(action, PhoneAction) else None
+        with suppress(BadAction, BadMove):
+            action = parse_action({"name": held.action, "effect": "none", **held.arguments})
+            if isinstance(action, PhoneAction) and self.allows(action.aim(view.screen), view):
+                return action
+        return None
 
     def allows(self, move: Move, view: View) -> bool:
         approval = self._memory.approval
         return approval is not None and approval.fingerprint == self._fingerprint(move, view)
 
     def refuse_if_just_declined(self, move: Move, view: View) -> None:
-        """Or a planner could take a declined step after all, by no longer declaring its effect."""
+        """Refuse the very move that was declined, even if its planner no longer declares an effect."""
         for declined in self._memory.declined:
             if declined.spot == self._spot(move, view):
                 raise _refusal(declined)
-
-    def use_approval(self) -> Deed | None:
-        approval, self._memory.approval = self._memory.approval, None
-        if approval is None:
-            return None
-        self._memory.carried_out = [*self._memory.carried_out, approval.repeat][-KEPT_DEEDS:]
-        self._memory.add_milestone(f"Carried out with approval, so never repeat it: {approval.what}")
-        return approval.deed or Deed(kind=approval.kind, what=approval.what)
 
     def waived(self, verdict: Verdict, move: Move, view: View) -> Stop | None:
         """The stop that a "never ask" rule lifts. None if a person should see this step all the same."""
@@ -123,46 +115,47 @@ class Approvals:
         is_repeat = self._seal.fingerprint(stop.repeat_key) in memory.carried_out
         return None if is_repeat or stop.deed.sums or memory.declined or memory.approval else stop
 
-    def use_waiver(self, stop: Stop) -> Deed:
+    def deed_of(self, move: Move, view: View, is_sensitive: bool, waived: Stop | None) -> Deed | None:
+        """What goes on record of a move that has been carried out. It uses up the yes that allowed it."""
+        if waived:
+            return self._use_waiver(waived)
+        return self._use_approval() if is_sensitive else self._deed_of_save(move, view)
+
+    def _use_approval(self) -> Deed | None:
+        approval, self._memory.approval = self._memory.approval, None
+        if approval is None:
+            return None
+        self._memory.carried_out = [*self._memory.carried_out, approval.repeat][-KEPT_DEEDS:]
+        self._memory.add_milestone(f"Carried out with approval, so never repeat it: {approval.what}")
+        return approval.deed or Deed(kind=approval.kind, what=approval.what)
+
+    def _use_waiver(self, stop: Stop) -> Deed:
         memory = self._memory
         memory.carried_out = [*memory.carried_out, self._seal.fingerprint(stop.repeat_key)][-KEPT_DEEDS:]
         memory.add_milestone(f"Carried out, so never repeat it: {stop.deed.what}")
         return stop.deed.model_copy(update={"what": f"{stop.deed.what}, unasked by an operator's rule"})
 
-    def deed_of_save(self, move: Move, view: View) -> Deed | None:
+    def _deed_of_save(self, move: Move, view: View) -> Deed | None:
         """A routine's commit is on record even where it needed no approval."""
         if not isinstance(move.action, Commit):
             return None
-        what = f"{clip(self._scrubber.text(view.wording(move).to_do))} in {self.app_name(view)}"
+        what = f"{clip(self._scrubber.text(view.wording(move).to_do))} in {self._context.app_name(view)}"
         recipient = move.action.facts.recipient
         return Deed(
             kind="save", app=clip(view.screen.app, 200), what=what, recipient=recipient and clip(recipient, 200)
         )
 
-    def not_done(self) -> str:
-        notes = [f"Not done, because it was declined: {d.what}" for d in self._memory.declined]
-        if approval := self._memory.approval:
-            notes.append(f"Approved, but not carried out by the agent: {approval.what}")
-        return "".join(f"\n{note}" for note in notes)
+    # Asking
 
-    # Questions
-
-    def stop(self, verdict: Verdict, move: Move, view: View) -> Question:
-        """The handoff for a move that the guard has stopped."""
-        app, target = self.app_name(view), view.safe_move(move).target
-        if verdict.control_type == "need_login_details":
-            field = questions.field_for(verdict.kind, target.label if target else "")
-            return self.ask("need_login_details", f"{app} asks for: {field.label}.", view, [field])
-        if verdict.control_type != "needs_confirmation":
-            return self.ask(verdict.control_type, questions.by_hand(verdict.kind, app), view)
-
+    def ask_for_a_yes(self, verdict: Verdict, move: Move, view: View) -> Question:
+        """The question for a move that the guard has stopped. Raises `BadMove` if its like has been declined."""
         screen = self._seal.fingerprint(view.signature)
         self._refuse_if_declined(verdict, screen)
         stop = self._stop(verdict, move, view)
         repeat = self._seal.fingerprint(stop.repeat_key)
         is_repeat = repeat in self._memory.carried_out
-        prompt = f"{questions.ALREADY_DONE} {stop.question}" if is_repeat else stop.question
-        reason = questions.ALREADY_DONE if is_repeat else questions.AFTER_A_NO if self._memory.declined else None
+        prompt = f"{ALREADY_DONE} {stop.question}" if is_repeat else stop.question
+        reason = ALREADY_DONE if is_repeat else AFTER_A_NO if self._memory.declined else None
         arguments = move.action.arguments
         held = StoppedAction(
             kind=verdict.kind,
@@ -179,62 +172,12 @@ class Approvals:
         )
         self._memory.approval = None
         self._memory.pending = Pending(
-            question=clip(prompt, KEPT_CHARS), held=held, guarded=stop.guarded(questions.AFTER_NO_CLEAR_ANSWER)
+            question=clip(prompt, KEPT_CHARS), held=held, guarded=stop.guarded(AFTER_NO_CLEAR_ANSWER)
         )
         return Question("needs_confirmation", prompt, guarded=stop.guarded(reason))
 
-    def pass_on(self, ask: Ask, view: View) -> Question:
-        """The planner's own question. Its answer never counts as the guard's approval."""
-        control_type, fields = ask.control_type, ask.fields
-        wants_secret = fields or self._guard.words.secret_kind(ask.question)
-        if control_type in ("message_user", "needs_confirmation") and wants_secret:
-            control_type = "need_login_details"  # or the reply would be stored, and shown to the model
-        return self.ask(control_type, self._scrubber.text(ask.question), view, fields)
-
-    def ask(
-        self, control_type: ControlType, prompt: str, view: View, fields: list[AskedField] | None = None
-    ) -> Question:
-        owner = owner_of(view.screen)
-        may_be_stored = control_type in ("need_login", "need_login_details") and not view.observation.no_secrets
-        login = login_request(view.screen, fields or [], self._guard) if may_be_stored else None
-        self._memory.pending = Pending(
-            question=prompt, app=owner.key if owner else "", fields=fields or [], wants=login.wants if login else {}
-        )
-        if control_type != "need_login_details":
-            return Question(control_type, prompt, fields=fields or None, login=login)
-        if why := view.observation.no_secrets:
-            return Question("need_login", f"{prompt}\n{questions.type_it_yourself(why)}")
-        if owner is None:
-            return Question("need_login", f"{prompt}\n{questions.UNKNOWN_SITE}")
-        about = questions.where_it_is_typed(self.app_name(view))
-        return Question(control_type, f"{prompt}\n{about}", fields=fields or None, login=login)
-
-    def ask_if_login_failed(self, tried: set[LoginPart], view: View) -> Question | None:
-        """For a job that is stuck where it sent a stored login. Only this question keeps other jobs from trying it."""
-        shown = login_fields(self._guard.read(view.safe))
-        if tried.isdisjoint(shown):
-            return None
-        fields = [AskedField(name=part, label=clip(box.label, 100)) for part, box in shown.items()]
-        return self.ask("need_login_details", f"{self.app_name(view)} asks for its login again.", view, fields)
-
-    def ask_for_a_new_code(self, field: str, view: View) -> Question:
-        prompt = f"{self.app_name(view)} needs a new one-time code: the last expired before it was typed."
-        question = self.ask("need_login_details", prompt, view, [AskedField(name=field, label="One-time code")])
-        assert self._memory.pending
-        self._memory.pending.renews_code = True
-        return question
-
-    def ask_to_unlock(self) -> Question:
-        self._memory.pending = Pending(question=questions.UNLOCK, is_unlock=True)
-        return Question("need_login", questions.UNLOCK)
-
-    def app_name(self, view: View) -> str:
-        package, owner = view.screen.app, owner_of(view.screen)
-        name = next((app.name for app in self._apps if app.package == package), "") or package or "this app"
-        return self._scrubber.text(f"{owner.site} ({name})") if owner and owner.site else name
-
     def _stop(self, verdict: Verdict, move: Move, view: View) -> Stop:
-        return Stop(verdict, move, view, self._guard, self._scrubber, self.app_name(view), self._memory.written)
+        return Stop(verdict, move, view, self._context)
 
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:

@@ -1,4 +1,4 @@
-"""The words of a handoff."""
+"""The words in which a person is asked for a yes."""
 
 from devices.agent.guard import Verdict
 from devices.agent.guard.records import Records
@@ -6,7 +6,7 @@ from devices.agent.guard.rules import Kind
 from devices.agent.guard.sums import sums_in
 from devices.agent.screen import Element, Screen
 from devices.kinds import MONEY
-from devices.protocol import AskedField, CommitFacts
+from devices.protocol import CommitFacts
 from devices.values import clip
 
 SHOWN_LINES, LINES_ABOUT_A_THING = 12, 30
@@ -14,16 +14,9 @@ ABOUT_A_THING = ("pay", "order", "delete", "uninstall", "install")
 DRAFT_CHARS = 10_000
 FACTS_CHARS = 6_000
 
-UNLOCK = "The phone is locked. Unlock it, then answer “done”."
-YES_OR_NO = "That was not a clear yes or no, so nothing was done. Please answer exactly “yes” or “no”."
-STILL_UNDONE = "It still looks undone: the screen has not changed. Do it on the phone, or answer “yes” or “no”."
-ALREADY_DONE = "This was already done once in this task."
-AFTER_A_NO = "A person has declined an earlier step of this job."
-AFTER_NO_CLEAR_ANSWER = "A person's answer to it was neither yes nor no."
 PLANNERS_WORD = "So the agent says; the screen's words do not show it."
 BY_RULE = "An operator has said always to ask before this."
 UNREADABLE = "The guard has no words for this screen's language, so it cannot tell what this button does."
-UNKNOWN_SITE = "The agent cannot tell which site this is, so type it on the phone yourself, then answer “done”."
 
 _EFFECTS: dict[Kind, str] = {
     "pay": "This makes a payment.",
@@ -41,7 +34,6 @@ _EFFECTS: dict[Kind, str] = {
     "submit": "This may submit what was typed.",
     "blind": "The screen does not say what is there, so it could do anything.",
 }
-_SECRETS: dict[Kind, str] = {"password": "Password or PIN", "code": "One-time code", "card": "Card details"}
 
 
 def confirmation(
@@ -54,7 +46,7 @@ def confirmation(
     *,
     target: Element | None = None,
 ) -> str:
-    """Quotes the screen rather than the model, which may be wrong about what it is doing."""
+    """The question for a stopped move. It quotes the screen, as the model may be wrong about what it is doing."""
     effect = UNREADABLE if verdict.unreadable else _EFFECTS[verdict.kind]
     if verdict.kind == "other" and not verdict.only_declared:
         effect = "" if verdict.by_rule else "This confirms what the screen asks, which may not be undone."
@@ -102,35 +94,6 @@ def _whole(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit} more characters: see the phone)"
 
 
-def hidden(app: str) -> str:
-    return f"{app} hides this screen from the agent. Get past it on the phone, then answer “done”."
-
-
-def type_it_yourself(why: str) -> str:
-    return f"{why} Type it on the phone itself, then answer “done”."
-
-
-def field_for(kind: Kind, label: str) -> AskedField:
-    return AskedField(name=kind, label=clip(label, 100) or _SECRETS[kind])
-
-
-def where_it_is_typed(app: str) -> str:
-    return f"What you give is typed only into {app}, and the model never sees it."
-
-
-def by_hand(kind: Kind, app: str) -> str:
-    if kind == "captcha":
-        return f"{app} shows a CAPTCHA. Solve it on the phone and answer “done”, or reply with its text."
-    return f"{app} asks for a PIN or code. Enter it on the phone, then answer “done”."
-
-
-def uncertain(what: str) -> str:
-    return (
-        f"The phone did not confirm this step, and it was not repeated: {what}. "
-        "Check whether it happened, then say how to go on."
-    )
-
-
 def _facts(shown: list[Element], drafts: list[Element], is_about_a_thing: bool) -> list[str]:
     """The first lines, and every line with a field's contents or a sum of money.
 
@@ -149,5 +112,6 @@ def _facts(shown: list[Element], drafts: list[Element], is_about_a_thing: bool) 
             facts += [fact for fact in (beside, clip(line, 500)) if fact and fact not in facts[-1:]]
         elif element.value or (tells and len(facts) < (LINES_ABOUT_A_THING if is_about_a_thing else SHOWN_LINES)):
             fact = clip(line, 200 if is_about_a_thing else 100)
-            facts += [fact] * (fact not in facts)
+            if fact not in facts:
+                facts.append(fact)
     return facts

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from devices.agent.actions import Move, risks
 from devices.agent.actions.commit import Commit
-from devices.agent.guard import Guard, Verdict
+from devices.agent.context import Context
+from devices.agent.guard import Verdict
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.guard.written import Written, was_written
+from devices.agent.guard.written import was_written
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
 from devices.agent.handoffs.rulebook import control_of
 from devices.agent.screen import Bounds
-from devices.agent.secrets.scrubbing import Scrubber
 from devices.agent.view import View
 from devices.kinds import MONEY
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
@@ -25,19 +25,18 @@ NOT_ON_SCREEN = "What it sends is not yet on the screen."
 
 
 class Stop:
-    def __init__(
-        self, verdict: Verdict, move: Move, view: View, guard: Guard, scrubber: Scrubber, app: str, written: Written
-    ) -> None:
+    def __init__(self, verdict: Verdict, move: Move, view: View, context: Context) -> None:
+        app = context.app_name(view)
         self._commit = commit = move.action.facts if isinstance(move.action, Commit) else None
         if commit:  # its author's word is no guess
             verdict = replace(verdict, only_declared=False)
         self._verdict, self._move, self._view = verdict, move, view
-        self._page = guard.read(view.safe)
+        self._page = context.guard.read(view.safe)
         self._drafts = drafts(self._page)
         to = (commit and commit.recipient) or recipient(self._page, verdict.kind)
         self._about = to or title(self._page)
         is_link = isinstance(move.risk, risks.OpensLink)
-        action = scrubber.text(view.wording(move).to_do)
+        action = context.scrubber.text(view.wording(move).to_do)
         sums = dict.fromkeys(sums_in(action if is_link else view.safe.text) if verdict.kind in MAY_COST else ())
         if commit and commit.amount:
             sums = {commit.amount: None}
@@ -52,7 +51,7 @@ class Stop:
             self.question = questions.confirmation(verdict, action, None, [], replace(view.safe, elements=()))
         else:
             may_send = verdict.kind in (*HAS_A_RECIPIENT, "submit", "blind")  # whoever typed it
-            typed = [draft for draft in self._drafts if may_send or was_written(draft.value, written)]
+            typed = [draft for draft in self._drafts if may_send or was_written(draft.value, context.memory.written)]
             self.question = questions.confirmation(
                 verdict,
                 f"{clip(action, 2500)} in {app}",
@@ -85,7 +84,7 @@ class Stop:
         return self._move.action.marks if isinstance(self._move.action, Commit) else {}
 
     def guarded(self, only_a_person: str | None) -> Guarded:
-        """What an approval in advance is checked against is sent only if one may apply."""
+        """The stop as the server is told of it. The draft goes along only if an approval in advance may apply."""
         control = control_of(self._move, self._view.safe)
         if self._verdict.by_rule:
             only_a_person = questions.BY_RULE
@@ -120,7 +119,7 @@ class Stop:
         return None
 
     def _beside_the_message(self) -> str:
-        """The agent wrote the message, so "Hi Ann" in it is no sign that this is Ann's chat."""
+        """The screen's text without the draft. The agent wrote that, so "Hi Ann" in it is no sign of Ann's chat."""
         page, screen = self._page, self._view.safe
         written = {field.index for field in page.fields if page.purpose(field) == "message" or not field.names}
         return replace(screen, elements=tuple(e for e in screen.elements if e.index not in written)).text

@@ -4,19 +4,17 @@ import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from devices.agent.drivers.base import PhoneState
-from devices.agent.handoffs.memory import Memory
+from devices.agent.context import Context
 from devices.agent.planners.base import Situation
 from devices.agent.screen.listing import texts_beyond
 from devices.agent.secrets.owners import owner_of
-from devices.agent.secrets.vault import Keyring
 from devices.agent.view import View
-from devices.protocol import AssignedTask
 
 
 class Briefer:
-    def __init__(self, task: AssignedTask, memory: Memory, keyring: Keyring, state: PhoneState | None) -> None:
-        self._task, self._memory, self._keyring, self._state = task, memory, keyring, state
+    def __init__(self, context: Context) -> None:
+        self._run, self._task, self._memory, self._keyring = context.run, context.task, context.memory, context.keyring
+        self._state = context.equipment.state
         self._state_read_at = time.monotonic()
         # For the next plan only:
         self.notices: list[str] = []
@@ -26,7 +24,7 @@ class Briefer:
     def clear(self) -> None:
         self.notices, self.reading, self.picture_asked = [], "", False
 
-    def situation(self, view: View, *, just_answered: bool) -> Situation:
+    def situation(self, view: View) -> Situation:
         memory, notices = self._memory, list(self.notices)
         if view.no_image == "secure":
             notices.append("This is a secure window, so there is no picture of it.")
@@ -49,7 +47,7 @@ class Briefer:
             milestones=list(memory.milestones),
             guidance=list(memory.guidance),
             secrets={name: secret.answers for name, secret in self._keyring.secrets.items()},
-            just_answered=just_answered,
+            just_answered=self._task.continues is not None and self._run.steps_taken == 0,
             declined=[declined.what for declined in memory.declined],
             reading=self.reading,
             notice=" ".join(dict.fromkeys(notices)),
@@ -69,6 +67,6 @@ class Briefer:
 
 
 def _is_showing(app: str, view: View) -> bool:
-    """`app` is a package or a site. A site is known by its registrable domain, which its subdomains share."""
+    """Whether this package or site is on screen. A site is known by its registrable domain."""
     owner, name = owner_of(view.screen), app.casefold()
     return name == view.screen.app.casefold() or bool(owner and owner.site and f".{name}".endswith(f".{owner.site}"))
