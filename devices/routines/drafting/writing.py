@@ -1,5 +1,7 @@
 """Writing the program for the steps that some examples share."""
 
+import ast
+
 from pydantic import JsonValue
 
 from devices.routines import figures
@@ -18,6 +20,7 @@ from devices.routines.template import Template
 MONEY = ("pay", "transfer", "order")
 HELPED = "A person helped here in the example. Do what the task needs next."
 CHECK_THE_RECORD = "Check that the screen shows the record that the task names. Change nothing."
+UNUSED = "Make the screen agree with the task's {}, which may still be as in the example. Do not save or send."
 
 _USES: dict[str, Use] = {"type": "type", "type_secret": "type", "press": "type", "choose": "choose", "set": "set"}
 
@@ -56,6 +59,7 @@ class Writer:
             self._step(number, steps)
         self._read(len(self._course), up_to=len(self._first.records))
         self._end(kinds, returned)
+        self._leave_unused_inputs()
         head = [*_docstring(self._prompt).split("\n"), ""]
         if declared := ", ".join(f"{quoted(name)}: {quoted(kind)}" for name, kind in kinds.items() if name):
             head += [f"RESULTS = {{{declared}}}", ""]
@@ -247,6 +251,17 @@ class Writer:
         if must and not self._matched:
             self._body.append(f"decide({quoted(CHECK_THE_RECORD)})")
             self._matched |= self._naming
+
+    def _leave_unused_inputs(self) -> None:
+        """An input that no step uses went in under other words, which are the example's. So someone must see to it."""
+        used = {node.id for node in ast.walk(ast.parse("\n".join(self._body))) if isinstance(node, ast.Name)}
+        unused = [f"“{name}”" for name, parameter in self.entries.parameters.items() if parameter not in used]
+        if not unused or "decide" in used:
+            return
+        ends = (place for place, line in enumerate(self._body) if line.startswith(("commit(", "return ")))
+        place = next(ends, len(self._body))
+        self._body.insert(place, f"decide({quoted(UNUSED.format(' and '.join(unused)))})")
+        self._starts = {number: start + (start >= place) for number, start in self._starts.items()}
 
     def _facts(self, steps: list[Step], control: Find | None) -> str:
         """Point a commit that needs approval at its sum and its record, where the screen shows them."""

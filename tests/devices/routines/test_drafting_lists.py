@@ -152,3 +152,10 @@ async def test_a_menu_that_one_example_found_open_is_opened_only_if_it_is_shut(i
     drafted = draft(examples, "Say {it}")
     await ran(drafted.source, phone, it="Ho")
     assert (phone.done, None in drafted.lines) == ([("Ash", "Ho")], False)
+
+
+async def test_an_input_that_went_in_under_other_words_is_left_to_someone():
+    example = await taught("Plant Fraxinus", Planting(), tap("Kind"), tap("Ash"), tap("Plant"))
+    phone = Planting()
+    outcome = await ran(draft([example], "Plant {genus}").source, phone, genus="Abies")
+    assert ("“genus”" in outcome.prompt, phone.done) == (True, [])
