@@ -11,6 +11,7 @@ from devices.protocol import Name, Text
 
 MAX_RELATIONS = 12  # of one locator, with those of its anchors
 MAX_POP_UPS = 20
+USUAL_WAIT_S, LONGEST_WAIT_S = 10, 600
 
 Relation = Literal["row", "column", "left_of", "right_of", "above", "below", "after", "before"]
 LocatorRole = Literal["button", "field", "dropdown", "switch", "slider", "heading", "text", "password", "group"]
@@ -33,6 +34,11 @@ _RELATIONS: dict[Relation, str] = {
     "after": "after",
     "before": "before",
 }
+
+
+def wait_allowing_for(taught_s: float) -> int:
+    """The `seconds` for a step before which an example waited so long."""
+    return min(USUAL_WAIT_S + round(taught_s), LONGEST_WAIT_S)
 
 
 def _is_a_pattern(pattern: str) -> str:
@@ -107,6 +113,7 @@ class Call(_Checked):
     hold: bool = False
     gone: bool = False
     optional: bool = False
+    seconds: int = Field(default=0, ge=0, le=LONGEST_WAIT_S)
     restart: bool = False
     pop_ups: Annotated[tuple[Locator, ...], Field(max_length=MAX_POP_UPS)] = ()
     in_handler: bool = False

@@ -163,9 +163,10 @@ def login() -> None:
     _call("login")
 
 
-def expect(locator: Locator, gone: bool = False) -> None:
-    """Waits until something matches or, with `gone`, until nothing does. Otherwise the run stops."""
-    _call("expect", locator, gone=gone)
+def expect(locator: Locator, gone: bool = False, seconds: int = 0) -> None:
+    """Waits until something matches or, with `gone`, until nothing does. Otherwise the run stops. For an app that
+    takes longer than usual, give the `seconds` to wait, up to 600."""
+    _call("expect", locator, gone=gone, seconds=seconds)
 
 
 def whenever(locator: Locator, action: Locator | Callable[[], object]) -> None:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from pydantic import JsonValue, ValidationError
 
+from devices.kinds import DEEDS
 from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS, explain
+from devices.routines.calls import wait_allowing_for
 from devices.routines.errors import RoutineError
 from devices.routines.program import MAX_INPUTS, MAX_RESULTS, MAX_SOURCE_BYTES, input_key, parameter_for
 from devices.routines.released_format import VALUE, WILDCARDS, Definition, Reading, Step, Target, inputs_in
@@ -16,7 +18,6 @@ from devices.routines.template import Template, column_key, literal
 
 LANDMARKS = 5  # that a check of the screen looks for
 
-_KINDS = {"pay", "transfer", "order", "delete", "uninstall", "install", "setting", "permission", "call", "post", "send"}
 _KEYS = {"back", "home", "enter", "recents", "notifications"}
 _SEARCHES = re.compile(r"\W*(search|find|go|look ?up)\W*", re.IGNORECASE)
 _OWN_NAMES = {*HELPERS, "found"}
@@ -123,7 +124,8 @@ class _Conversion:
         typed = list(takewhile(_is_plain_typing, reversed(self._steps[:place])))
         read_back = {("field", each.target.id or "", each.text) for each in typed if each.target}
         shows = [shown for shown in step.screen.shows if (shown.role, shown.id, shown.text) not in read_back]
-        lines = [line for shown in shows for line in self._write.check(shown)]
+        lines = self._long_wait(step.screen.landmarks, step.wait_s, before=self._steps[place - 1]) if place else []
+        lines += [line for shown in shows for line in self._write.check(shown)]
         if (step.is_sensitive or place == self._saves_at or step.action == "press") and not typed:
             lines += self._screen_check(step.screen.landmarks)
         if step.pages:
@@ -185,7 +187,7 @@ class _Conversion:
     def _kind(self, place: int) -> str:
         step = self._steps[place]
         if step.is_sensitive:
-            return next((kind for kind in (step.effect, step.sensitive) if kind in _KINDS), "other")
+            return next((kind for kind in (step.effect, step.sensitive) if kind in DEEDS), "other")
         return "save" if place == self._saves_at else ""
 
     def _plain_save(self) -> int | None:
@@ -200,13 +202,19 @@ class _Conversion:
         only_looks = not target.push or any(map(_SEARCHES.fullmatch, target.texts))
         return None if self._readings and only_looks else acting[-1]
 
+    def _long_wait(self, landmarks: Sequence[str], wait_s: float, before: Step) -> list[str]:
+        """Wait for the first thing that is new on a screen for which the taught job waited."""
+        new = [each for each in landmarks if each not in before.screen.landmarks] if wait_s >= 1 else []
+        return [f"expect({mark}, seconds={wait_allowing_for(wait_s)})" for mark in self._write.landmarks(new)][:1]
+
     def _screen_check(self, landmarks: Sequence[str]) -> list[str]:
         marks = list(self._write.landmarks(landmarks))[:LANDMARKS]
         return [f"expect_most([{', '.join(marks)}])"] if len(marks) > 1 else [f"expect({mark})" for mark in marks]
 
     def _final_checks(self) -> list[str]:
         end = self._end
-        lines = [line for shown in end.screen.shows for line in self._write.check(shown)]
+        lines = self._long_wait(end.screen.landmarks, end.wait_s, before=self._steps[-1])
+        lines += [line for shown in end.screen.shows for line in self._write.check(shown)]
         # Words that had no id may have moved to an element with one, and a locator cannot ask for no id.
         stays = {shown.text for shown in end.screen.shows}
         gone = [shown for shown in end.gone if is_exact(shown.id) or shown.text not in stays]

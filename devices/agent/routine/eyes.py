@@ -11,9 +11,10 @@ from devices.agent.observer import Patience
 from devices.agent.routine.sight import Scrolled, Sight
 from devices.agent.screen import Element
 from devices.agent.view import View
+from devices.routines.calls import USUAL_WAIT_S
 from devices.routines.errors import Unsure
 
-WAIT_S = 10
+WAIT_S = USUAL_WAIT_S
 QUIET_S = 1.5  # for a phone that tells when its app waits for an answer, and says that it does not
 FEWEST_LOOKS = 3
 KEPT_VIEWS = 12

@@ -133,7 +133,7 @@ class Verbs:
     def _login(self, secrets: Secrets) -> Work[None]:
         """Many apps turn a link aside to their login, and then forget it, or its query."""
         yield from self._eyes.ready()
-        link = self._link and _plain_action(self._link)
+        link = _plain_action(self._link) if self._link else None
         was_turned_aside = secrets.form() and not self._is_at(link)
         yield from secrets.sign_in()
         if link and was_turned_aside and not self._is_at(link):
@@ -196,6 +196,14 @@ class Verbs:
         return None
 
     def _expect(self, call: Call, finder: Finder) -> Work[None]:
+        clock = self._eyes.clock()
+        while call.seconds > WAIT_S and not clock.has_run(call.seconds - WAIT_S):
+            with suppress(Unsure):
+                return (yield from self._expect_in_the_usual_time(call, finder))
+            yield None
+        yield from self._expect_in_the_usual_time(call, finder)
+
+    def _expect_in_the_usual_time(self, call: Call, finder: Finder) -> Work[None]:
         eyes = self._eyes
         if call.gone:
             clock = eyes.clock()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from devices.agent.screen import Element
@@ -24,6 +25,7 @@ class Scene(NamedTuple):
 class Check(NamedTuple):
     find: Find
     gone: bool = False
+    seconds: int = 0
 
 
 def shows(find: Find, scene: Scene) -> bool:
@@ -57,6 +59,17 @@ def landmark(locating: Locating, scenes: Sequence[Scene], besides: Find | None =
     return next((find for find in finds if all(shows(find, scene) for scene in scenes)), None)
 
 
+def arrival(locating: Locating, before: Sequence[Scene], after: Sequence[Scene]) -> Find | None:
+    """Something of the app's own that a step brought onto the page."""
+    example, page = after[0]
+    finds = (find for e in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, e)))
+    return next((find for find in finds if _came(find, before, after)), None)
+
+
+def _came(find: Find, before: Sequence[Scene], after: Sequence[Scene]) -> bool:
+    return all(shows(find, now) and not shows(find, was) for was, now in zip(before, after, strict=True))
+
+
 def sign_of_not_found(locating: Locating, example: Example) -> Find | None:
     """The words that the teacher pointed at, on a screen that says that there is no such record."""
     pointed = filter(None, map(example.end.at, example.end.pointed))
@@ -70,10 +83,10 @@ def commit_checks(
     """What the commit brought about, and would for any row. A refused form stays, so its going is a sign too."""
 
     def is_new(find: Find) -> bool:
-        return all(shows(find, now) and not shows(find, was) for was, now in zip(before, after, strict=True))
+        return _came(find, before, after)
 
     def is_gone(find: Find) -> bool:
-        return all(shows(find, was) and not shows(find, now) for was, now in zip(before, after, strict=True))
+        return _came(find, after, before)
 
     def once_gone(find: Find) -> list[Check]:
         steady = landmark(locating, after)
@@ -85,12 +98,16 @@ def commit_checks(
     # What else follows a deletion, such as "No results", depends on which records are left.
     if kind == "delete" and (vanished := next(filter(is_gone, records), None)):
         return once_gone(vanished)
-    landmarks = (find for each in _landmarks(page) for find in _as_landmark(locating, Sighting(example, page, each)))
+    news = [each for each in _landmarks(page) if not was.texts.issuperset(each.names)]
+    landmarks = (find for each in news for find in _as_landmark(locating, Sighting(example, page, each)))
     messages = (find for each in page.elements for find in _as_message(locating, Sighting(example, page, each), keys))
     control = replace(control, relations=(), nth=None)
     has_left = is_gone(control)
-    signs = [*landmarks, *messages] if has_left else [*messages, *landmarks]
-    if sign := next(filter(is_new, signs), None):
+    # On the same page a lone new button is most often a message's Close, which a refusal has too.
+    is_another_page = has_left and (len(news) > 1 or not any(each.is_push_button for each in news))
+    if sign := next(
+        filter(is_new, chain(landmarks, messages) if is_another_page else chain(messages, landmarks)), None
+    ):
         return [Check(sign), Check(control, gone=True)] if has_left else [Check(sign)]
     return once_gone(control) if has_left else []
 

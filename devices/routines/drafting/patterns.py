@@ -89,7 +89,10 @@ def _edge(pattern: str, text: str) -> str:
 def _tokens(wording: Wording) -> list[str]:
     tokens = []
     for place, piece in enumerate(wording.pieces):
-        tokens += [f"{_INPUT}{piece}{_INPUT}"] if place % 2 else map(_as_pattern, _TOKEN.finditer(piece))
+        if place % 2:
+            tokens.append(f"{_INPUT}{piece}{_INPUT}")
+        else:
+            tokens += map(_as_pattern, _TOKEN.finditer(piece))
     return tokens
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Literal, get_args
 
 from devices.agent.actions.base import Effect
@@ -40,9 +41,15 @@ class Step:
 
     @property
     def after(self) -> Record:
-        """The screen that it led to."""
+        """The screen that it led to, once the job had waited for that."""
         following = self.example.records[self.places[-1] + 1 :]
-        return following[0] if following else self.example.end
+        return next((record for record in following if record.action != "wait"), self.example.end)
+
+    @property
+    def waited_s(self) -> float:
+        """How long the job waited after it."""
+        waits = takewhile(lambda record: record.action in _ASIDES, self.example.records[self.places[-1] + 1 :])
+        return sum(seconds for record in waits if isinstance(seconds := record.arguments.get("seconds"), int | float))
 
     @property
     def closes_pop_up(self) -> bool:

@@ -4,7 +4,9 @@ import ast
 
 from pydantic import JsonValue
 
+from devices.kinds import MONEY
 from devices.routines import figures
+from devices.routines.calls import wait_allowing_for
 from devices.routines.drafting import checks, results
 from devices.routines.drafting.checks import Check, Scene
 from devices.routines.drafting.entries import Entries
@@ -17,7 +19,7 @@ from devices.routines.page import Use, names_of
 from devices.routines.program import parameter_for
 from devices.routines.template import Template
 
-MONEY = ("pay", "transfer", "order")
+BRIEF_WAIT_S = 4  # the library waits so long by itself
 HELPED = "A person helped here in the example. Do what the task needs next."
 CHECK_THE_RECORD = "Check that the screen shows the record that the task names. Change nothing."
 UNUSED = "Make the screen agree with the task's {}, which may still be as in the example. Do not save or send."
@@ -77,7 +79,8 @@ class Writer:
 
     def _expect(self, check: Check) -> None:
         """Write a check, unless it has been made since the screen was last left."""
-        line = f"expect({self._source(check.find)}{', gone=True' if check.gone else ''})"
+        options = (", gone=True" if check.gone else "") + (f", seconds={check.seconds}" if check.seconds else "")
+        line = f"expect({self._source(check.find)}{options})"
         for earlier in reversed(self._body):
             if earlier == line:
                 return
@@ -184,11 +187,19 @@ class Writer:
             self._typed, self._naming, self._matched = None, self._naming | find.inputs, self._matched | find.inputs
         if step.commit and find:
             self._has_committed, self._typed = True, None
-            if steps is self._course[-1]:  # otherwise the next step finding its element is the check
-                before = [Scene(each.example, each.record.page) for each in steps]
-                after = [Scene(each.example, each.after.page) for each in steps]
-                for check in checks.commit_checks(self._locating, before, after, find, self.entries.texts, step.commit):
-                    self._expect(check)
+        self._await_its_effect(steps, find)
+
+    def _await_its_effect(self, steps: list[Step], find: Find | None) -> None:
+        """Check the last commit, and wait as long as an example did. Otherwise the next step is the check."""
+        before = [Scene(each.example, each.record.page) for each in steps]
+        after = [Scene(each.example, each.after.page) for each in steps]
+        waited_s = max(each.waited_s for each in steps)
+        seconds = wait_allowing_for(waited_s) if waited_s > BRIEF_WAIT_S else 0
+        if (kind := steps[0].commit) and find and steps is self._course[-1]:
+            for check in checks.commit_checks(self._locating, before, after, find, self.entries.texts, kind):
+                self._expect(check._replace(seconds=seconds))
+        elif seconds and (sign := checks.arrival(self._locating, before, after)):
+            self._expect(Check(sign, seconds=seconds))
 
     # Checks
 

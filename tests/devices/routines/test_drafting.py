@@ -53,7 +53,7 @@ async def test_a_draft_searches_skips_checks_its_record_commits_and_confirms():
         '    expect(find(name, role="heading"))\n'
         '    find("Note", role="field").type(note)\n'
         '    commit("save", find("Save"))\n'
-        '    expect(find("Back to people", role="button"))\n'
+        '    expect(find("Your note was saved"))\n'
         '    expect(find("Save"), gone=True)\n'
     )
     assert drafted.lines == [5, 7, 8, 12, 14, 15]

@@ -2,8 +2,10 @@
 
 import pytest
 
+from devices.agent.actions import Wait
 from devices.agent.reports import Done, Question
 from devices.routines.drafting import draft
+from devices.routines.recordings import Marks
 from tests.support.desk import BOTTOM, WIDTH, Desk, point_at, ran, tap, taught, write
 
 NAMES = ["Ash", "Box", "Box Elder", *(f"Plot {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTU")]
@@ -155,7 +157,27 @@ async def test_a_menu_that_one_example_found_open_is_opened_only_if_it_is_shut(i
 
 
 async def test_an_input_that_went_in_under_other_words_is_left_to_someone():
-    example = await taught("Plant Fraxinus", Planting(), tap("Kind"), tap("Ash"), tap("Plant"))
-    phone = Planting()
-    outcome = await ran(draft([example], "Plant {genus}").source, phone, genus="Abies")
-    assert ("“genus”" in outcome.prompt, phone.done) == (True, [])
+    example = await taught("Bill Ash twelve", Register(), tap("Ash"), write("Sum", "12"), tap("Save"), marks=Marks())
+    phone = Register()
+    outcome = await ran(draft([example], "Bill {name} {sum}").source, phone, name="Box", sum="nine")
+    assert ("“sum”" in outcome.prompt, phone.done) == (True, [])
+
+
+class Slow(Desk):
+    """Its report takes so many looks, and nothing but plain words tells that it is under way."""
+
+    takes, began = 8, None
+
+    def draw(self):
+        if self.began is None:
+            return [self.button(1, "Make", self.setting(began=self.looks))]
+        return [self.text(1, "Under way" if self.looks - self.began < self.takes else "Ready")]
+
+
+async def test_a_commit_is_waited_for_as_long_as_in_the_example_and_checked_by_what_came_then():
+    example = await taught("Report", Slow(), tap("Make"), *[Wait(seconds=5)] * 4)
+    source, phone = draft([example], "Report").source, Slow()
+    phone.takes = 14
+    assert 'expect(find("Ready"), seconds=30)' in source
+    assert isinstance(await ran(source, phone), Done)
+    assert isinstance(await ran(source.replace(", seconds=30", ""), type("Slower", (Slow,), {"takes": 14})()), Question)

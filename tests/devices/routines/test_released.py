@@ -155,6 +155,16 @@ def test_a_check_that_cannot_be_expressed_is_left_to_decide():
     assert (first.name, "“Ana … …" in first.value) == ("decide", True)
 
 
+def test_a_screen_that_the_taught_job_waited_for_is_waited_for_as_long():
+    tapping = {
+        "action": "tap",
+        "target": {"role": "button", "texts": ["Make"]},
+        "screen": {"landmarks": ["button Make"]},
+    }
+    source = converted("Report", tapping, screen={"landmarks": ["button Make", "button Open"]}, wait_s=45)
+    assert 'expect(find("Open", role="button"), seconds=55)' in source
+
+
 def test_an_input_stays_inside_its_part_of_a_link():
     source = converted("Find {q}", {"action": "open_link", "text": "https://shop.example/s/{q}?x=1"})
     assert calls_of(source, q="a/b é&")[0].value == "https://shop.example/s/a%2Fb%20%C3%A9%26?x=1"
