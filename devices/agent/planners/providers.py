@@ -33,6 +33,7 @@ from devices.agent.planners.replies import TOOL, Malformed
 from devices.values import clip
 
 KEY_SETTING = "HANDRAIL_MODEL_KEY"
+CAP_SETTING = "HANDRAIL_MODEL_REPLY_TOKENS"
 REPLY_TOKENS = 16_000  # a model's reasoning counts too
 BACKOFF_S = (2.0, 4.0, 8.0, 16.0, 32.0)
 LONGEST_BACKOFF_S = 120
@@ -56,7 +57,6 @@ _PASSING = (
     exceptions.ModelConnectionError,
 )
 _TAKE_OUR_CLIENT = {"anthropic", "google", "openai", "openai-chat", "openai-responses"}
-_ABOUT_THE_CAP = re.compile("max_?(completion_|output_?|new_)?tokens", re.IGNORECASE)
 
 
 class ModelClient:
@@ -67,11 +67,10 @@ class ModelClient:
             self._model = _connect(name, url)
         except (exceptions.UserError, ImportError, ValueError) as error:
             raise PlannerError(f"The model {name} cannot be used: {error}") from None
-        # Ways to cap a reply, tried in turn. Compatible servers know `max_tokens`, which the setting of that name
-        # sends as OpenAI's `max_completion_tokens`. A server that refuses both has a lower limit of its own.
-        self._caps: list[ModelSettings] = [{"max_tokens": REPLY_TOKENS}, {}]
-        if url:
-            self._caps.insert(0, {"extra_body": {"max_tokens": REPLY_TOKENS}})
+        cap = os.environ.get(CAP_SETTING, "").strip() or str(REPLY_TOKENS)
+        if not re.fullmatch("[0-9]{1,9}", cap):
+            raise PlannerError(f"{CAP_SETTING} takes a number of tokens, or 0 to leave the cap to the model's server.")
+        self._cap = int(cap)
 
     async def ask(
         self, lasting: str, changing: str, more: Sequence[str | BinaryContent], meter: Meter, *, retry: bool = True
@@ -85,7 +84,9 @@ class ModelClient:
         delays = list(BACKOFF_S) if retry else []
         while True:
             try:
-                response = await self._capped(request)
+                response = await model_request(
+                    self._model, [request], model_settings=self.settings, model_request_parameters=_TOOLS
+                )
             except exceptions.UnexpectedModelBehavior:
                 meter.calls += 1
                 raise Malformed("it could not be read") from None
@@ -99,22 +100,6 @@ class ModelClient:
                 meter.tokens += response.usage.total_tokens
                 return response
 
-    async def _capped(self, request: ModelRequest) -> ModelResponse:
-        caps = self._caps
-        while True:
-            try:
-                response = await model_request(
-                    self._model, [request], model_settings=self.settings | caps[0], model_request_parameters=_TOOLS
-                )
-            except exceptions.ModelRequestRejectedError as error:
-                is_too_long = isinstance(error, exceptions.ModelContextWindowExceededError)
-                if not (caps[1:] and (is_too_long or _ABOUT_THE_CAP.search(error.message))):
-                    raise
-                caps = caps[1:]
-            else:
-                self._caps = caps
-                return response
-
     @property
     def settings(self) -> ModelSettings:
         settings = OpenAIChatModelSettings(
@@ -125,16 +110,26 @@ class ModelClient:
         )
         if self._stores_by_default:
             settings["openai_store"] = False
+        if self._cap and self._url and not self._is_at_openai:
+            # Compatible servers know this name. The library's setting would send OpenAI's `max_completion_tokens`.
+            settings["extra_body"] = {"max_tokens": self._cap}
+        elif self._cap:
+            settings["max_tokens"] = self._cap
         return settings
 
     @property
+    def _is_at_openai(self) -> bool:
+        return self._url is not None and httpx2.URL(self._url).host == "api.openai.com"
+
+    @property
     def _stores_by_default(self) -> bool:
-        """Many other servers of the chat API refuse a request that has `store` at all."""
+        """Whether it must be told not to store. Many other servers refuse a request that has `store` at all."""
         if self._url:
-            return httpx2.URL(self._url).host == "api.openai.com"
+            return self._is_at_openai
         return isinstance(self._model, OpenAIResponsesModel) or self._model.system == "openai"
 
     def _explain(self, error: exceptions.ModelAPIError) -> str:
+        advice = f"If the cap on a reply is the cause, lower {CAP_SETTING} where the agent runs, or set it to 0."
         match error:
             case exceptions.ModelAuthenticationError():
                 setting = KEY_SETTING if self._url else "the provider's API key variable"
@@ -142,7 +137,9 @@ class ModelClient:
             case exceptions.ModelRateLimitError():
                 cause = f"The model {self.name} is still rate-limited."
             case exceptions.ModelContextWindowExceededError():
-                cause = f"The model {self.name} has too small a context for this request."
+                cause = f"The model {self.name} has too small a context for this request. {advice}"
+            case exceptions.ModelRequestRejectedError() if "tokens" in error.message:
+                cause = f"The model {self.name} refused the request. {advice}"
             case exceptions.ModelConnectionError():
                 return f"The model {self.name} cannot be reached: {clip(error.message)}"
             case _:
@@ -162,7 +159,7 @@ def _message_in(body: object) -> str:
 
 
 def _without_keys(message: str) -> str:
-    """A provider may quote a key, whole or with its middle masked, and a task's error is shown to many."""
+    """Hide any key that a provider quotes, whole or with its middle masked. A task's error is shown to many."""
     keys = [key for name, key in os.environ.items() if key and name.endswith(("_API_KEY", KEY_SETTING))]
     pieces = [piece for key in keys for piece in (key[:8], key[-4:])]
     return " ".join("«key»" if any(piece in word for piece in pieces) else word for word in message.split())
@@ -205,7 +202,7 @@ class _Failed(BaseModel):
 
 
 async def _restore_status(response: httpx2.Response) -> None:
-    """A gateway that sends its 200 before the model has answered can report a failure only in the body."""
+    """Give a failure its status. A gateway that sends 200 before the model has answered reports one in the body."""
     if response.status_code != httpx2.codes.OK:
         return
     try:

@@ -128,27 +128,31 @@ async def test_a_reply_is_capped(api, field, server):
 
 
 @pytest.mark.parametrize(
-    ("refused", "message", "kept"),
+    "message",
     [
-        (["max_tokens"], "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.", [16_000]),
-        (["max_tokens", "max_completion_tokens"], "max_tokens must be at most 8192", []),
-        (["max_tokens", "max_completion_tokens"], "This model's maximum context length is 8192 tokens.", []),
+        "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.",
+        "max_tokens must be at most 8192",
+        "This model's maximum context length is 8192 tokens.",
     ],
 )
-async def test_a_server_that_refuses_the_cap_still_works_and_is_not_asked_again(refused, message, kept, server):
-    model = planner("url", server, lambda request: refuse(400, message) if values(request, *refused) else FINISH)
-    for _ in range(2):
-        await model.plan(SITUATION, Meter())
-    assert len(server.requests) == len(refused) + 2
-    assert values(server.requests[-1], "max_tokens", "max_completion_tokens") == kept
+async def test_a_server_that_refuses_the_cap_is_told_with_the_setting(message, server):
+    with pytest.raises(PlannerError, match="lower HANDRAIL_MODEL_REPLY_TOKENS"):
+        await plan("url", server, refuse(400, message))
+    assert len(server.requests) == 1
 
 
-async def test_a_request_that_is_too_long_says_so_and_leaves_the_cap_on(server):
-    model = planner("url", server, *[refuse(400, "This model's maximum context length is 8192 tokens.")] * 3, FINISH)
-    with pytest.raises(PlannerError, match="too small a context"):
-        await model.plan(SITUATION, Meter())
-    await model.plan(SITUATION, Meter())
-    assert server.requests[-1]["max_tokens"] == 16_000
+@pytest.mark.parametrize(("cap", "sent"), [("2000", [2000]), ("0", []), ("", [16_000])])
+async def test_the_cap_is_a_setting(cap, sent, server, monkeypatch):
+    monkeypatch.setenv("HANDRAIL_MODEL_REPLY_TOKENS", cap)
+    await plan("url", server)
+    assert values(server.requests[0], "max_tokens", "max_completion_tokens") == sent
+
+
+@pytest.mark.parametrize("cap", ["-1", "2k", "²"])
+def test_a_cap_that_is_no_number_is_refused(cap, server, monkeypatch):
+    monkeypatch.setenv("HANDRAIL_MODEL_REPLY_TOKENS", cap)
+    with pytest.raises(PlannerError, match="takes a number of tokens"):
+        planner("url", server)
 
 
 @every_api
