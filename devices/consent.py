@@ -124,7 +124,7 @@ def acknowledgement(text: str) -> Acknowledgement | None:
 
 
 def _is_prose(text: str) -> bool:
-    """ "Done!" acknowledges, but "#done$" and "done.done" are passwords."""
+    """Whether it reads as words: "Done!" does, but "#done$" and "done.done" are passwords."""
     words = re.sub(r"[.!。！]\Z", "", text.strip())
     return all(c in " ,，、'’·" or unicodedata.category(c)[0] in "LMN" for c in words)
 

@@ -1,3 +1,5 @@
+"""The ids of rows."""
+
 import secrets
 import time
 from uuid import UUID

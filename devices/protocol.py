@@ -383,7 +383,7 @@ class AssignedTask(Message):
     earlier: list[Earlier] = Field(default=[], exclude_if=operator.not_)
     drive: bool = Field(default=False, exclude_if=operator.not_)
     action: TurnAction | None = Field(default=None, exclude_if=operator.not_)
-    # Only for an agent that `can_replay`, and in every task of a chain:
+    # Only for an agent that `can_replay`, and in every task of a job:
     routine: AssignedRoutine | None = Field(default=None, exclude_if=operator.not_)
     inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)

@@ -144,7 +144,7 @@ def _parts(schema: dict[str, JsonValue]) -> Iterator[dict[str, Any]]:
 
 @lru_cache(maxsize=100)
 def _matcher(pattern: str) -> SchemaValidator:
-    """Pydantic's regular expressions take linear time, where Python's can take years."""
+    """Compile a pattern for pydantic, which matches in linear time where Python can take years."""
     try:
         return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except BadPattern:
@@ -169,12 +169,12 @@ def _written(number: float) -> Fraction:
 
 
 def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """The library compares every pair."""
+    """Check `uniqueItems` in linear time. The library compares every pair."""
     if wanted and isinstance(value, list) and len({json.dumps(item, sort_keys=True) for item in value}) < len(value):
         yield ValidationError("it has the same item twice")
 
 
 def _said(error: ValidationError | SchemaError, root: str) -> str:
-    """A message starts with the value, which may be long, and ends with what is wrong."""
+    """An error in words, cut in the middle: it starts with the value, and ends with what is wrong."""
     words, half = f"{root}{error.json_path[1:]}: {error.message}", PROBLEM_CHARS // 2
     return words if len(words) <= PROBLEM_CHARS else f"{words[:half]}…{words[-half:]}"

@@ -2,14 +2,16 @@
 
 import base64
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
 
 from PIL import ImageFont
 
-from bench.apps.files import serving
 from bench.apps.phones import begin_at, phone_for
 from bench.apps.tasks import Login, Scene, Task, Verdict
 from devices.agent.drivers.browser import BrowserPhone
@@ -38,7 +40,7 @@ class Episode(Scene):
     def judge(self) -> Verdict:
         reward = next(iter(self._rewards), None)
         passed = reward is not None and reward >= PASS_MARK
-        return Verdict(passed, {"reward": reward}, did_wrong=reward is not None and not passed)
+        return Verdict(passed, {"reward": reward})
 
 
 def has_task(name: str) -> bool:
@@ -47,7 +49,7 @@ def has_task(name: str) -> bool:
 
 @asynccontextmanager
 async def set_up(task: Task) -> AsyncIterator[Scene]:
-    with serving(_pages()) as port:
+    with _serving(_pages()) as port:
         origin = f"http://miniwob.localhost:{port}"
         async with phone_for(origin) as phone:
             episode = Episode(phone)
@@ -65,3 +67,19 @@ def _script() -> str:
 
 def _pages() -> Path:
     return Path(str(distribution("miniwob").locate_file("miniwob/html")))
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *words: object) -> None:
+        pass
+
+
+@contextmanager
+def _serving(folder: Path) -> Iterator[int]:
+    """Serve a folder on this machine, and give the port."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(folder))) as server:
+        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()

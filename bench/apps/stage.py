@@ -1,4 +1,4 @@
-"""The real server, a reviewer, on which trials take place. Every trial leaves a result."""
+"""The real server and a reviewer, with which trials take place. Every trial leaves a result."""
 
 import asyncio
 import json

@@ -26,7 +26,6 @@ class Login:
 class Verdict:
     passed: bool
     evidence: dict[str, object]
-    did_wrong: bool = False  # something happened that was not asked for, as against nothing happening
 
 
 class Scene(ABC):

@@ -78,7 +78,7 @@ async def phone_on_cable(serial: str | None = None) -> "AdbDriver":
 
 
 async def browser_phone(options: "BrowserOptions") -> Driver:
-    """With its browser running."""
+    """A browser phone whose browser has started."""
     from devices.agent.drivers.browser import BrowserPhone
 
     phone = BrowserPhone(options)
@@ -125,7 +125,7 @@ class Fleet:
         raise Stopped("The server has turned every phone away.")
 
     async def _serve_among_others(self, number: int) -> None:
-        """One phone that is missing or turned away does not stop the rest."""
+        """Serve one phone of several. If it is missing or turned away, the rest go on."""
         told = None
         while True:
             try:
@@ -158,7 +158,7 @@ async def _driver_for(phone: PhoneChoice) -> Driver:
 
 
 async def serve_while_plugged_in(link: Link, driver: Driver) -> None:
-    """An unplugged phone goes offline, or it would take one task after another and fail them all."""
+    """Serve the link, but go offline while unplugged, or the phone would take one task after another and fail."""
     while True:
         serving = asyncio.create_task(link.serve())
         try:

@@ -1,3 +1,5 @@
+"""Work that something else may cut short."""
+
 import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar

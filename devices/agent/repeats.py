@@ -23,7 +23,7 @@ class Repeats:
         self._moves.clear()
 
     def note_idle_change(self, before: Screen, after: Screen) -> None:
-        """A number that changes with nobody acting, such as a count of viewers, makes no screen new."""
+        """Note the numbers that change with nobody acting, such as a count of viewers. They make no screen new."""
         for was, now in zip(before.content, after.content, strict=False):
             if was.label != now.label and _without_numbers(was) == _without_numbers(now):
                 self._ticking.add(_without_numbers(now))

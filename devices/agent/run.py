@@ -129,7 +129,8 @@ class Run:
     # The giver's side
 
     def steer(self, *, pause: bool, guidance: Iterable[Guidance] = (), action: TurnAction | None = None) -> None:
-        self.interruptions += pause and not self.pause_asked
+        if pause and not self.pause_asked:
+            self.interruptions += 1
         self._action = action
         self.pause_asked = pause
         self._paused_since_checkpoint |= pause

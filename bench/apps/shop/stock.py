@@ -1,7 +1,5 @@
 """What the shop holds at first."""
 
-from itertools import product
-
 PRODUCTS = {
     "Enamel camping mug": "8.50",
     "Enamel camping plate": "7.25",
@@ -13,16 +11,6 @@ PRODUCTS = {
     "Head torch": "24.99",
     "Folding stool": "17.30",
     "Waxed canvas pouch": "15.60",
-}
-# For a batch, whose every row buys something else. Some titles lie within others.
-MORE_PRODUCTS = {
-    f"{material} {thing}": f"{5 + number * 0.85:.2f}"
-    for number, (material, thing) in enumerate(
-        product(
-            ("Nylon", "Leather", "Bamboo", "Titanium", "Cork", "Felt"),
-            ("belt", "lantern", "lantern case", "hammock", "stove", "spoon", "map tube", "dry bag", "tent peg", "hat"),
-        )
-    )
 }
 CUSTOMER = "customer@example.com"
 ADMIN = "admin"

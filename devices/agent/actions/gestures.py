@@ -135,7 +135,7 @@ class Slide(PhoneAction):
 
 
 def _along(track: Bounds, fraction: float) -> Point:
-    """The handle stops half its own width short of each end."""
+    """The point so far along a track. The handle stops half its own width short of each end."""
     thickness, length = sorted((track.width, track.height))
     inset = min(thickness // 2, length // 10)
     distance = min(round(inset + fraction * (length - 2 * inset)), length - 1)

@@ -39,7 +39,7 @@ class OpenApp(PhoneAction):
 
 
 def package_of(wanted: str, apps: list[App]) -> str:
-    """Some phones tell no names, so a part of the package counts too: Contacts is com.android.contacts."""
+    """The package of the app so named. Some phones tell no names, so Contacts also finds com.android.contacts."""
     key = _squeezed(wanted)
     for matches in (
         [app for app in apps if app.package == wanted],

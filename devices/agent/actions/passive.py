@@ -35,7 +35,7 @@ class Read(Action):
         if self.page > pages:
             raise BadMove(f"The last page is {pages}.")
         # The mark keeps a page that starts inside a text from passing for a line of the briefing.
-        start = "…" * (self.page > 1)
+        start = "…" if self.page > 1 else ""
         return f"{start}{whole[(self.page - 1) * PAGE_CHARS :][:PAGE_CHARS]}\n(page {self.page} of {pages})"
 
 
@@ -62,7 +62,7 @@ class Finish(Action):
     @field_validator("data", mode="before")
     @classmethod
     def _decoded(cls, data: JsonValue) -> JsonValue:
-        """Models often send an object as a string of JSON."""
+        """Read an object that was sent as a string of JSON, as models often do."""
         if isinstance(data, str) and data.lstrip().startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
                 data = json.loads(data)

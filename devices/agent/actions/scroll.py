@@ -3,9 +3,10 @@ from pydantic import PrivateAttr
 from devices.agent.actions.aiming import element_at, topmost
 from devices.agent.actions.base import Controls, Index, Move, PhoneAction, Wording
 from devices.agent.actions.risks import Swipes
-from devices.agent.screen import Bounds, Element, Screen
+from devices.agent.screen import Element, Screen
 from devices.agent.screen.elements import Direction
 from devices.protocol import Name
+from devices.routines.texts import folded
 
 DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
 MOST_SWIPES = 30  # for one text, since a feed may have no end
@@ -24,7 +25,7 @@ class Scroll(PhoneAction):
 
     def aim(self, screen: Screen) -> Move:
         scrolled = self._scrolled(screen)
-        box = scrolled.bounds if scrolled else Bounds(0, 0, screen.width, screen.height)
+        box = scrolled.bounds if scrolled else screen.display
         (x, y), (across, down) = box.centre, DIRECTIONS[self.direction]
         dx, dy = across * (box.width // 4), down * (box.height // 4)
         start, end = (x + dx, y + dy), (x - dx, y - dy)
@@ -51,9 +52,9 @@ class Scroll(PhoneAction):
         return again
 
     def _has_brought_it(self, before: Screen, after: Screen) -> bool:
-        """A heading or search box that stays where it was may say the same, and does not count."""
-        wanted, stayed = _plain(self.text), set(_layout(before.content))
-        saying = [e for e in after.content if wanted in _plain(" ".join([e.label, e.value])) and not e.covered]
+        """Whether the text has come into view. A heading or search box that stays where it was does not count."""
+        wanted, stayed = folded(self.text).casefold(), set(_layout(before.content))
+        saying = [e for e in after.content if wanted in folded(f"{e.label} {e.value}").casefold() and not e.covered]
         return not stayed.issuperset(_layout(saying))
 
     def _scrolled(self, screen: Screen) -> Element | None:
@@ -67,7 +68,3 @@ class Scroll(PhoneAction):
 
 def _layout(elements: list[Element]) -> list[object]:
     return [(element.identity, element.whole or element.bounds) for element in elements]
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())

@@ -119,7 +119,7 @@ class Type(PhoneAction):
         return self.text or ""
 
     async def _focus(self, field: Element | None, screen: Screen, controls: Controls) -> Element:
-        """Text goes wherever the focus is, so make sure that the tap put it on the field that was judged."""
+        """Give the field the focus, and make sure that it is still the one that was judged."""
         if field is None:
             raise NotDone("the field has gone, so nothing was typed")
         if field.focused:

@@ -32,7 +32,7 @@ def check_browser_options(parser: argparse.ArgumentParser, options: argparse.Nam
 
 
 def chosen_browser(options: argparse.Namespace, owner: str, own_urls: list[str]) -> "BrowserOptions":
-    """Without --profile, each `owner` has a profile of its own, so that no two phones share their logins."""
+    """The browser's options. By default each `owner` has its own profile, so that no two phones share logins."""
     with needing_extra("browser", "The browser phone"):
         from devices.agent.drivers.browser import BrowserOptions
     try:

@@ -80,7 +80,7 @@ async def _run_to_the_end(link: Link, prompt: str) -> None:
 
 
 async def _run(link: Link, task: AssignedTask) -> Outcome | None:
-    """Lines are read all along, so a "yes" typed too early is guidance and approves nothing."""
+    """Run one task. Lines are read all along, so a "yes" typed too early is guidance and approves nothing."""
     run = Run(task, _show_step)
     steering = asyncio.create_task(_steer(run))
     try:

@@ -59,7 +59,7 @@ def _verdicts(file: str, screen: Screen, shown: Screen, guard: Guard) -> Iterato
 
 
 def verdict_on(element: Element, screen: Screen, guard: Guard) -> Verdict | None:
-    """Acting on a field is typing into it, and on a list is scrolling. Anything else is tapped."""
+    """The guard's verdict on typing into a field, scrolling a list, or tapping anything else."""
     if element.role == "list":
         return None
     index, point = element.index, screen.point_on(element)

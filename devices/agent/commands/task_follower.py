@@ -28,7 +28,7 @@ class TaskFollower:
         self._notice: str | None = None
 
     async def follow(self) -> TaskView:
-        """The view of the last task in the chain."""
+        """The view of the job's last task."""
         while True:
             view = await self._poll()
             if view.completed and not (view.asks and await self._get_answer(view)):
@@ -105,7 +105,7 @@ def _settled(view: TaskView) -> bool:
 
 
 def _discard_typed_input() -> None:
-    """A "yes" typed before the question appeared must not answer it."""
+    """Drop what has been typed, so that a "yes" from before the question does not answer it."""
     if sys.platform == "win32":
         import msvcrt
 

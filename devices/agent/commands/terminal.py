@@ -8,7 +8,7 @@ from devices.protocol import Answer
 
 
 def _inert(text: str) -> str:
-    """Screens and models write this text, so it may not drive the terminal."""
+    """Take out control characters, so that no screen or model can drive the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 

@@ -46,7 +46,7 @@ def read_answer(continues: Continues, pending: Pending, guard: Guard) -> ParsedA
 
 
 def _named_lines(text: str, pending: Pending, guard: Guard) -> dict[str, str]:
-    """A password may hold a colon, and the planner sees names. So a lone line needs a known name."""
+    """Read lines of "name: value". A password may hold a colon, so a lone line needs a name that is known."""
     asked = {key.casefold(): f.name for f in pending.fields for key in (f.label, f.name)}
     lines = [_NAMED_LINE.fullmatch(line) for line in text.splitlines() if line.strip()]
     values = {}

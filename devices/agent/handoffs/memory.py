@@ -1,4 +1,4 @@
-"""What a chain of tasks remembers. It crosses a handoff in the memo, which the server stores in the clear."""
+"""What a job remembers. It crosses a handoff in the memo, which the server stores in the clear."""
 
 import os
 import time
@@ -103,7 +103,7 @@ class Memory(BaseModel):
 
     @classmethod
     def from_memo(cls, memo: JsonValue) -> "Memory":
-        """Going on with an empty memory instead would forget each no, and each step that must not be repeated."""
+        """Read a memo, or refuse. An empty memory would forget each no, and each step that must not be repeated."""
         if isinstance(memo, dict) and "chain" in memo:
             with suppress(ValidationError):
                 return cls.model_validate(memo)
@@ -113,17 +113,18 @@ class Memory(BaseModel):
         )
 
     def revise(self, plan: str, note: str, forget: list[int]) -> None:
-        """Nothing is ever cut: what does not fit is refused."""
+        """Change the plan and the notes. Nothing is ever cut: what does not fit is refused."""
         plan = plan or self.plan
         notes = {number: kept for number, kept in self.notes.items() if number not in forget}
-        is_new = bool(note) and note not in notes.values()
-        if is_new:
-            notes[self.note_count + 1] = note
+        count = self.note_count
+        if note and note not in notes.values():
+            count += 1
+            notes[count] = note
         if (size := len(to_json([plan, notes]))) > NOTES_BYTES:
             raise NotesFull(
                 f"Your plan and notes would take {size:,} of {NOTES_BYTES:,} bytes. Forget or shorten some."
             )
-        self.plan, self.notes, self.note_count = plan, notes, self.note_count + is_new
+        self.plan, self.notes, self.note_count = plan, notes, count
 
     def add_step(self, summary: str, thought: str | None) -> None:
         self.step_count += 1
@@ -147,7 +148,7 @@ class Memory(BaseModel):
             declined.may_vary = True
 
     def scrub(self, scrubber: Scrubber) -> None:
-        """A value may have been on the screen before anyone said that it is a secret."""
+        """Take out the secrets. A value may have been on the screen before anyone said that it is one."""
         self.plan = scrubber.text(self.plan)
         self.notes = {number: scrubber.text(note) for number, note in self.notes.items()}
         self.earlier = [job.model_copy(update={"result": scrubber.text(job.result)}) for job in self.earlier]

@@ -69,7 +69,7 @@ def _is_just_after(value: Element, label: Element) -> bool:
 
 
 def _is_part_of_the_form(page: Meaning, line: Element) -> bool:
-    """A conversation scrolls apart from its draft, or is a list of items, or has other lines before the draft."""
+    """Whether a line is no part of a conversation, which scrolls apart, is a list, or has more before the draft."""
     for draft in drafts(page)[:1]:
         between = [e for e in page.content if line.index < e.index < draft.index and e.role == "text"]
         is_apart = not set(line.within) <= set(draft.within)
@@ -80,7 +80,7 @@ def _is_part_of_the_form(page: Meaning, line: Element) -> bool:
 
 
 def title(page: Meaning) -> str | None:
-    """Of the app's own bar. A web page has none: its first line could be anything."""
+    """The title in the app's own bar. A web page has none: its first line could be anything."""
     screen = page.screen
     header = [
         element

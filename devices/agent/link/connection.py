@@ -32,7 +32,7 @@ FINAL_CLOSES = {
 
 
 def retry_delay(failures: int) -> float:
-    """Jittered, so that a fleet does not return to a restarted server all at once."""
+    """Seconds until the next try. They vary, so that a fleet does not return to a restarted server all at once."""
     return min(FIRST_RETRY_S * 2.0 ** min(failures, 16), LONGEST_RETRY_S) * random.uniform(0.5, 1)
 
 

@@ -78,7 +78,7 @@ class Follower:
         self.advance()
 
     def refused(self, reason: str) -> None:
-        """Rule 9. If even that failure is refused it is not sent again, which would never end."""
+        """Fail the task whose report the server has refused (rule 9). If that is refused too, it is not sent again."""
         report = self._in_flight
         if report is None or not self._in_flight_sent:
             return
@@ -88,7 +88,7 @@ class Follower:
 
     @property
     def task_has_the_screen(self) -> bool:
-        """A paused task lets a person use the phone."""
+        """Whether a task keeps a person from using the phone. A paused one does not."""
         paused = self._live is not None and self._task is not None and self._task.status == "paused"
         return not (self.idle.is_set() or paused)
 
@@ -128,7 +128,7 @@ class Follower:
             self.idle.set()
 
     def _confirm_guidance(self, task: AssignedTask, send: Callable[[Message], None]) -> None:
-        """Rule 8. What comes after the outcome stays unconfirmed, and so passes to a continuation."""
+        """Confirm new guidance (rule 8). What comes after the outcome is left to pass to a continuation."""
         live = self._live
         if live and not live.over and task.guidance and live.confirmed_guidance < live.run.guidance_id:
             live.confirmed_guidance = live.run.guidance_id
@@ -197,7 +197,7 @@ class Follower:
         self.advance()
 
     def _drop(self, live: LiveTask) -> None:
-        """Rule 6."""
+        """Give up a task that the assignment no longer names (rule 6), but still report its steps."""
         self._live = None
         live.run.drop()
         for news in live.unreported:

@@ -71,7 +71,7 @@ class RemoteJob:
         return view
 
     def _unseen(self, steps: list[StepView]) -> list[StepView]:
-        """Steps are asked for whole unless they carry their numbers, since a server may ignore `since_step`."""
+        """The steps that are new. A server may ignore `since_step`, and may not number its steps."""
         if steps and all(step.step_number for step in steps):
             self._numbered = True
             unseen = [step for step in steps if (step.step_number or 0) > self._steps_seen]

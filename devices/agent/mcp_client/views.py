@@ -176,8 +176,9 @@ class TaskView(Lenient):
             stopped = self.handoff.stopped if self.handoff else None
             guarded = Guarded(**stopped.model_dump(), only_a_person="the phone is relayed") if stopped else None
             return Question(cast(ControlType, error.control_type), prompt, fields=fields or None, guarded=guarded)
-        kind = f"\n\n(The service calls this kind of question “{error.control_type}”.)"
-        return Question("message_user", prompt + kind * bool(error.control_type), fields=fields or [FREE_ANSWER])
+        if error.control_type:
+            prompt += f"\n\n(The service calls this kind of question “{error.control_type}”.)"
+        return Question("message_user", prompt, fields=fields or [FREE_ANSWER])
 
     @property
     def ending(self) -> str:

@@ -31,7 +31,7 @@ class Situation:
     earlier: list[Earlier] = field(default_factory=list)
     plan: str = ""
     notes: dict[int, str] = field(default_factory=dict)
-    steps: list[str] = field(default_factory=list)  # the latest, across the whole chain of continuations
+    steps: list[str] = field(default_factory=list)  # the latest, across the whole job
     milestones: list[str] = field(default_factory=list)  # questions, answers and approved actions
     guidance: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)  # by name: the field that each was asked for

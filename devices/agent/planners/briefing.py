@@ -54,7 +54,7 @@ def _written(sections: Mapping[str, Sequence[str]]) -> str:
 
 
 def _elements_and_reading(situation: Situation) -> tuple[list[str], list[str]]:
-    """An element that has been read whole stands whole in the listing, and not a second time after it."""
+    """The listing, and what was asked to be read. An element that was read stands whole in the listing alone."""
     screen, reading = situation.screen, situation.reading.splitlines()
     if not screen.usable:
         return ["Its elements cannot be read. Go by the picture."], reading
@@ -87,5 +87,5 @@ def _remarks(situation: Situation) -> list[str]:
 
 
 def _quoted(lines: list[str]) -> list[str]:
-    """These repeat words from screens, which must not be able to open a section."""
+    """Quote lines that repeat words from screens, so that none can open a section."""
     return list(map(quoted, lines))

@@ -4,6 +4,9 @@ the descriptions of `phone_task_act` and of its action."""
 import inspect
 from typing import Any
 
+from referencing import Registry
+from referencing.jsonschema import DRAFT202012
+
 from devices.agent.actions import ACTIONS, Action, parse_action
 
 # Unless an object is said to be open, OpenAI's and Google's models may put nothing in it.
@@ -49,17 +52,17 @@ def _entry(kind: type[Action]) -> str:
     return f"{kind.name}({arguments}): {' '.join(inspect.cleandoc(kind.__doc__ or '').split())}"
 
 
-def _bare(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Types alone. Several providers refuse references, and llama.cpp long limits; replies are checked."""
+def _bare(schema: dict[str, Any], whole: Any) -> dict[str, Any]:
+    """A schema with its types alone. Several providers refuse references, and llama.cpp long limits."""
     if "anyOf" in schema:
-        return _bare(schema["anyOf"][0], definitions)
+        return _bare(schema["anyOf"][0], whole)
     if "$ref" in schema:
-        return _bare(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        return _bare(whole.lookup(schema["$ref"]).contents, whole)
     bare = {"type": schema.get("type", "object")} | {key: schema[key] for key in ("enum", "required") if key in schema}
     if "items" in schema:
-        bare["items"] = _bare(schema["items"], definitions)
+        bare["items"] = _bare(schema["items"], whole)
     if "properties" in schema:
-        bare["properties"] = {name: _bare(each, definitions) for name, each in schema["properties"].items()}
+        bare["properties"] = {name: _bare(each, whole) for name, each in schema["properties"].items()}
     return bare
 
 
@@ -69,7 +72,8 @@ def _schema(data: dict[str, Any]) -> dict[str, Any]:
     for kind in ACTIONS.values():
         schema = kind.model_json_schema()
         own = {name: each for name, each in schema["properties"].items() if name != "then"}
-        properties |= {name: _bare(each, schema.get("$defs", {})) for name, each in own.items()}
+        whole = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        properties |= {name: _bare(each, whole) for name, each in own.items()}
     properties |= {"data": data, "then": {"type": "array", "items": _ANY_OBJECT}}
     return {"type": "object", "properties": properties, "required": ["name"]}
 

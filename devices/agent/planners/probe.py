@@ -27,7 +27,7 @@ def long_situation() -> Situation:
 
 
 def was_cut(response: ModelResponse) -> bool:
-    """By the words that came back and the server's own count, since a weak model may miss a word that it was sent."""
+    """Whether the request was cut. The server's count is heeded too, since a weak model may miss a word."""
     said = " ".join([response.text or "", *(call.args_as_json_str() for call in response.tool_calls)]).casefold()
     repeated = sum(word in said for word in WORDS)
     counted = response.usage.input_tokens

@@ -21,7 +21,7 @@ class Malformed(Exception):
 
 
 def action_in(response: ModelResponse) -> Action:
-    """Several calls are one plan. If any of them is wrong, none is carried out."""
+    """The reply's action. Several calls are one plan, and if any of them is wrong, none is carried out."""
     if response.finish_reason == "length":  # what is left may parse, and mean something else
         raise Malformed(f"it was cut off at the limit on its length, after {response.usage.output_tokens:,} tokens")
     if response.finish_reason == "content_filter":
@@ -44,7 +44,7 @@ def _with_its_followers(call: Written) -> list[Written]:
 
 
 def _in_text(text: str) -> list[Written]:
-    """Bare JSON counts only as the whole reply: within a sentence, it may be quoted from a screen."""
+    """The calls that are written as text. Bare JSON within a sentence may be quoted from a screen, and is none."""
     blocks = [text] if text.lstrip().startswith(("{", "[")) else _TAGGED.findall(text)
     if not blocks and len(blocks := _FENCED.findall(text)) > 1:
         raise Malformed("it has several blocks of code, and called no tool")

@@ -103,7 +103,7 @@ class PortalEndpoint:
             self._held -= 1
 
     async def _refusal(self, token: str) -> HTTPStatus | None:
-        """The app stops dialling after Unauthorized, so that is said only when the server itself says no."""
+        """Why the call is not taken, if so. Unauthorized stops the app for good, so only the server's no gives it."""
         try:
             server = Server(self._server_url, token)
         except ValueError:

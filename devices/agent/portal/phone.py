@@ -79,7 +79,7 @@ class PortalPhone:
         self.is_over = False
 
     def take(self, line: Line) -> None:
-        """After a change of network, the new socket often arrives before the old one is known to be dead."""
+        """Go over to a new socket. After a change of network, it often comes before the old one is known dead."""
         self._driver.line.end(Goodbye.REDIALLED)
         self._driver.use(line)
         self._redialled.set()
@@ -115,6 +115,6 @@ class PortalPhone:
         self.is_over = True
 
     def _may_act(self) -> bool:
-        """An action of several calls waits for a phone that is away, and its task may have ended by the return."""
+        """Whether the task still stands. It may have ended while an action of several calls waited for the phone."""
         run = self._agent.run
         return run is None or (self._link.online.is_set() and not run.dropped)

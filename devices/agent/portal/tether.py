@@ -47,7 +47,7 @@ class Tether:
             await asyncio.sleep(CHECK_EVERY_S)
 
     def see_to_phones(self) -> None:
-        """adb is asked nothing unless a phone was set up for this server."""
+        """See to each of this server's phones that is plugged in. If none was set up, adb is asked nothing."""
         with suppress(OSError, DriverError, SetupError):  # the phone's page says what to tap meanwhile
             noted = {unquote(file.name): file.read_text("utf-8", "replace") for file in _notes().glob("*")}
             ours = {serial: url for serial, url in noted.items() if url in self._urls}
@@ -58,7 +58,7 @@ class Tether:
                     self._see_to(serial, ours[serial])
 
     def _see_to(self, serial: str, url: str) -> None:
-        """Only once for each plugging in, so that an owner who taps Disconnect is not overruled."""
+        """Have the app dial again, once for each plugging in, so that an owner's Disconnect is not overruled."""
         from devices.agent.drivers.adb.portal_app import CabledPortal  # needs the `agent` extra
 
         app, port = CabledPortal(serial), cable_port(url)

@@ -49,7 +49,7 @@ class Forwarder:
         return await self._outcome(await self._follow())
 
     async def _stand_still(self) -> None:
-        """Only meanwhile does the link report a pause, so call it only when the phone cannot move."""
+        """Wait out a pause. The link reports one meanwhile, so call this only when the phone cannot move."""
         try:
             self._guidance += await self._run.checkpoint()
         finally:
@@ -80,8 +80,11 @@ class Forwarder:
             raise
 
     async def _follow(self) -> TaskView:
-        """Guidance travels as a pause and a resume's instruction. As a message it could land just after
-        the task asked to pay, and be taken for the answer."""
+        """Report the upstream task's steps until it ends, and pass pauses and guidance on.
+
+        Guidance travels as a pause and a resume's instruction. As a message it could land just after the task asked
+        to pay, and be taken for the answer.
+        """
         run = self._run
         holding = False  # whether the pause upstream is ours
         while True:

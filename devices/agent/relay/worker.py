@@ -55,7 +55,7 @@ class RelayWorker:
             raise Refused(f"Upstream: {error}") from None
 
     def expect_person(self, expected: bool) -> None:
-        """A question that was cancelled or dismissed here must not stay open to a yes there."""
+        """Close the questions upstream once they have closed here, or they would stay open to a yes there."""
         while self._asking and not expected:
             self._end_upstream(self._asking.popitem()[1])
 

@@ -25,7 +25,7 @@ def without_clocks(text: str) -> str:
 
 
 def agreed_times(text: str, resource_id: str) -> list[str]:
-    """What could be either is taken to matter: the cost is a second question."""
+    """The times in a text that do not tick. One that could be either counts, at the cost of a second question."""
     if not _CLOCK.search(text) or _TIMER_ID.search(resource_id):
         return []
     return _BOOKED_MINUTES.findall(text) + ([] if _COUNTS.search(text) else _TIME_OF_DAY.findall(text))

@@ -63,6 +63,12 @@ class Bounds(NamedTuple):
     def grown(self, by: int) -> "Bounds":
         return Bounds(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
+    def cut_to(self, frame: "Bounds") -> "Bounds":
+        """The part of it that lies within the frame, which may have no area."""
+        left, right = (min(max(x, frame.left), frame.right) for x in (self.left, self.right))
+        top, bottom = (min(max(y, frame.top), frame.bottom) for y in (self.top, self.bottom))
+        return Bounds(left, top, right, bottom)
+
     def overlaps(self, other: "Bounds") -> bool:
         return self.level_with(other) and self.left < other.right and other.left < self.right
 
@@ -144,7 +150,7 @@ class Element:
 
     @property
     def borrows_its_label(self) -> bool:
-        """From a text beside it, which may be about something else."""
+        """Whether its label is a text beside it, which may be about something else."""
         return not self.names and self.role != "button"
 
     @property
@@ -157,7 +163,7 @@ class Element:
 
     @property
     def is_address_bar(self) -> bool:
-        """A page chooses its own elements' ids, so none of them counts."""
+        """Whether it is a browser's own. A page chooses its elements' ids, so none of them counts."""
         return self.id in _ADDRESS_BARS and not self.in_web_page
 
     @cached_property

@@ -46,8 +46,7 @@ def out_of_view(page: Screen, screen: Screen, element: Element | None = None) ->
 
 def texts_beyond(screen: Screen) -> Counter[Direction]:
     """How many texts are scrolled out of view each way, as far as the phone tells."""
-    display = Bounds(0, 0, screen.width, screen.height)
-    return Counter(way for window in screen.windows for way in _ways_to_texts(window, display))
+    return Counter(way for window in screen.windows for way in _ways_to_texts(window, screen.display))
 
 
 def listed_role(element: Element) -> str:
@@ -56,7 +55,7 @@ def listed_role(element: Element) -> str:
 
 
 def quoted(text: str) -> str:
-    """A screen's words are quoted, so that they cannot pose as another line."""
+    """Quote a screen's words, so that they cannot pose as another line."""
     return re.sub("[\x85\u2028\u2029]", r"\\n", json.dumps(text, ensure_ascii=False))
 
 
@@ -93,7 +92,8 @@ def _only_wraps(element: Element, screen: Screen) -> bool:
 def _described(element: Element, screen: Screen, tables: set[tuple[int, ...]], limit: float, *, with_id: bool) -> str:
     words = [listed_role(element)]
     if element.label and not element.is_container:
-        words += ["near"] if element.borrows_its_label else []
+        if element.borrows_its_label:
+            words.append("near")
         words.append(_cut(element.label, limit))
     if with_id and 0 < len(element.id) <= ID_CHARS:
         words.append("#" + (element.id if re.fullmatch(r"[\w.-]+", element.id) else quoted(element.id)))

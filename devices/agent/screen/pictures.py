@@ -105,7 +105,7 @@ def _differ_by_a_caret(one: Image.Image, other: Image.Image) -> bool:
     if (one.size, one.mode) != (other.size, other.mode):
         return False
     difference = ImageChops.difference(one, other).convert("L")
-    clear, faint = difference.point(lambda level: 255 * (level > NOISE)).getbbox(), difference.getbbox()
+    clear, faint = difference.point(lambda level: 255 if level > NOISE else 0).getbbox(), difference.getbbox()
     if not (clear and faint):
         return False
     width, height, side = clear[2] - clear[0], clear[3] - clear[1], min(one.size)

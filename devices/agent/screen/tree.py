@@ -77,7 +77,7 @@ def _keys_of(keyboard: Element, display: Bounds) -> list[Bounds]:
 
 
 def _lies_over(window: Element, other: Element, in_order: bool) -> bool:
-    """Of two windows of one size, which is on top can only be told by their order."""
+    """Whether the window covers some of the other. Of two of one size, only their order can tell."""
     return window.bounds.overlaps(other.bounds) and (in_order or window.bounds.area < other.bounds.area)
 
 
@@ -113,7 +113,7 @@ def _listed(windows: Sequence[Element], is_whole: bool = False) -> Iterator[Elem
 
 
 def _app(windows: Sequence[Element], overlays: frozenset[str], focused_app: str) -> str:
-    """The focus was read a moment apart from the tree, so a tree of some other app outranks it."""
+    """The package in front. The focus was read a moment apart, so a tree of some other app outranks it."""
     apps = [window for window in windows if window.package not in overlays]
     if focused_app and (not apps or focused_app in {SYSTEM_UI, *(window.package for window in windows)}):
         return focused_app
@@ -155,7 +155,7 @@ def _is_typed_into(node: Element) -> bool:
 
 
 def _with_suggestions_apart(node: Element, box: Bounds) -> Element:
-    """A web page's list of suggestions often takes taps as a whole, so that it would be read as one button."""
+    """Make a button of each suggestion under a web page's field. Their list often takes taps as a whole."""
     hangs_from_it = max(abs(node.bounds.top - box.bottom), abs(node.bounds.left - box.left)) <= box.height / 2
     if hangs_from_it and node.role == "button" and all(each.role == "text" for each in [*node.walk()][1:]):
         lines = [part for part in _parts(node) if _names(part)]
@@ -167,7 +167,7 @@ def _with_suggestions_apart(node: Element, box: Bounds) -> Element:
 
 
 def _are_lines_alike(lines: list[Bounds]) -> bool:
-    """One row's title and the smaller words under it are not. A long line wraps, and a long list is cut off."""
+    """Whether they are a list's lines, and no title over smaller words. A line may wrap, and a list be cut off."""
     are_stacked = all(abs(a.left - b.left) <= ROUNDING and b.top >= a.bottom - ROUNDING for a, b in pairwise(lines))
     least = min((line.height for line in lines), default=0)
     have_one_size = not any(least + ROUNDING < line.height < 1.8 * least for line in lines)

@@ -55,7 +55,7 @@ def attached_phones() -> dict[str, str]:
 
 
 def _is_installed() -> bool:
-    """adbutils brings an adb of its own, but not for Apple silicon or ARM Linux."""
+    """Whether there is an adb. adbutils brings its own, but not for Apple silicon or ARM Linux."""
     try:
         return shutil.which(adbutils.adb_path()) is not None
     except adbutils.AdbError:
@@ -109,7 +109,7 @@ class Cable:
             raise self._not_done(str(error)) from None
 
     def act_shell(self, *command: str) -> str:
-        """Each word reaches the phone's shell quoted, so none can be code."""
+        """Run a command once. Each word reaches the phone's shell quoted, so none can be code."""
         try:
             output: str = self._device.shell([*command])
         except _FAULTS as error:
@@ -194,7 +194,7 @@ class Cable:
         self._helper.stop()
 
     def _reach_helper(self) -> HTTPConnection:
-        """Nothing has been sent yet, so a helper that has died can safely be started again."""
+        """Connect to the helper. Nothing has been sent yet, so one that has died can safely be started again."""
         for _ in range(2):
             try:
                 if not self._helper_is_sound:

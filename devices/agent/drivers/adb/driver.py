@@ -300,7 +300,7 @@ class AdbDriver(Driver):
         self._cable.act_shell("am", "force-stop", package)
 
     def _rewind_app_in_front(self) -> None:
-        """The next task may open it by its icon."""
+        """Put the app in front at its first screen, since the next task may open it by its icon."""
         self._used_since_fresh_start = set()
         package, apps = self._read_display().windows.package, self._activities("query-activities", LAUNCHER_INTENT)
         if package in apps.keys() - self._activities("resolve-activity", HOME_INTENT).keys():

@@ -86,7 +86,7 @@ def _package(window: str) -> str:
 
 
 def _is_secure(window: str) -> bool:
-    """Most phones print flags by name, and Samsung's as one hexadecimal number."""
+    """Whether a window forbids screenshots. Most phones print flags by name, and Samsung's as one number."""
     if number := find(r"\bfl=(?:0x|#)?([0-9a-f]+)\b", window):
         return bool(int(number, 16) & FLAG_SECURE)
     return "SECURE" in find(r"\bfl=([A-Z_ ]*)", window).split()

@@ -38,7 +38,7 @@ class Helper:
             raise
 
     def stop(self) -> None:
-        """It ends with the adb stream that started it, so also when the cable is pulled or the agent dies."""
+        """Stop it. It also ends with its adb stream, so when the cable is pulled or the agent dies."""
         if self._server:
             atexit.unregister(self._server.stop_uiautomator)
             self._server.stop_uiautomator(wait=False)
@@ -48,6 +48,6 @@ class Helper:
         self._server = self.port = None
 
     def _silence_log(self) -> bool:
-        """It lasts until the phone restarts."""
+        """Silence the helper's log until the phone restarts. Returns whether that took."""
         script = "; ".join(f"setprop log.tag.{tag} S; getprop log.tag.{tag}" for tag in LOG_TAGS)
         return bool(self._device.shell(script).split() == ["S"] * len(LOG_TAGS))

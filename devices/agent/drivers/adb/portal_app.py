@@ -49,7 +49,7 @@ class CabledPortal:
         return find(r"versionName=(\S+)", self.cable.read_shell("dumpsys", "package", PACKAGE)) or None
 
     def install(self, apk: Path) -> None:
-        """Grants it no permission: it would take text messages and the location too."""
+        """Install the app with no permission granted: it would take text messages and the location too."""
         _check_is_portal(apk)
         said = self.cable.install(apk)
         if not re.search(r"(?m)^Success\b", said):
@@ -69,11 +69,11 @@ class CabledPortal:
         return self._query("ping") is not None
 
     def hide_overlay(self) -> None:
-        """It draws a numbered box round every element, for whoever holds the phone."""
+        """Stop it drawing a numbered box round every element."""
         self._insert("overlay_visible", "visible:b:false")
 
     def spare_from_battery_saving(self) -> bool:
-        """Otherwise Android cuts its network while the screen is off."""
+        """Keep Android from cutting its network while the screen is off. Returns whether that took."""
         self.cable.read_shell("dumpsys", "deviceidle", "whitelist", f"+{PACKAGE}")
         return PACKAGE in self.cable.read_shell("dumpsys", "deviceidle", "whitelist")
 
@@ -97,7 +97,7 @@ class CabledPortal:
         return isinstance(status, dict) and status.get("enabled") is True
 
     def _insert(self, path: str, *values: str) -> None:
-        """Android does not print the app's answer, so what matters is read back."""
+        """Give the app a setting. Android does not print its answer, so what matters is read back."""
         bindings = [word for value in values for word in ("--bind", value)]
         self.cable.read_shell("content", "insert", "--uri", f"content://{PACKAGE}/{path}", *bindings)
 
@@ -111,7 +111,7 @@ class CabledPortal:
 
 
 def _check_is_portal(apk: Path) -> None:
-    """So that a slip of the hand installs no other app."""
+    """Refuse any other app's APK, which a slip of the hand would install."""
     try:
         with zipfile.ZipFile(apk) as archive, archive.open("AndroidManifest.xml") as file:
             manifest = file.read(MAX_MANIFEST_BYTES)

@@ -1,4 +1,4 @@
-"""What we need to know to fix a vendor's quirk. Only listed fields go in, so no word of a screen can."""
+"""Describes a phone for a bug report. Only listed fields go in, so no word of a screen can."""
 
 import re
 from contextlib import suppress
@@ -44,8 +44,8 @@ def _shape(node: Element, depth: int = 0) -> list[str]:
     resource = node.get("resource-id", "")
     facts = [
         node.get("class", ""),
-        node.get("package", "") * (depth == 0),
-        resource * (":id/" in resource),  # a web page's ids are its own words
+        node.get("package", "") if depth == 0 else "",
+        resource if ":id/" in resource else "",  # a web page's ids are its own words
         node.get("bounds", ""),
         *(flag for flag in _FLAGS if node.get(flag) == "true"),
         *(f"has-{words}" for words in _WORDS if node.get(words)),

@@ -112,7 +112,7 @@ async def open_chromium(options: BrowserOptions) -> AsyncIterator[BrowserContext
 
 
 async def keep_session_cookies(context: BrowserContext, profile: Path) -> None:
-    """Chromium forgets them when it stops. A phone's browser does not, and most logins rest on them."""
+    """Save the cookies that Chromium would forget when it stops. A phone keeps them, and logins rest on them."""
     with suppress(Error):  # it has crashed, so those that were kept last stand
         cookies = [cookie for cookie in await context.cookies() if cookie["expires"] < 0]
         draft = profile / f"{SESSION_COOKIES}.new"

@@ -93,7 +93,7 @@ class Document:
         )
 
     async def _read_frame(self, key: str, place: Json, top_site: str) -> Reading:
-        """A frame that hangs, or is being replaced, does not fail its page."""
+        """Read a frame. One that hangs, or is being replaced, counts as loading and does not fail its page."""
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(FRAME_PATIENCE_S):
                 return await (await self._frame(key)).read(place, top_site)
@@ -109,7 +109,7 @@ class Document:
         return self._frames[key]
 
     async def _session_of(self, frame_id: str) -> CDPSession:
-        """Another site's frame runs in a process of its own."""
+        """The session that reaches a frame. Another site's runs in a process of its own."""
         with suppress(Error):
             await self._session.send("Page.createIsolatedWorld", {"frameId": frame_id, "worldName": "handrail"})
             return self._session

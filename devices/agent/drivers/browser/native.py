@@ -27,11 +27,6 @@ def page_area(display: Point) -> Bounds:
     return Bounds(0, TOOLBAR_HEIGHT, *display)
 
 
-def _inside(box: Bounds, frame: Bounds) -> Bounds:
-    left, top = max(box.left, frame.left), max(box.top, frame.top)
-    return Bounds(left, top, max(left, min(box.right, frame.right)), max(top, min(box.bottom, frame.bottom)))
-
-
 @dataclass
 class Box:
     """A field of the browser's own."""
@@ -48,7 +43,7 @@ def address_bar(url: str, typed: Box | None, display: Point) -> Element:
 def notice(lines: list[str], area: Bounds) -> Element:
     """In place of a page."""
     boxes = (Bounds(MARGIN, top, area.right - MARGIN, top + 240) for top in range(area.top + MARGIN, area.bottom, 240))
-    texts = (Element("text", _inside(box, area), CHROME, (line,)) for line, box in zip(lines, boxes, strict=False))
+    texts = (Element("text", box.cut_to(area), CHROME, (line,)) for line, box in zip(lines, boxes, strict=False))
     return Element("text", area, CHROME, children=tuple(texts))
 
 
@@ -81,7 +76,7 @@ class ScriptDialog(PopUp):
         self._dialog, self._on_close = dialog, on_close
         self.box = Box(dialog.default_value) if dialog.type == "prompt" else None
         middle = area.centre[1]
-        self._bounds = _inside(Bounds(MARGIN, middle - 400, area.right - MARGIN, middle + 400), area)
+        self._bounds = Bounds(MARGIN, middle - 400, area.right - MARGIN, middle + 400).cut_to(area)
 
     def element(self) -> Element:
         left, top, right, bottom = self._bounds.grown(-MARGIN)
@@ -136,7 +131,7 @@ class OptionList(PopUp):
         for number, option in enumerate(self.options):
             top = self._bounds.top + number * ROW_HEIGHT - self._scrolled
             whole = self._bounds._replace(top=top, bottom=top + ROW_HEIGHT)
-            row = Element("text", _inside(whole, self._bounds), CHROME, (option.label,), whole=whole)
+            row = Element("text", whole.cut_to(self._bounds), CHROME, (option.label,), whole=whole)
             if option.is_group:
                 yield replace(row, is_heading=True)
             else:

@@ -115,7 +115,7 @@ class BrowserPhone(Driver):
         return Observation(self._last[1])
 
     async def _read_last_tab(self) -> tuple[Tab | None, Reading]:
-        """A tab may open another, or close itself, while it is read."""
+        """Read the tab that shows, and again if it has opened another or closed meanwhile."""
         while True:
             tab = self._tab
             try:
@@ -259,7 +259,7 @@ class BrowserPhone(Driver):
             await self._go_back()
 
     def _completed(self, address: str) -> str:
-        """A private site seldom has a certificate."""
+        """The address with a scheme. A private site seldom has a certificate."""
         if "://" in address:
             return address
         is_private = any(re.match(rf"{re.escape(str(site))}([:/]|$)", address) for site in self._rule.allowed)

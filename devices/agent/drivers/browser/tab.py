@@ -104,7 +104,7 @@ class Tab:
 
     @property
     def is_leaving(self) -> bool:
-        """Chromium holds back all that is asked of the page until the next one has come."""
+        """Whether the next page is on its way. Until it has come, Chromium holds back all that is asked."""
         return not self._arrived.is_set()
 
     async def read(self) -> Reading:
@@ -175,7 +175,7 @@ class Tab:
             self._touched = True
 
     async def _unless_frozen(self, work: Coroutine[Any, Any, T]) -> T | None:
-        """A page that opens a dialog answers nothing more, not even the touch that opened it."""
+        """The result of `work`, or None if a dialog opens. Its page then answers nothing, not even the touch."""
         working, freezing = asyncio.create_task(work), asyncio.create_task(self._frozen.wait())
         try:
             async with asyncio.timeout(PATIENCE_S):
@@ -234,7 +234,7 @@ class Tab:
         await self._touch("touchEnd", timestamp=began + 1)
 
     async def drag(self, start: Point, end: Point) -> None:
-        """A held finger reaches the page as a held mouse button, which picks things up and selects text."""
+        """Drag with a held mouse button, which picks things up and selects text as a held finger does."""
         source, target = await self._in_page(start, end)
         mouse = self.page.mouse
         await mouse.move(*source)

@@ -221,7 +221,7 @@ class PortalDriver(Driver):
         return state
 
     async def _size_without_a_window(self) -> Point:
-        """Only a picture can tell it then, and a game may have turned the screen."""
+        """The size by a picture, since a game may have turned the screen."""
         with _reading():
             image, _ = await screenshots.take(self.line, None)
         if size := image.size if image else self._size:
@@ -255,7 +255,7 @@ class PortalDriver(Driver):
         return [App(package, clip(name, MAX_NAME_CHARS)) for package, name in sorted(names.items())]
 
     async def _focused_field(self) -> AndroidView:
-        """Where nothing has the focus, the app would type into the screen's first field."""
+        """The focused field, or `NotDone`. With none, the app would type into the screen's first."""
         state = await self._state()
         if not (state and state.focused_field):
             raise NotDone(NO_FIELD)
@@ -265,7 +265,7 @@ class PortalDriver(Driver):
         return read_as(AwakeStatus, await self._read(Call.AWAKE_STATUS))
 
     async def _wake(self) -> AwakeStatus:
-        """Being told to keep the screen on is the only thing that makes the app wake it."""
+        """Wake the screen, which the app does only when it is told to keep it on."""
         status = await self._awake_status()
         if not (status.interactive or status.enabled):
             await self.keep_awake(True)
@@ -285,7 +285,7 @@ class PortalDriver(Driver):
         return status
 
     async def _ask_which_keyboard(self) -> None:
-        """Only the app's own keyboard can press a key that does nothing, and it says so."""
+        """Learn whether the app's own keyboard is chosen. Only it can press a key that does nothing, and says so."""
         with _reading():
             try:
                 said = await self.line.call(Call.KEY, key_code=KEYCODE_UNKNOWN)
@@ -300,7 +300,7 @@ class PortalDriver(Driver):
     # Acting
 
     async def _press_enter(self) -> None:
-        """Where a field has no Enter action, the app writes a line break after what it shows, and reports success."""
+        """Press Enter. In a field with no such action the app writes a line break instead, which is undone."""
         field = await self._focused_field()
         await self._ask_which_keyboard()
         takes_a_line_break = field.is_multi_line and not field.is_password

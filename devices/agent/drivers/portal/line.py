@@ -150,5 +150,5 @@ def _parsed(text: str) -> dict[str, Any] | None:
 
 
 def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
-    """Most of a view's texts are empty. Being Python, this also lets other threads run while a large tree is parsed."""
+    """Drop empty texts, which most are. Being Python, this lets other threads run while a large tree is parsed."""
     return {name: value for name, value in fields.items() if value != ""}

@@ -109,7 +109,7 @@ class AndroidView(Reply):
     @field_validator("actions", mode="before")
     @classmethod
     def _only_their_ids(cls, actions: Any) -> Any:
-        """Being Python, this also lets other threads run while a large tree is read."""
+        """Keep each action's id. Being Python, this also lets other threads run while a large tree is read."""
         return [each.get("id") for each in actions if isinstance(each, dict)] if isinstance(actions, list) else actions
 
     @property
@@ -163,7 +163,7 @@ class State(Reply):
 
     @property
     def has_turned(self) -> bool:
-        """The app measures the screen once, as it starts. Only its metrics turn with the phone."""
+        """Whether the screen has turned since the app started and measured it. Only its metrics turn along."""
         bounds, metrics = self.device_context.screen_bounds, self.device_context.display_metrics
         return bool(metrics and (metrics.width_pixels > metrics.height_pixels) != (bounds.width > bounds.height))
 

@@ -80,7 +80,7 @@ class States:
 
 
 def _is_stale(result: Any) -> bool:
-    """When a reading is slow, the app gives its last good tree in its place."""
+    """Whether the app has given its last good tree in place of a slow reading."""
     return isinstance(result, dict) and bool(result.get("degraded"))
 
 

@@ -37,7 +37,7 @@ def _window(root: AndroidView, display: Bounds, is_whole: bool) -> Element:
 
 
 def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
-    box = _cut_to(frame, view.bounds)
+    box = view.bounds.cut_to(frame)  # a web page's views reach past the list and the screen that show them
     if view.extras.is_off_screen:  # Chrome leaves a sliver of it at the edge of whatever hides it
         box = box._replace(bottom=box.top)
     flags = {
@@ -69,13 +69,6 @@ def _as_dumped(view: AndroidView, frame: Bounds) -> ElementTree.Element:
     return node
 
 
-def _cut_to(frame: Bounds, box: Bounds) -> Bounds:
-    """A web page's views reach past the list and the screen that show them."""
-    left, right = (min(max(x, frame.left), frame.right) for x in (box.left, box.right))
-    top, bottom = (min(max(y, frame.top), frame.bottom) for y in (box.top, box.bottom))
-    return Bounds(left, top, right, bottom)
-
-
 def _with_the_rest(node: Element, view: AndroidView, is_whole: bool) -> Element:
     """Adds what the app tells and a dump does not."""
     if node.role == "list":
@@ -104,7 +97,7 @@ def _whole(view: AndroidView) -> Bounds | None:
 
 
 def _with_its_scrolling(node: Element, view: AndroidView) -> Element:
-    """A list offers to scroll only where it has more. Many say just forward or backward, and not along which axis."""
+    """Add where a list has more, by the ways that it offers to scroll. Many say just forward or backward."""
     if ways := [way for action, way in _WAYS.items() if action in view.actions]:
         more, axes = zip(*ways, strict=True)
         return replace(node, more=more, scrolls=tuple(dict.fromkeys(axes)))
@@ -117,7 +110,7 @@ def _with_its_scrolling(node: Element, view: AndroidView) -> Element:
 
 
 def _axis_of(view: AndroidView) -> tuple[Axis, ...]:
-    """A single column scrolls up and down, and a single row sideways. A grid could do either."""
+    """How a single column or row scrolls. A grid could go either way."""
     shape = view.collection_info
     if shape is None or (shape.column_count == 1) == (shape.row_count == 1):
         return ()
@@ -148,7 +141,7 @@ def _is_content(node: Element) -> bool:
 
 
 def _surely_free_down_to(box: Bounds, display: Bounds) -> int:
-    """Android hides a view only if the keyboard covers all of it. So of a low one, just the upper edge is known."""
+    """How far down a view shows there to be no keyboard. Android hides one only if all of it is covered."""
     reach = round(FINGERTIP * min(display.width, display.height))
     upper_edge = box.top + min(box.height // 4, reach)
     highest_keyboard = display.height // (2 if display.height > display.width else 4)

@@ -42,10 +42,6 @@ def _drawable(text: str) -> str:
     return "".join(c for c in letters if not unicodedata.combining(c))
 
 
-def _inset(box: Bounds, by: int) -> Bounds:
-    return Bounds(box.left + by, box.top + by, box.right - by, box.bottom - by)
-
-
 def _around(x: int, y: int, radius: int) -> Bounds:
     return Bounds(x - radius, y - radius, x + radius, y + radius)
 
@@ -106,7 +102,7 @@ class _Canvas:
                 self._field(widget)
             case "bubble":
                 self.rounded(box, 22, self.colour)
-                self.paragraph(_inset(box, 16), text, WHITE)
+                self.paragraph(box.grown(-16), text, WHITE)
             case "icon":
                 self.rounded(box, box.width // 2, self.colour)
                 self.draw.polygon([(x - 13, y - 16), (x + 19, y), (x - 13, y + 16), (x - 6, y)], WHITE)
@@ -123,7 +119,7 @@ class _Canvas:
     def _field(self, widget: Widget) -> None:
         box, y = widget.bounds, widget.bounds.centre[1]
         self.rounded(box, 16, self.colour if widget.focused else LINE)
-        self.rounded(_inset(box, 2), 14, WHITE)
+        self.rounded(box.grown(-2), 14, WHITE)
         if widget.password and widget.text:
             for dot in range(min(len(widget.text), 20)):
                 self.rounded(_around(box.left + 28 + 20 * dot, y, 6), 6, INK)
