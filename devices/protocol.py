@@ -276,7 +276,6 @@ class Guarded(Deed):
 
     commit: CommitFacts | None = Field(default=None, exclude_if=operator.not_)
     control: Control | None = Field(default=None, exclude_if=operator.not_)  # if a rule could name it
-    screen_text: Text = ""
     draft: Text | None = None  # the whole of the only message that is typed; None if that cannot be told
     only_a_person: Text | None = None  # why no approval in advance may cover it
 

@@ -66,7 +66,7 @@ class FatedWorker:
                 guarded = Guarded(kind="send", app=APP, recipient=name, draft=fate)
                 return Question("needs_confirmation", fate, guarded=guarded)
             case "pay" | "refuse" | "ignore":
-                return Question("needs_confirmation", fate, guarded=Guarded(kind="pay", app=APP, screen_text=name))
+                return Question("needs_confirmation", fate, guarded=Guarded(kind="pay", app=APP))
             case "fail":
                 return Failure("It always breaks.")
             case "wander":

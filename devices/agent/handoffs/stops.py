@@ -93,15 +93,11 @@ class Stop:
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
         only_a_person = only_a_person or self._doubt()
-        if only_a_person:
-            return Guarded(**dict(self.deed), commit=self._commit, control=control, only_a_person=only_a_person)
-        draft = self._drafts[0].value if len(self._drafts) == 1 else None
+        draft = None
+        if not only_a_person and len(self._drafts) == 1 and len(self._drafts[0].value) <= MAX_TEXT_CHARS:
+            draft = self._drafts[0].value or None
         return Guarded(
-            **dict(self.deed),
-            commit=self._commit,
-            control=control,
-            screen_text=clip(self._beside_the_message(), MAX_TEXT_CHARS),
-            draft=draft if draft and len(draft) <= MAX_TEXT_CHARS else None,
+            **dict(self.deed), commit=self._commit, control=control, draft=draft, only_a_person=only_a_person
         )
 
     def _doubt(self) -> str | None:
@@ -117,9 +113,3 @@ class Stop:
         if self._verdict.kind in ("send", "post") and commit.text and typed not in ([], [visible(commit.text)]):
             return "Something else is typed than the text that the routine points at."
         return None
-
-    def _beside_the_message(self) -> str:
-        """The screen's text without the draft. The agent wrote that, so "Hi Ann" in it is no sign of Ann's chat."""
-        page, screen = self._page, self._view.safe
-        written = {field.index for field in page.fields if page.purpose(field) == "message" or not field.names}
-        return replace(screen, elements=tuple(e for e in screen.elements if e.index not in written)).text

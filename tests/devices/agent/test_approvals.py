@@ -41,7 +41,7 @@ async def test_an_approval_is_used_once_and_a_repeat_cannot_be_approved_in_advan
     again = await chain.answer(approved=True)
     assert len(chain.phone.actions) == 1
     assert again.prompt.startswith("This was already done once")
-    assert (bool(again.guarded.only_a_person), again.guarded.screen_text) == (True, "")
+    assert again.guarded.only_a_person
 
 
 @pytest.mark.parametrize("change", [{"amount": "$500"}, {"payee": "Eve"}, {"label": "Pay monthly"}])
@@ -173,7 +173,7 @@ async def test_after_a_no_with_new_instructions_something_else_may_be_proposed()
     chain.phone.show(*checkout(amount="$3"))
     again = await chain.answer("Get the small one", approved=False)
     assert "$3" in again.prompt
-    assert (bool(again.guarded.only_a_person), again.guarded.screen_text) == (True, "")
+    assert again.guarded.only_a_person
 
 
 async def test_declining_a_permission_does_not_forbid_the_payment():
@@ -209,7 +209,7 @@ async def test_a_tap_that_certainly_failed_keeps_the_approval():
 async def test_the_message_is_no_evidence_of_whose_chat_this_is(hint):
     screen = node(0, "Bo"), field(1, "To", "bo@example.com"), field(3, hint, "Hi Ann"), button(4, "Send", name="send")
     asked = await Chain("Greet Ann", Plans(on("send", Tap)), StillPhone(*screen)).start()
-    assert (asked.guarded.kind, asked.guarded.screen_text) == ("send", "Bo\nTo\nbo@example.com\nSend")
+    assert (asked.guarded.kind, asked.guarded.recipient) == ("send", "bo@example.com")
     assert "Hi Ann" in asked.prompt
 
 

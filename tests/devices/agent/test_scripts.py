@@ -74,7 +74,7 @@ async def test_each_message_is_confirmed_and_sent_once(text):
     for sent in (1, 2):
         guarded = (await chain.start()).guarded
         assert (guarded.kind, guarded.app) == ("send", "sim.messages")
-        assert "Dana Levi" in guarded.screen_text
+        assert guarded.recipient == "Dana Levi"
         assert isinstance(await chain.answer(approved=True), Done)
         assert [effect.detail for effect in chain.phone.effects] == [f"Dana Levi: {text}"] * sent
 
