@@ -46,7 +46,8 @@ async def phone_task_act(actor: Actor, arguments: Act, offers: Offers) -> Monito
     if (turn := view["turn"]) and turn["briefing"]:
         turn["briefing"] = news(turn["briefing"], answered)
         # The start gave these, and the end will again.
-        view["session_id"] = view["device_id"] = view["prompt"] = view["created_at"] = view["expires_at"] = None
+        view["job_id"] = view["session_id"] = view["device_id"] = None
+        view["prompt"] = view["created_at"] = view["expires_at"] = None
     return view
 
 

@@ -66,7 +66,8 @@ class TurnView(TypedDict):
 
 class TaskView(TypedDict):
     task_id: str
-    # These five are null only in a turn that an act returns.
+    # These six are null only in a turn that an act returns.
+    job_id: str | None
     session_id: str | None
     device_id: str | None
     prompt: str | None
@@ -74,7 +75,6 @@ class TaskView(TypedDict):
     expires_at: str | None
     status: str
     terminal: str | None
-    job_id: str
     job_outcome: str | None
     waiting_for: advice.WaitingFor | None
     result: ResultView | None

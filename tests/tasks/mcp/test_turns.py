@@ -57,7 +57,8 @@ def test_a_start_returns_the_first_turn_and_an_act_what_is_new_since(team, aside
     phone.report("turn", number=2, briefing=briefing("1. A"))
     second = acting.result()
     assert second["turn"]["briefing"] == f"# Latest steps\n1. A\n\n{SCREEN}"
-    assert (second["prompt"], second["session_id"], second["task_id"]) == (None, None, first["task_id"])
+    assert second["prompt"] is second["session_id"] is second["job_id"] is None
+    assert second["task_id"] == first["task_id"]
     assert second.keys() == first.keys() - {"displaced_task_id"}
     jsonschema.validate(second, TOOLS["phone_task_act"].listing.output_schema)
     # Whoever has lost a reply, or the conversation, gets it whole.
