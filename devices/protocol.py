@@ -276,7 +276,6 @@ class Guarded(Deed):
 
     commit: CommitFacts | None = Field(default=None, exclude_if=operator.not_)
     control: Control | None = Field(default=None, exclude_if=operator.not_)  # if a rule could name it
-    screen_text: Text = ""
     draft: Text | None = None  # the whole of the only message that is typed; None if that cannot be told
     only_a_person: Text | None = None  # why no approval in advance may cover it
 
@@ -383,7 +382,7 @@ class AssignedTask(Message):
     earlier: list[Earlier] = Field(default=[], exclude_if=operator.not_)
     drive: bool = Field(default=False, exclude_if=operator.not_)
     action: TurnAction | None = Field(default=None, exclude_if=operator.not_)
-    # Only for an agent that `can_replay`, and in every task of a chain:
+    # Only for an agent that `can_replay`, and in every task of a job:
     routine: AssignedRoutine | None = Field(default=None, exclude_if=operator.not_)
     inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)
