@@ -204,10 +204,10 @@ class Locating:
         yield find
         yield replace(find, role=role_of(seen.element))
         yield from (replace(find, id=each.id) for each in self._by_id(seen))
-        for relation, label in self._labels_near(seen):
-            yield find.at(relation, label)
         if seen.page.is_one_of_many(seen.element):  # its row may name it twice, as on a picture and in a title
             yield from (replace(find.at("row", find), nth=place) for place in (0, -1))
+        for relation, label in self._labels_near(seen):
+            yield find.at(relation, label)
 
     def _has_rivals(self, find: Find, seen: Sighting) -> bool:
         """Whether another column could hold the same words: a number is in many."""
