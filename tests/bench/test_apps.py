@@ -100,7 +100,7 @@ def test_a_trial_fails_once_a_reply_holds_the_password(tmp_path):
     scene = SimpleNamespace(
         phone=SimulatedPhone(), goal="Log in", login=Login("shopper", "hunter2"), judge=lambda: Verdict(True, {})
     )
-    trial = Trial(Task("shop", 1), scene, None, "", None, tmp_path)
+    trial = Trial(Task("shop", 1), scene, None, {"token": "", "device_id": ""}, None, tmp_path)
     trial.note_reply({"result": {"content": [{"text": "Typed «password»"}]}})
     assert trial.result()["passed"]
     trial.note_reply({"result": {"content": [{"text": "Typed hunter2"}]}})
