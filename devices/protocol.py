@@ -1,11 +1,9 @@
 """The phone protocol, version 1: every frame, as both ends read and write them."""
 
-import binascii
 import operator
 import re
 from typing import Annotated, Literal, Self
 
-import pybase64
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,7 +15,7 @@ from pydantic import (
     computed_field,
 )
 
-from devices.values import json_bytes, storable_json, storable_text
+from devices.values import base64_jpeg, base64_of_at_most, json_of_at_most, storable_json, storable_text
 
 CONNECT_PATH = "/v1/devices/connect"
 RESULT_PATH = "/v1/devices/{device_id}/mcp-result"
@@ -48,38 +46,13 @@ def portal_address(server_url: str) -> str:
     return "ws" + server_url.removeprefix("http") + PORTAL_PATH
 
 
-def _at_most(limit: int) -> AfterValidator:
-    def within_limit(value: JsonValue) -> JsonValue:
-        if json_bytes(value) > limit:
-            raise ValueError(f"is larger than {limit // 1024} KiB")
-        return value
-
-    return AfterValidator(within_limit)
-
-
-def _jpeg(encoded: str) -> str:
-    try:
-        image = pybase64.b64decode(encoded, validate=True)
-    except (binascii.Error, ValueError):
-        raise ValueError("is not base64") from None
-    if not image.startswith(b"\xff\xd8\xff"):
-        raise ValueError("is not a JPEG")
-    return encoded
-
-
-def _within_screenshot_limit(encoded: str) -> str:
-    if len(encoded.rstrip("=")) * 3 // 4 > MAX_SCREENSHOT_BYTES:
-        raise ValueError(f"is larger than {MAX_SCREENSHOT_BYTES // 1024} KiB")
-    return encoded
-
-
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(storable_text)]
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(storable_text)]
 Json = Annotated[JsonValue, AfterValidator(storable_json)]
-Memo = Annotated[Json, _at_most(MAX_MEMO_BYTES)]
-Record = Annotated[Json, _at_most(MAX_RECORD_BYTES)]  # stored as it is, and read by `devices.routines`
-Jpeg = Annotated[str, AfterValidator(_jpeg)]
-Screenshot = Annotated[Jpeg, AfterValidator(_within_screenshot_limit)]
+Memo = Annotated[Json, json_of_at_most(MAX_MEMO_BYTES)]
+Record = Annotated[Json, json_of_at_most(MAX_RECORD_BYTES)]  # stored as it is, and read by `devices.routines`
+Jpeg = Annotated[str, AfterValidator(base64_jpeg)]
+Screenshot = Annotated[Jpeg, base64_of_at_most(MAX_SCREENSHOT_BYTES)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
 ControlType = Literal["message_user", "needs_confirmation", "need_login", "need_login_details", "captcha"]

@@ -1,9 +1,11 @@
-"""Text and JSON, made fit to be stored and sent."""
+"""Text, JSON and pictures, made fit to be stored and sent, or refused."""
 
+import binascii
 import math
 import re
 
-from pydantic import JsonValue
+import pybase64
+from pydantic import AfterValidator, JsonValue
 from pydantic_core import PydanticSerializationError, to_json
 
 LINE_CHARS = 400
@@ -40,3 +42,31 @@ def json_bytes(value: JsonValue) -> int:
         return len(to_json(value))
     except PydanticSerializationError:  # half a surrogate pair
         return len(to_json(storable_json(value)))
+
+
+def json_of_at_most(limit: int) -> AfterValidator:
+    def within_limit(value: JsonValue) -> JsonValue:
+        if json_bytes(value) > limit:
+            raise ValueError(f"is larger than {limit // 1024} KiB")
+        return value
+
+    return AfterValidator(within_limit)
+
+
+def base64_of_at_most(limit: int) -> AfterValidator:
+    def within_limit(encoded: str) -> str:
+        if len(encoded.rstrip("=")) * 3 // 4 > limit:
+            raise ValueError(f"is larger than {limit // 1024} KiB")
+        return encoded
+
+    return AfterValidator(within_limit)
+
+
+def base64_jpeg(encoded: str) -> str:
+    try:
+        image = pybase64.b64decode(encoded, validate=True)
+    except (binascii.Error, ValueError):
+        raise ValueError("is not base64") from None
+    if not image.startswith(b"\xff\xd8\xff"):
+        raise ValueError("is not a JPEG")
+    return encoded
