@@ -61,6 +61,7 @@ class Locator(_Checked):
     id: Name | None = None
     contains: Text | None = None
     matches: Annotated[str, Field(max_length=1000), AfterValidator(_is_a_pattern)] | None = None
+    enabled: bool | None = None
     relations: tuple[tuple[Relation, "Locator"], ...] = ()
     nth: int | None = None
     pin: Name | None = None  # tells one of `all` from the others
@@ -93,6 +94,8 @@ class Locator(_Checked):
             parts.append(f"that says “{self.contains}”")
         if self.matches is not None:
             parts.append(f"that fits “{self.matches}”")
+        if self.enabled is not None:
+            parts.append("(enabled)" if self.enabled else "(disabled)")
         parts += [f"{_RELATIONS[relation]} {anchor.words}" for relation, anchor in self.relations]
         if self.nth is not None:
             parts.append("(the last)" if self.nth == -1 else f"(number {self.nth + 1})")

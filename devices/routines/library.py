@@ -129,11 +129,13 @@ def find(
     id: str | None = None,  # noqa: A002
     contains: str | None = None,
     matches: str | None = None,
+    enabled: bool | None = None,
 ) -> Locator:
     """Elements that fit all that is given; `find()` is any element. `text` equals one of its names, and never a
     field's value. `contains` is whole words within a name, and `matches` a regular expression to search a name for.
-    A link, tab or option is a button. Where a pop-up has a match, that one is meant."""
-    return Locator({"text": text, "role": role, "id": id, "contains": contains, "matches": matches})
+    A link, tab or option is a button. `enabled=True` leaves out a greyed one, such as Next on the last page. Where
+    a pop-up has a match, that one is meant."""
+    return Locator({"text": text, "role": role, "id": id, "contains": contains, "matches": matches, "enabled": enabled})
 
 
 def open_app(name: str, restart: bool = False) -> None:

@@ -10,6 +10,7 @@ from typing import Literal
 import regex
 
 from devices.agent.screen import Element
+from devices.agent.screen.elements import Path
 from devices.agent.screen.listing import listed_role
 from devices.routines.arrangement import Arrangement, is_inside
 from devices.routines.calls import Locator, Relation
@@ -149,7 +150,15 @@ class Page(Arrangement):
                 found = [element for element, names in named if text in (_COUNT.sub("", name) for name in names)]
         # A row has the words of its parts too, and the part is meant.
         following = [*found[1:], None]
-        return [e for e, after in zip(found, following, strict=False) if not (after and is_inside(after, e.path))]
+        found = [e for e, after in zip(found, following, strict=False) if not (after and is_inside(after, e.path))]
+        return [element for element in found if locator.enabled is None or locator.enabled == self._is_enabled(element)]
+
+    def _is_enabled(self, element: Element) -> bool:
+        return not any(is_inside(element, path) for path in self._disabled)
+
+    @cached_property
+    def _disabled(self) -> list[Path]:
+        return [element.path for element in self.elements if not element.enabled]
 
 
 def _has_role_and_id(element: Element, locator: Locator) -> bool:

@@ -36,6 +36,7 @@ class Find:
     id: str | None = None
     contains: Wording | None = None
     matches: Wording | None = None
+    enabled: bool | None = None
     relations: tuple[tuple[Relation, "Find"], ...] = ()
     nth: int | None = None
     loosely: "Find | None" = field(default=None, compare=False)  # also finds its record if that is worded otherwise
@@ -62,6 +63,7 @@ class Find:
             id=self.id,
             contains=self.contains and self.contains.filled(values),
             matches=self.matches and patterns.filled(self.matches, values),
+            enabled=self.enabled,
             relations=tuple((relation, anchor.filled(values)) for relation, anchor in self.relations),
             nth=self.nth,
         )
@@ -73,6 +75,7 @@ class Find:
             "id=": self.id and quoted(self.id),
             "contains=": self.contains and self.contains.source(parameters),
             "matches=": self.matches and patterns.source(self.matches, parameters),
+            "enabled=": "True" if self.enabled else None,
         }
         written = f"find({', '.join(name + value for name, value in given.items() if value)})"
         written += "".join(f".{relation}({anchor.source(parameters)})" for relation, anchor in self.relations)

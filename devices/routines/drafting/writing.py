@@ -1,6 +1,7 @@
 """Writing the program for the steps that some examples share."""
 
 import ast
+from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -212,7 +213,7 @@ class Writer:
         self._expect(Check(steady))
         self._body.append(f"while not {self._source(record)}.exists():")
         if not (self._has_committed or record.loosely):  # it may have passed the record, worded otherwise
-            self._skip_unless(f"{self._source(turner)}.exists()", record.inputs, indent="    ")
+            self._skip_unless(f"{self._source(replace(turner, enabled=True))}.exists()", record.inputs, indent="    ")
         self._body.append(f"    {self._source(turner)}.tap()")
         return True
 

@@ -33,7 +33,7 @@ class Register(Desk):
             return [self.text(0, self.page, is_heading=True), *self.card(self.names.index(self.page))]
         found = [name for name in self.names if self.values.get("Called", "") in name]
         rows = [self.entry(*each) for each in enumerate(found[self.first : self.first + 10])]
-        onward = self.first + 10 < len(found) and self.button(13, "Weiter", self.setting(first=self.first + 10))
+        onward = self.button(13, "Weiter", self.setting(first=self.first + 10), enabled=self.first + 10 < len(found))
         listed = self.text((0, 450, WIDTH, BOTTOM - 200), "", *rows)
         return [self.button(0, "Filter", self.setting(page="filter")), listed, onward]
 

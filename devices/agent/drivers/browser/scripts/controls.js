@@ -159,7 +159,7 @@ function addStates(node, element) {
   node.selected ||= says(element, "selected") || !/^(false)?$/.test(element.getAttribute("aria-current") ?? "");
   if (node.role === "text" || node.role === "list") return;
   node.focused ||= element === reading.focus;
-  if (element.matches(":disabled") || says(element, "disabled")) node.enabled = false;
+  if (element.matches(":disabled, a.disabled, li.disabled > a") || says(element, "disabled")) node.enabled = false;
 }
 
 // A tick box that is hidden, and drawn by its label: then the label is the switch.
