@@ -125,7 +125,19 @@ class Page(Arrangement):
         found = _on_top(self.all(locator, use))
         if not found:
             raise NoMatch(locator)
-        return _suited(found, use)
+        found = _suited(found, use)
+        return [each for each in found if not any(self.is_picture_of(each, other) for other in found[:3])]
+
+    def is_picture_of(self, picture: Element, title: Element) -> bool:
+        """A card may name its record on a picture, and again just beside that. Two records would be of one size."""
+        if (
+            (picture.role, picture.names) != (title.role, title.names)
+            or picture.bounds.height < 2 * title.bounds.height
+            or not title.names
+        ):
+            return False
+        first, last = sorted((picture.path, title.path))
+        return all(e.names in ((), title.names) for e in self.elements if first < e.path < last)
 
     def _anchor(self, locator: Locator, relation: Relation) -> Element:
         found = self._likeliest(locator, "anchor")

@@ -104,7 +104,7 @@ def commit_checks(
     control = replace(control, relations=(), nth=None)
     has_left = is_gone(control)
     # On the same page a lone new button is most often a message's Close, which a refusal has too.
-    is_another_page = has_left and (len(news) > 1 or not any(each.is_push_button for each in news))
+    is_another_page = has_left and len(news) > 1
     if sign := next(
         filter(is_new, chain(landmarks, messages) if is_another_page else chain(messages, landmarks)), None
     ):

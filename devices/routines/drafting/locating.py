@@ -106,7 +106,8 @@ def means(find: Find, seen: Sighting, use: Use) -> bool:
     with suppress(Unsure, ValueError):
         found = seen.page.one(find.filled(seen.example.inputs), use)
         is_its_words = use == "tap" and found.is_part and _control_of(found, seen.page) is seen.element
-        return found.path == seen.element.path or is_its_words
+        is_its_title = use == "tap" and seen.page.is_picture_of(seen.element, found)
+        return found.path == seen.element.path or is_its_words or is_its_title
     return False
 
 
@@ -207,10 +208,10 @@ class Locating:
         yield find
         yield replace(find, role=role_of(seen.element))
         yield from (replace(find, id=each.id) for each in self._by_id(seen))
-        if seen.page.is_one_of_many(seen.element):  # its row may name it twice, as on a picture and in a title
-            yield from (replace(find.at("row", find), nth=place) for place in (0, -1))
         for relation, label in self._labels_near(seen):
             yield find.at(relation, label)
+        if seen.page.is_one_of_many(seen.element):  # its row may name it twice
+            yield from (replace(find.at("row", find), nth=place) for place in (0, -1))
 
     def _has_rivals(self, find: Find, seen: Sighting) -> bool:
         """Whether another column could hold the same words: a number is in many."""

@@ -172,3 +172,12 @@ def test_a_table_of_one_records_details_is_that_records_row(is_stacked):
 def test_a_roster_is_not_one_records_details():
     page = page_of(details(0, [("Monday", "Ana"), ("Tuesday", "Ben+Edit")], is_stacked=False))
     assert not page.all(find("Edit", ("row", "Ana")))
+
+
+def test_a_picture_and_its_title_are_one_record_and_two_titles_are_not():
+    picture, title, twin = (
+        at(0, line, "Dune", role="button", span=(2, tall)) for line, tall in ((0, 9), (9, 1), (10, 1))
+    )
+    assert page_of(picture, title).one(find("Dune"), "tap").bounds == title.bounds
+    with pytest.raises(SeveralMatch):
+        page_of(picture, title, twin).one(find("Dune"), "tap")
