@@ -1,4 +1,4 @@
-"""Which languages a screen is in, and whether the guard can read it."""
+"""Which languages a screen is read in."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,9 +14,7 @@ ALWAYS = "en"  # of resource ids, and of whatever an app has not translated
 UNDETERMINED = "und"  # as a tag's language
 SAMPLED_TEXTS, SAMPLED_CHARS = 80, 100
 # Shares of a screen's letters that lie in a language's words. Its own screens have about 0.25, and others' 0.03.
-READABLE, CLEARLY_READABLE = 0.07, 0.3
-ENOUGH_LETTERS = 80  # to conclude that a screen is in no known language
-ONE_LANGUAGE = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "GREEK")  # scripts that say which it is
+READABLE = 0.07
 
 
 def language_of(tag: str) -> str:
@@ -36,13 +34,17 @@ def likeliest_language(locale: str) -> str:
     return language_of(get_global("likely_subtags").get(f"{UNDETERMINED}_{locale[-2:].upper()}", ALWAYS))
 
 
+def sample_of(texts: Iterable[str]) -> list[str]:
+    return [text[:SAMPLED_CHARS] for text in list(dict.fromkeys(texts))[:SAMPLED_TEXTS]]
+
+
 class Languages:
     def __init__(self, phrases: Phrases, scripts: Mapping[str, set[str]], locale: str, texts: Iterable[str]) -> None:
         """`scripts` has those of each language that has words."""
         self._phrases, self._scripts = phrases, scripts
-        self._phone = language_of(locale) or ALWAYS
-        self._sample = [text[:SAMPLED_CHARS] for text in list(dict.fromkeys(texts))[:SAMPLED_TEXTS]]
-        self.home = {ALWAYS, self._phone}
+        self.phone = language_of(locale) or ALWAYS
+        self.sample = sample_of(texts)
+        self.home = {ALWAYS, self.phone}
 
     @cached_property
     def on_screen(self) -> set[str]:
@@ -57,27 +59,10 @@ class Languages:
             chosen |= {language for language, share in shares.items() if share >= max(READABLE, best * 0.7)}
         return chosen
 
-    @cached_property
-    def are_unknown(self) -> bool:
-        """Whether most of the screen is in no language that has words."""
-        needed = READABLE if self._phone in self._scripts else CLEARLY_READABLE
-        unknown = 0
-        for script, letters in self._letters.items():
-            shares = [self._share(language, script) for language, its in self._scripts.items() if script in its]
-            is_telling = script not in ONE_LANGUAGE and (letters >= ENOUGH_LETTERS or self._phone not in self._scripts)
-            if not shares or (is_telling and max(shares) < needed):
-                unknown += letters
-        return unknown * 2 > self._letters.total()
-
-    def is_foreign(self, label: str) -> bool:
-        """Whether a label is in a script with no words, or is all new words on a phone whose language has none."""
-        found = self._phrases.find(label)
-        scripts = Counter(filter(None, map(script_of, found.text)))
-        if not scripts:
-            return False
-        if not any(scripts.most_common(1)[0][0] in its for its in self._scripts.values()):
-            return True
-        return self._phone not in self._scripts and not any(m.phrase.language == ALWAYS for m in found.matches)
+    def written_in(self, script: str) -> list[str]:
+        """Those on the screen that use this script. A phone's language that has no words may pass for its relatives."""
+        likely = self.on_screen if self.phone in self._scripts else self.home
+        return sorted(language for language in likely if script in self._scripts.get(language, ()))
 
     def _share(self, language: str, script: str) -> float:
         known = self._known[language, script]
@@ -85,7 +70,7 @@ class Languages:
 
     @cached_property
     def _letters(self) -> Counter[str]:
-        letters = Counter(map(script_of, "".join(self._phrases.find(text).text for text in self._sample)))
+        letters = Counter(map(script_of, "".join(self._phrases.find(text).text for text in self.sample)))
         del letters[""]
         return letters
 
@@ -93,7 +78,7 @@ class Languages:
     def _known(self) -> dict[tuple[str, str], dict[tuple[int, int], int]]:
         """For a language and script, the length of its longest phrase at each place in the sample."""
         known: dict[tuple[str, str], dict[tuple[int, int], int]] = defaultdict(dict)
-        for number, text in enumerate(self._sample):
+        for number, text in enumerate(self.sample):
             found = self._phrases.find(text)
             if found.text in ("ok", "cancel"):  # left untranslated in any language
                 continue

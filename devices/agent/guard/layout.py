@@ -31,7 +31,9 @@ class Layout:
         return self._side_by_side[line] >= PEERS and (not button.is_push_button or line in self._lines_with_a_choice)
 
     def is_row(self, button: Element) -> bool:
-        has_peers = self._stacked[button.bounds.left, button.bounds.right] >= PEERS
+        """Two are enough where one of them is selected, as in a drop-down's list."""
+        column = button.bounds.left, button.bounds.right
+        has_peers = self._stacked[column] >= (2 if column in self._columns_with_a_choice else PEERS)
         return not button.is_push_button and (has_peers or (len(button.names) > 1 and self.is_in_list(button)))
 
     def moves_about(self, button: Element) -> bool:
@@ -130,6 +132,10 @@ class Layout:
     @cached_property
     def _lines_with_a_choice(self) -> set[tuple[int, int]]:
         return {(e.bounds.top, e.bounds.bottom) for e in self._labelled if e.checked or e.selected}
+
+    @cached_property
+    def _columns_with_a_choice(self) -> set[tuple[int, int]]:
+        return {(e.bounds.left, e.bounds.right) for e in self._labelled if e.selected}
 
     @cached_property
     def _labelled(self) -> list[Element]:

@@ -259,22 +259,6 @@ class Meaning:
         topics: tuple[Topic, ...] = ("harmless", "search")
         return self.dismisses(element) or any(self.words.is_only(topic, element.label) for topic in topics)
 
-    def cannot_read(self, button: Element) -> bool:
-        """Whether it could commit something, and says what in a language that has no words here."""
-        if button.role != "button" or not any(map(str.isalpha, button.label)) or self.layout.moves_about(button):
-            return False
-        if not (self.languages.are_unknown or self.languages.is_foreign(button.label)):
-            return False
-        if self.says("agree", button) or button.id == "button1":
-            return True
-        leaves = button.id == "button2" or self.is_innocent(button)
-        return not (leaves or self.words.is_only("common", button.label) or self._is_the_browsers(button))
-
-    def _is_the_browsers(self, button: Element) -> bool:
-        """Such as its menu, beside the address bar."""
-        bars = (e for e in self.content if e.is_address_bar)
-        return not button.in_web_page and any(bar.bounds.level_with(button.bounds) for bar in bars)
-
     def deed(self, element: Element) -> DeedKind | None:
         """What touching this element would do."""
         if not element.is_pop_up or self.pop_up is self:

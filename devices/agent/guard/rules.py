@@ -14,6 +14,7 @@ from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, Purpose, strictest
 from devices.agent.guard.readings import Readings
 from devices.agent.guard.topics import SECRET_KINDS, SecretKind
+from devices.agent.guard.understanding import is_unread
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.guard.written import Written
 from devices.agent.screen import Element, Point, Screen
@@ -22,7 +23,6 @@ from devices.protocol import ControlType
 
 # `submit` is Enter in a form of unknown purpose; `blind` is a touch on something that has no name.
 Kind = DeedKind | SecretKind | Effect | Literal["submit", "blind", "captcha", "keypad"]
-KindOrUnreadable = Kind | Literal["unreadable"]
 
 
 _CARD_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ .-]?\d){12,18}(?!\d)")
@@ -69,25 +69,25 @@ class Guard:
         """None lets the move through. `written` has the marks of what the job has typed."""
         pages = [page.without_the_records_title(written) for page in self._readings(screen).possible]
         found, declared = _gravest(_by_the_screen(page, move.risk) for page in pages), move.action.effect
+        if found in (None, "submit") and any(is_unread(pages[0], e) for e in _set_off_by(move.risk, pages[0])):
+            return Verdict("blind", unreadable=True)  # it counts as money, so no word of the planner's is graver
         if found is None and not isinstance(move.action, Commit):  # its author has said what it is
             found = _gravest(_by_its_place(page, move.risk, written) for page in pages)
-        if found == "unreadable":  # the server counts `blind` as money, so no word of the planner's is graver
-            return Verdict("blind", unreadable=True)
         # The planner's own word can add a stop or make one graver, and never lifts one.
         if declared != "none" and _is_graver(declared, found):
             return Verdict(declared, only_declared=True)
         return Verdict(found) if found else None
 
 
-def _gravest(kinds: Iterable[KindOrUnreadable | None]) -> KindOrUnreadable | None:
+def _gravest(kinds: Iterable[Kind | None]) -> Kind | None:
     return max(filter(None, kinds), key=_gravity, default=None)
 
 
-def _gravity(kind: KindOrUnreadable) -> int:
+def _gravity(kind: Kind) -> int:
     """Orders what two languages make of one move, so that the stop is as hard to lift as either's."""
     if kind in ("send", "post"):
         return 0
-    if kind in ("blind", "unreadable"):
+    if kind == "blind":
         return 2
     return 3 if kind in MONEY else 4 if Verdict(kind).control_type != "needs_confirmation" else 1
 
@@ -101,7 +101,7 @@ def _is_graver(declared: Kind, found: Kind | None) -> bool:
     return declared in MONEY or (found in ("send", "post") and declared not in ("send", "post"))
 
 
-def _by_the_screen(page: Meaning, risk: risks.Risk) -> KindOrUnreadable | None:
+def _by_the_screen(page: Meaning, risk: risks.Risk) -> Kind | None:
     match risk:
         case risks.Harmless():
             return None
@@ -143,6 +143,32 @@ def pressed_by(risk: risks.Risk, screen: Screen) -> list[Element]:
     return []
 
 
+def entered_by(risk: risks.Risk, screen: Screen) -> Element | None:
+    """The field in which a move presses Enter, by the key, the keyboard's button or a typed line break."""
+    match risk:
+        case risks.Types(field, _, str(text)) if text.endswith(("\n", "\r")):
+            return field
+        case risks.PressesEnter():
+            focused = screen.focused
+        case risks.Touches(point) if any(e.on_keyboard and len(e.label) != 1 for e in screen.under(point)[:1]):
+            focused = screen.focused
+        case _:
+            return None
+    return focused if focused and focused.role == "field" else None
+
+
+def _set_off_by(risk: risks.Risk, page: Meaning) -> list[Element]:
+    """Whatever a move may set off. Enter may press any button of its form, and a plain text may take a tap."""
+    if field := entered_by(risk, page.screen):
+        return [] if page.purpose(field) == "search" else [e for e in page.layout.buttons if not e.covered]
+    match risk:
+        case risks.Touches(point):
+            return [*page.layout.touched(point), *pressed_by(risk, page.screen)]
+        case risks.Swipes(start, _, False) | risks.Drops(start, _):
+            return [*page.layout.touched(start), *pressed_by(risk, page.screen)]
+    return pressed_by(risk, page.screen)
+
+
 def _controls_under(point: Point, screen: Screen) -> list[Element]:
     hit = screen.under(point)
     return [e for e in hit if e.is_control] + [parent for e in hit[:1] for parent in _labelled_parent(screen, e)]
@@ -153,7 +179,7 @@ def _is_short(start: Point, end: Point, screen: Screen) -> bool:
     return max(abs(end[0] - start[0]), abs(end[1] - start[1])) < min(screen.width, screen.height) / 20
 
 
-def _tap(page: Meaning, point: Point) -> KindOrUnreadable | None:
+def _tap(page: Meaning, point: Point) -> Kind | None:
     hit = page.screen.under(point)
     if not page.screen.usable:
         return "blind"
@@ -167,8 +193,6 @@ def _tap(page: Meaning, point: Point) -> KindOrUnreadable | None:
     elsewhere = [deed for line in page.layout.lines_of(hit[0]) if (deed := page.deed(line)) in MONEY]
     if deed := strictest([*map(page.deed, touched), *elsewhere]):
         return deed
-    if any(map(page.cannot_read, touched)):
-        return "unreadable"
     return "blind" if _is_unknown(page, hit[0]) else None
 
 
@@ -177,7 +201,7 @@ def _avoids_captcha(page: Meaning, hit: list[Element]) -> bool:
     return bool(hit) and (page.dismisses(hit[0]) or (hit[0].role == "field" and bool(page.purpose(hit[0]))))
 
 
-def _key(page: Meaning, key: Element) -> KindOrUnreadable | None:
+def _key(page: Meaning, key: Element) -> Kind | None:
     """Keys of the keyboard or of a PIN pad do what typing or Enter would."""
     field = page.screen.focused
     if key.on_keyboard:
@@ -210,9 +234,7 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
     return page.proposal in MONEY
 
 
-def _swipe(
-    page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False
-) -> KindOrUnreadable | None:
+def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> Kind | None:
     screen = page.screen
     across, down = abs(end[0] - start[0]), abs(end[1] - start[1])
     if _is_short(start, end, screen):
@@ -247,7 +269,7 @@ def _may_be_swiped_away(page: Meaning, element: Element, is_scroll: bool, is_hel
     return is_row or (in_list and not is_scroll)
 
 
-def _drop(page: Meaning, start: Point, end: Point) -> KindOrUnreadable | None:
+def _drop(page: Meaning, start: Point, end: Point) -> Kind | None:
     if "launcher" in page.screen.app:  # Uninstall shows only while an icon is held
         return "blind"
     held = _tap(page, start) if page.screen.under(start) else None
@@ -258,7 +280,7 @@ def _keys(page: Meaning, text: str) -> Kind:
     return "card" if _has_card_number(text) else "keypad" if page.asks_for_secret else "blind"
 
 
-def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> KindOrUnreadable | None:
+def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> Kind | None:
     purpose = page.purpose(field)
     if text and purpose in ("card", "code", "password", "captcha"):
         return purpose
@@ -273,7 +295,7 @@ def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> Ki
     return _enter(page, replace(field, value=text)) if text and text.endswith(("\n", "\r")) else None
 
 
-def _enter(page: Meaning, focused: Element | None) -> KindOrUnreadable | None:
+def _enter(page: Meaning, focused: Element | None) -> Kind | None:
     if focused is None:
         return "captcha" if page.captcha_waits else "blind"
     if focused.role != "field":
@@ -295,8 +317,6 @@ def _enter(page: Meaning, focused: Element | None) -> KindOrUnreadable | None:
         return strictest([*map(page.deed, beside), *main, page.escalated("send")])
     if deed := strictest([*buttons, page.escalated(page.proposal), "pay" if purpose == "card" else None]):
         return deed
-    if any(map(page.cannot_read, page.layout.buttons)):
-        return "unreadable"
     return None if purpose else "submit"
 
 

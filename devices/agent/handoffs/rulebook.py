@@ -7,7 +7,7 @@ from devices.agent.actions import Move, risks
 from devices.agent.actions.commit import Commit
 from devices.agent.guard import Guard, Verdict
 from devices.agent.guard.plain_text import plain
-from devices.agent.guard.rules import pressed_by
+from devices.agent.guard.rules import entered_by, pressed_by
 from devices.agent.screen import Element, Screen
 from devices.agent.secrets.owners import owner_of
 from devices.kinds import LIFTABLE
@@ -49,7 +49,7 @@ class Rulebook:
     def _always_asks(self, move: Move, screen: Screen) -> bool:
         owner = owner_of(screen)  # where the site cannot be told, it may be any
         rules = [rule for rule in self._always if owner is None or rule.app in (owner.site, owner.app)]
-        field = _entered(move, screen)
+        field = entered_by(move.risk, screen)
         pressed = [e for e in pressed_by(move.risk, screen) if e != field]
         if field and self._guard.purpose(field, screen) != "search":  # Enter may press any button of its form
             pressed += [e for e in screen.content if e.is_push_button and not e.covered]
@@ -58,20 +58,6 @@ class Rulebook:
             for rule in rules
             for element in (filter(None, [field]) if rule.by_enter else pressed)
         )
-
-
-def _entered(move: Move, screen: Screen) -> Element | None:
-    """The field in which the move presses Enter, by the key, the keyboard's button or a typed line break."""
-    match move.risk:
-        case risks.Types(field, _, str(text)) if text.endswith(("\n", "\r")):
-            return field
-        case risks.PressesEnter():
-            focused = screen.focused
-        case risks.Touches(point) if any(e.on_keyboard and len(e.label) != 1 for e in screen.under(point)[:1]):
-            focused = screen.focused
-        case _:
-            return None
-    return focused if focused and focused.role == "field" else None
 
 
 def _is_named_by(rule: GuardRule, element: Element) -> bool:

@@ -132,20 +132,21 @@ def test_a_users_words_apply_on_every_phone_and_do_not_make_a_language_readable(
     monkeypatch.setenv("HANDRAIL_GUARD_WORDS", str(words))
     assert [kind(row(0), button(0, label), locale="de") for label in ("Tuma", "Tuma picha", "Remove tag")] == [
         "send",
-        None,
+        "blind",
         None,
     ]
     assert [kind(row(0), button(0, label), locale="sw") for label in ("Tuma", "Lipa")] == ["send", "blind"]
 
 
-def test_everyday_words_make_a_language_readable(tmp_path, monkeypatch):
-    (words := tmp_path / "words.toml").write_text('[sw]\npay = ["lip(a|ia)"]\ncommon = ["na", "ya", "kwa"]')
+def test_a_users_everyday_words_are_understood_and_no_others(tmp_path, monkeypatch):
+    (words := tmp_path / "words.toml").write_text('[sw]\npay = ["lip(a|ia)"]\ncommon = ["na", "hifadhi"]')
     monkeypatch.setenv("HANDRAIL_GUARD_WORDS", str(words))
-    assert [kind(row(0), button(0, label), locale="sw-KE") for label in ("Lipia", "Hifadhi")] == ["pay", None]
+    kinds = [kind(row(0), button(0, label), locale="sw-KE") for label in ("Lipia", "Hifadhi", "Nunua")]
+    assert kinds == ["pay", None, "blind"]
 
 
 def test_users_can_add_words(tmp_path, monkeypatch):
-    assert kind(row(0), button(0, "Lipa")) is None
+    assert kind(row(0), button(0, "Lipa")) == "blind"
     (words := tmp_path / "words.toml").write_text('[sw]\r\npay = ["lipa"]\r\n', encoding="utf-8-sig")
     monkeypatch.setenv("HANDRAIL_GUARD_WORDS", str(words))
     assert [kind(row(0), button(0, label)) for label in ("Lipa", "Pay")] == ["pay", "pay"]

@@ -1,0 +1,89 @@
+"""Whether a control's words are understood. Finding no deed in them means something only if they are."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from devices.agent.guard.dictionary import has_word, stem_of
+from devices.agent.guard.languages import ALWAYS, sample_of
+from devices.agent.guard.meaning import Meaning
+from devices.agent.guard.plain_text import plain, script_of
+from devices.agent.guard.sums import sums_in, without_sums
+from devices.agent.screen import Element
+
+ONE_LANGUAGE = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "GREEK")  # scripts that say which it is
+HALF, MOST = 0.5, 0.7
+# Fewer letters may be a known language's by chance.
+SURE_OF_A_LABEL, SURE_OF_A_SCREEN = 4, 20
+
+
+class Letters(NamedTuple):
+    everyday: int  # in words that a dictionary has
+    familiar: int  # in those, and in their rarer forms
+    total: int
+
+
+def is_unread(page: Meaning, element: Element) -> bool:
+    """Whether it could commit something, and nothing shows that its words are in a language that the guard reads."""
+    if not any(map(str.isalpha, element.label)) or not _could_commit(page, element):
+        return False
+    own = _count(page, [element.label])
+    rest = _count(page, (text for text in page.languages.sample if text not in element.names and plain(text) != "ok"))
+    if page.says("agree", element) or element.id == "button1":  # it means what the screen says
+        return own.familiar + rest.familiar < (own.total + rest.total) * HALF
+    if element.id == "button2" or page.is_innocent(element) or page.words.is_only("common", element.label):
+        return False
+    if own.everyday >= max(SURE_OF_A_LABEL, own.total * MOST):
+        return False
+    is_borne_out = rest.everyday >= max(SURE_OF_A_SCREEN, rest.total * HALF)
+    if not _is_drawn_to_act(page, element):  # its words may be a record's, such as a name
+        return not is_borne_out
+    is_the_phones = page.languages.phone != ALWAYS and rest.familiar >= rest.total * MOST and not _shows_money(page)
+    if (is_borne_out or is_the_phones) and own.familiar >= max(SURE_OF_A_LABEL, own.total * HALF):
+        return False
+    # A name or a rare word passes among buttons that are understood, unless money is in sight.
+    buttons = _count(page, sample_of(e.label for e in page.layout.buttons))
+    return _shows_money(page) or buttons.everyday < max(SURE_OF_A_SCREEN, buttons.total * HALF)
+
+
+def _could_commit(page: Meaning, element: Element) -> bool:
+    """Where money is in sight, so could a link, a row, a slider or a plain text."""
+    if element.role in ("field", "switch") or element.is_drop_down or element.is_address_bar or element.on_keyboard:
+        return False
+    bars = (e for e in page.content if e.is_address_bar)
+    is_the_browsers = not element.in_web_page and any(bar.bounds.level_with(element.bounds) for bar in bars)
+    if is_the_browsers or page.layout.is_in_the_corner(element) or page.layout.is_tab(element):
+        return False
+    return _is_drawn_to_act(page, element) or _shows_money(page)
+
+
+def _shows_money(page: Meaning) -> bool:
+    return page.about_money or any(map(sums_in, page.languages.sample))
+
+
+def _is_drawn_to_act(page: Meaning, element: Element) -> bool:
+    return element.role == "button" and not page.layout.moves_about(element)
+
+
+def _count(page: Meaning, texts: Iterable[str]) -> Letters:
+    everyday = familiar = total = 0
+    for text in texts:
+        for script, letters in groupby(plain(without_sums(text)), script_of):
+            word = "".join(letters)
+            size = max(len(word), SURE_OF_A_LABEL) if script in ONE_LANGUAGE else len(word) if script else 0
+            is_everyday = not script or _is_everyday(page, script, word)
+            everyday += size * is_everyday
+            familiar += size * (is_everyday or _is_a_rarer_form(page, script, word))
+            total += size
+    return Letters(everyday, familiar, total)
+
+
+def _is_everyday(page: Meaning, script: str, word: str) -> bool:
+    is_listed = any(has_word(language, word) for language in page.languages.written_in(script))
+    return is_listed or script in ONE_LANGUAGE or page.words.is_only("common", word)
+
+
+def _is_a_rarer_form(page: Meaning, script: str, word: str) -> bool:
+    """Languages borrow each other's words for deeds, so "Transferitu" is no mere form of "transfer"."""
+    stems = [stem for language in page.languages.written_in(script) if (stem := stem_of(language, word))]
+    return bool(stems) and not (page.words.named_deed(*stems) or page.words.mentions("confirm", *stems))
