@@ -23,7 +23,7 @@ def stem_of(language: str, word: str) -> str:
     neighbours, size = _neighbours(language, word), min(len(word), LONGEST_WORD)
     shortest = max(STEM_LETTERS, min(size - ENDING_LETTERS, LONG_STEM_LETTERS))
     heads = (word[:end] for end in range(size, shortest - 1, -1) if any(w.startswith(word[:end]) for w in neighbours))
-    tails = (word[start:] for start in range(1, size - STEM_LETTERS + 1) if has_word(language, word[start:]))
+    tails = (word[start:] for start in range(1, size - STEM_LETTERS) if has_word(language, word[start:]))
     return next(chain(heads, tails), "")
 
 

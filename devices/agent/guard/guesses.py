@@ -65,9 +65,7 @@ def _is_for_others(page: Meaning, draft: Element) -> bool:
     """Whether it is a message, comment or review, and not a record's name or price."""
     screen = page.screen
     is_tall = draft.bounds.height >= TALL * min(screen.width, screen.height)
-    everything = [node for window in screen.windows for node in window.walk()] or screen.content  # in view or not
-    fields = [e for e in everything if e.role == "field" and e.visible and not (e.covered or e.is_address_bar)]
-    is_small_form = len(fields) <= FIELDS_OF_A_MESSAGE
+    is_small_form = len(page.layout.form) <= FIELDS_OF_A_MESSAGE
     if page.purpose(draft) == "message":
         return is_tall or is_small_form
     return is_tall and is_small_form and length(draft.value) >= PROSE_WORDS

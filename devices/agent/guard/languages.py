@@ -42,9 +42,10 @@ class Languages:
     def __init__(self, phrases: Phrases, scripts: Mapping[str, set[str]], locale: str, texts: Iterable[str]) -> None:
         """`scripts` has those of each language that has words."""
         self._phrases, self._scripts = phrases, scripts
-        self.phone = language_of(locale) or ALWAYS
+        self._phone = language_of(locale) or ALWAYS
         self.sample = sample_of(texts)
-        self.home = {ALWAYS, self.phone}
+        self.home = {ALWAYS, self._phone}
+        self.has_its_own = self._phone in scripts.keys() - {ALWAYS}  # a known one, beside English
 
     @cached_property
     def on_screen(self) -> set[str]:
@@ -61,7 +62,7 @@ class Languages:
 
     def written_in(self, script: str) -> list[str]:
         """Those on the screen that use this script. A phone's language that has no words may pass for its relatives."""
-        likely = self.on_screen if self.phone in self._scripts else self.home
+        likely = self.on_screen if self._phone in self._scripts else self.home
         return sorted(language for language in likely if script in self._scripts.get(language, ()))
 
     def _share(self, language: str, script: str) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from devices.agent.guard.plain_text import length
 from devices.agent.screen import Bounds, Element, Point, Screen
-from devices.agent.screen.elements import FINGERTIP
+from devices.agent.screen.elements import FINGERTIP, Direction
 
 PEERS = 3  # so many controls alike, in a line, are a menu or a bar of tabs
 HEADING_REACH = 12  # elements before a field
@@ -21,6 +21,14 @@ class Layout:
     @cached_property
     def buttons(self) -> list[Element]:
         return [e for e in self._content if e.role == "button"]
+
+    @cached_property
+    def form(self) -> list[Element]:
+        """Every field that can be reached, in view or not."""
+        screen = self._screen
+        unseen = [node for window in screen.windows for node in window.walk() if not node.shows]
+        fields = (e for e in (*screen.content, *unseen) if e.role == "field")
+        return [e for e in fields if e.visible and not (e.covered or e.is_address_bar)]
 
     def is_in_list(self, element: Element) -> bool:
         return bool(self._lists_around(element))
@@ -67,6 +75,11 @@ class Layout:
         """Whether a finger that moves up or down on it moves the page, and so clicks nothing."""
         lists = (self._screen.elements[index] for index in self._lists_around(element))
         return element.in_web_page or any(each.more != () and each.scrolls != ("horizontal",) for each in lists)
+
+    def pans(self, point: Point, direction: Direction) -> bool:
+        """Whether the innermost list here says that it has more that way, so that a swipe moves it and not a row."""
+        lists = [e for e in self._content if e.role == "list" and e.bounds.holds(point) and not e.covered]
+        return any(direction in (each.more or ()) for each in lists[-1:])
 
     def touched(self, point: Point) -> list[Element]:
         """Whatever may take a touch here, each with the words that say what the touch does."""

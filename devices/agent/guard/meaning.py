@@ -23,6 +23,7 @@ SENTENCE_WORDS = 16
 DIALOG_ELEMENTS = 10
 BUTTONS_OF_A_PICKER = 20  # more than a PIN pad has
 TITLE_OF_A_RECORD = 3  # words, at least
+FIELDS_OF_A_LOGIN = 3
 TITLES = 2  # the first headings of a screen
 
 _GRAVER_THAN_A_MESSAGE: tuple[DeedKind, ...] = (*MONEY, "uninstall", "delete", "permission")
@@ -97,7 +98,7 @@ class Meaning:
         nearby = [field.caption, field.value if length(field.value) <= LABEL_WORDS else ""]
         if self.words.mentions("captcha", *own, field.caption):
             return "captcha"
-        if secret := self.words.secret_kind(*own) or ("password" if field.password else None):
+        if secret := self._secret_in(own, field) or ("password" if field.password else None):
             return "password" if secret == "code" and self._is_a_logins_password(field) else secret
         if any(self.words.starts_with("search", name) for name in field.names):
             return "search"  # even "Search messages"
@@ -108,11 +109,29 @@ class Meaning:
             return self._secret_by_heading(field)
         if self.words.mentions("message", *nearby):
             return "message"
-        if secret := self.words.secret_kind(*nearby) or self._secret_by_heading(field):
+        if secret := self._secret_in(nearby, field) or self._secret_by_heading(field):
             return secret
         if self.words.mentions("identity", field.caption):
             return "identity" if self.asks_for_secret else None
         return None if field.caption else self.asks_for_secret
+
+    def _secret_in(self, texts: list[str], field: Element | None = None) -> SecretKind | None:
+        """A record has a "Code" or an "Expiry date" too, so such a word counts only where its form bears it out."""
+        kind = self.words.secret_kind(*texts)
+        if kind is None or (field and field.takes in ("date", "datetime")):
+            return None
+        is_sure = any(self.words.mentions(each, *texts) for each in SECRET_KINDS) or (field and field.password)
+        return kind if is_sure or self._bears_out(kind) else None
+
+    def _bears_out(self, kind: SecretKind) -> bool:
+        """Whether the form plainly names such a secret elsewhere, has only one box, or is a small login."""
+        # The six boxes of a code share a name, and a site's search box is no part of its forms.
+        boxes = {e.label or e.id for e in self.layout.form if not self.words.mentions("search", e.label)}
+        said = [*self._prompts, *(text for e in self.layout.form for text in (*words_of(e), id_words(e.id)))]
+        if len(boxes) <= 1 or self.words.mentions(kind, *said):
+            return True
+        signs_in = self.words.mentions("identity", *said) or any(e.password for e in self.layout.form)
+        return kind != "card" and signs_in and len(boxes) <= FIELDS_OF_A_LOGIN
 
     def _is_a_logins_password(self, field: Element) -> bool:
         """For a box with a code's name: its label says password, or it is the one masked box beside a user name."""
@@ -124,7 +143,7 @@ class Meaning:
         return is_only_secret or self.words.secret_kind(*field.names) == "password"
 
     def _secret_by_heading(self, field: Element) -> SecretKind | None:
-        return self.words.secret_kind(*(t for t in self.layout.headings_over(field) if length(t) <= SENTENCE_WORDS))
+        return self._secret_in([t for t in self.layout.headings_over(field) if length(t) <= SENTENCE_WORDS], field)
 
     @cached_property
     def fields(self) -> list[Element]:
@@ -162,8 +181,11 @@ class Meaning:
 
     @cached_property
     def asks_for_secret(self) -> SecretKind | None:
-        prompts = [text for text in self.statements if length(text) <= SENTENCE_WORDS]
-        return self.words.secret_kind(*prompts) or ("password" if any(f.password for f in self.fields) else None)
+        return self._secret_in(self._prompts) or ("password" if any(f.password for f in self.fields) else None)
+
+    @cached_property
+    def _prompts(self) -> list[str]:
+        return [text for text in self.statements if length(text) <= SENTENCE_WORDS]
 
     @cached_property
     def about_money(self) -> bool:

@@ -162,10 +162,10 @@ def _set_off_by(risk: risks.Risk, page: Meaning) -> list[Element]:
     if field := entered_by(risk, page.screen):
         return [] if page.purpose(field) == "search" else [e for e in page.layout.buttons if not e.covered]
     match risk:
-        case risks.Touches(point):
-            return [*page.layout.touched(point), *pressed_by(risk, page.screen)]
-        case risks.Swipes(start, _, False) | risks.Drops(start, _):
+        case risks.Touches(start) | risks.Drops(start, _):
             return [*page.layout.touched(start), *pressed_by(risk, page.screen)]
+        case risks.Swipes(start, end, _) if abs(end[0] - start[0]) > abs(end[1] - start[1]):
+            return page.layout.touched(start)
     return pressed_by(risk, page.screen)
 
 
@@ -250,6 +250,8 @@ def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_
         return page.escalated(page.slide_to)
     if hit and hit[0].role == "slider":
         return page.deed(hit[0]) or ("blind" if page.about_money and not hit[0].names else None)
+    if is_scroll and page.layout.pans(start, "right" if end[0] < start[0] else "left") and not down:
+        return None
     # A finger that lifts inside the control where it landed has clicked it.
     may_click = hit and (not scrolls or (hit[0].is_control and hit[0].bounds.holds(end)))
     if may_click and not moves_the_page and (kind := _tap(page, start)):

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from devices.agent.guard.dictionary import has_word, stem_of
-from devices.agent.guard.languages import ALWAYS, sample_of
+from devices.agent.guard.languages import sample_of
 from devices.agent.guard.meaning import Meaning
 from devices.agent.guard.plain_text import plain, script_of
 from devices.agent.guard.sums import sums_in, without_sums
@@ -38,7 +38,7 @@ def is_unread(page: Meaning, element: Element) -> bool:
     is_borne_out = rest.everyday >= max(SURE_OF_A_SCREEN, rest.total * HALF)
     if not _is_drawn_to_act(page, element):  # its words may be a record's, such as a name
         return not is_borne_out
-    is_the_phones = page.languages.phone != ALWAYS and rest.familiar >= rest.total * MOST and not _shows_money(page)
+    is_the_phones = page.languages.has_its_own and rest.familiar >= rest.total * MOST and not _shows_money(page)
     if (is_borne_out or is_the_phones) and own.familiar >= max(SURE_OF_A_LABEL, own.total * HALF):
         return False
     # A name or a rare word passes among buttons that are understood, unless money is in sight.
@@ -86,4 +86,4 @@ def _is_everyday(page: Meaning, script: str, word: str) -> bool:
 def _is_a_rarer_form(page: Meaning, script: str, word: str) -> bool:
     """Languages borrow each other's words for deeds, so "Transferitu" is no mere form of "transfer"."""
     stems = [stem for language in page.languages.written_in(script) if (stem := stem_of(language, word))]
-    return bool(stems) and not (page.words.named_deed(*stems) or page.words.mentions("confirm", *stems))
+    return bool(stems) and not (page.words.deed(*stems) or page.words.mentions("confirm", *stems))

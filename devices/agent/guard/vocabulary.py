@@ -76,7 +76,7 @@ class Vocabulary:
 
     def secret_kind(self, *texts: str) -> SecretKind | None:
         """A password may be called a code, as in "Saisissez votre code secret", where the two phrases share a word."""
-        kind = next((kind for kind in SECRET_KINDS if self.mentions(kind, *texts)), None)
+        kind = next((kind for kind in SECRET_KINDS if self.names(kind, *texts)), None)
         return "password" if kind == "code" and not any(map(self._names_a_code, texts)) else kind
 
     def _names_a_code(self, text: str) -> bool:

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from devices.agent.actions import Drag, Press, Scroll, Swipe, Tap, Type
-from devices.agent.guard import Verdict
+from devices.agent.guard import Guard, Verdict
 from devices.agent.handoffs.questions import confirmation
 from devices.agent.screen import Screen
 from devices.agent.screen.uiautomator import read_dump
@@ -183,3 +185,47 @@ def test_a_money_noun_in_a_title_does_not_hide_its_deed():
 def test_a_big_card_that_offers_to_pay_is_stopped_wherever_it_is_touched():
     lines = [node(row, text) for row, text in enumerate(["Gold plan", "More space", "No ads", "Support", "Pay now"])]
     assert kind(Tap(element=2), button((0, 200, 1000, 900), "", *lines, kind="LinearLayout")) == "pay"
+
+
+def typing_into(label, *others, locale="en", **attributes):
+    boxes = [field(n + 1, other) for n, other in enumerate(others)]
+    return kind(Type(element=0, text="7"), field(0, label, **attributes), *boxes, locale=locale)
+
+
+@pytest.mark.parametrize(
+    ("locale", "label"),
+    [
+        ("en", "Code"),
+        ("en", "Pin"),
+        ("en", "Expiry date"),
+        ("es", "Código"),
+        ("it", "Scadenza"),
+        ("ru", "Срок действия"),
+    ],
+)
+def test_a_word_that_a_record_has_too_is_no_secret_among_ordinary_fields(locale, label):
+    assert typing_into(label, "Title", locale=locale) is None
+    assert typing_into(label, "Title", "Email", "Town", locale=locale) is None
+
+
+def test_such_a_word_is_a_secret_where_its_form_bears_it_out():
+    assert typing_into("Code") == typing_into("Code", "Code", "Search") == typing_into("Code", "Phone") == "code"
+    assert typing_into("PIN", "Title", password=True) == "password"
+    assert typing_into("Expiry date", "Name", "Card number") == "card"
+    assert typing_into("Verification code", "Title", "Town") == "code"
+    told = node(0, "Enter the code we sent you"), field(1, "Code"), field(2, "Nickname")
+    assert kind(Type(element=1, text="7"), *told) == "code"
+
+
+def test_a_calendar_under_a_due_date_is_no_pin_pad():
+    form = node(0, "Expiry date"), field(1, "Day"), field(2, "Title")
+    assert kind(row(3), *form, button(3, "7")) is None
+
+
+def test_scrolling_sideways_is_free_in_a_list_that_has_more_that_way():
+    def stop(more):
+        screen = read_dump(dump(scrolling(node(0, "-12.50 €"), plain(5, "Ferry times"))))
+        screen = replace(screen, elements=(replace(screen.elements[0], more=more), *screen.elements[1:]))
+        return Guard().judge(Scroll(direction="right", element=0).aim(screen), screen)
+
+    assert [stop(more) is None for more in (("right",), ("left", "down"), None)] == [True, False, False]
