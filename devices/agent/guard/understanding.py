@@ -41,9 +41,14 @@ def is_unread(page: Meaning, element: Element) -> bool:
     is_the_phones = page.languages.has_its_own and rest.familiar >= rest.total * MOST and not _shows_money(page)
     if (is_borne_out or is_the_phones) and own.familiar >= max(SURE_OF_A_LABEL, own.total * HALF):
         return False
-    # A name or a rare word passes among buttons that are understood, unless money is in sight.
+    if _shows_money(page):
+        return True
+    # A name or a rare word passes after a listed word, as in "Copy Xq7", or among buttons that are understood.
+    first = plain(element.label).partition(" ")[0]
+    if len(first) >= SURE_OF_A_LABEL and page.words.is_only("common", first):
+        return False
     buttons = _count(page, sample_of(e.label for e in page.layout.buttons))
-    return _shows_money(page) or buttons.everyday < max(SURE_OF_A_SCREEN, buttons.total * HALF)
+    return buttons.everyday < max(SURE_OF_A_SCREEN, buttons.total * HALF)
 
 
 def _could_commit(page: Meaning, element: Element) -> bool:
