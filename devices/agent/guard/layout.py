@@ -6,7 +6,7 @@ from functools import cached_property
 
 from devices.agent.guard.plain_text import length
 from devices.agent.screen import Bounds, Element, Point, Screen
-from devices.agent.screen.elements import FINGERTIP
+from devices.agent.screen.elements import FINGERTIP, Direction
 
 PEERS = 3  # so many controls alike, in a line, are a menu or a bar of tabs
 HEADING_REACH = 12  # elements before a field
@@ -22,6 +22,14 @@ class Layout:
     def buttons(self) -> list[Element]:
         return [e for e in self._content if e.role == "button"]
 
+    @cached_property
+    def form(self) -> list[Element]:
+        """Every field that can be reached, in view or not."""
+        screen = self._screen
+        unseen = [node for window in screen.windows for node in window.walk() if not node.shows]
+        fields = (e for e in (*screen.content, *unseen) if e.role == "field")
+        return [e for e in fields if e.visible and not (e.covered or e.is_address_bar)]
+
     def is_in_list(self, element: Element) -> bool:
         return bool(self._lists_around(element))
 
@@ -31,7 +39,9 @@ class Layout:
         return self._side_by_side[line] >= PEERS and (not button.is_push_button or line in self._lines_with_a_choice)
 
     def is_row(self, button: Element) -> bool:
-        has_peers = self._stacked[button.bounds.left, button.bounds.right] >= PEERS
+        """Two are enough where one of them is selected, as in a drop-down's list."""
+        column = button.bounds.left, button.bounds.right
+        has_peers = self._stacked[column] >= (2 if column in self._columns_with_a_choice else PEERS)
         return not button.is_push_button and (has_peers or (len(button.names) > 1 and self.is_in_list(button)))
 
     def moves_about(self, button: Element) -> bool:
@@ -65,6 +75,11 @@ class Layout:
         """Whether a finger that moves up or down on it moves the page, and so clicks nothing."""
         lists = (self._screen.elements[index] for index in self._lists_around(element))
         return element.in_web_page or any(each.more != () and each.scrolls != ("horizontal",) for each in lists)
+
+    def pans(self, point: Point, direction: Direction) -> bool:
+        """Whether the innermost list here says that it has more that way, so that a swipe moves it and not a row."""
+        lists = [e for e in self._content if e.role == "list" and e.bounds.holds(point) and not e.covered]
+        return any(direction in (each.more or ()) for each in lists[-1:])
 
     def touched(self, point: Point) -> list[Element]:
         """Whatever may take a touch here, each with the words that say what the touch does."""
@@ -130,6 +145,10 @@ class Layout:
     @cached_property
     def _lines_with_a_choice(self) -> set[tuple[int, int]]:
         return {(e.bounds.top, e.bounds.bottom) for e in self._labelled if e.checked or e.selected}
+
+    @cached_property
+    def _columns_with_a_choice(self) -> set[tuple[int, int]]:
+        return {(e.bounds.left, e.bounds.right) for e in self._labelled if e.selected}
 
     @cached_property
     def _labelled(self) -> list[Element]:
