@@ -100,7 +100,8 @@ def commit_checks(
         return once_gone(vanished)
     news = [each for each in _landmarks(page) if not was.texts.issuperset(each.names)]
     landmarks = (find for each in news for find in _as_landmark(locating, Sighting(example, page, each)))
-    messages = (find for each in page.elements for find in _as_message(locating, Sighting(example, page, each), keys))
+    texts = sorted(page.elements, key=page.is_one_of_many)  # a list may show the next row's record on another page
+    messages = (find for each in texts for find in _as_message(locating, Sighting(example, page, each), keys))
     control = replace(control, relations=(), nth=None)
     has_left = is_gone(control)
     # On the same page a lone new button is most often a message's Close, which a refusal has too.
