@@ -115,7 +115,12 @@ class Planting(Desk):
     def options(self):
         choose = self.setting
         return [
-            self.button((100, 600 + 150 * place, 900, 700 + 150 * place), kind, choose(kind=kind, dialog=None))
+            self.button(
+                (100, 600 + 150 * place, 900, 700 + 150 * place),
+                kind,
+                choose(kind=kind, dialog=None),
+                is_push_button=False,
+            )
             for place, kind in enumerate(self.kinds)
         ]
 
