@@ -5,11 +5,55 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from psycopg.adapt import AdaptersMap, PyFormat, Transformer
+from psycopg.pq import ConnStatus, ExecStatus, TransactionStatus
+from psycopg.pq.abc import PGresult
+from psycopg.types.string import TextLoader
 from psycopg_pool import ConnectionPool
 
-# psycopg's own loader is compiled. Django's only adds the time zone, which is the session's: UTC.
-_TIMESTAMP = psycopg.adapters.types["timestamptz"].oid
-_load_timestamp: Any = psycopg.adapters.get_loader(_TIMESTAMP, psycopg.pq.Format.TEXT)
+# psycopg's own loaders, which are compiled. Django's for times only adds the zone, which here is UTC anyway.
+_ADAPTERS = AdaptersMap(psycopg.adapters)
+_ADAPTERS.register_loader("jsonb", TextLoader)
+
+
+class Statements:
+    """A connection's prepared statements. Each runs in one call of libpq.
+
+    A cursor gives up Python's lock several times for each, and on a busy server must queue for it every time.
+    """
+
+    _query = None  # where Django looks when it logs a cursor's query
+
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._connection, self._libpq = connection, connection.pgconn
+        self._values = Transformer(_ADAPTERS)
+        self._names: dict[str, bytes] = {}
+        # Behind a pooler, the next transaction may be in a session that prepared nothing.
+        self.are_kept = not _is_through_pooler(connection)
+
+    def execute(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        if not self._connection.autocommit and self._libpq.transaction_status == TransactionStatus.IDLE:
+            self._checked(self._libpq.exec_(b"BEGIN"))
+        dumped = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))
+        if self.are_kept:
+            result = self._libpq.exec_prepared(self._names.get(sql) or self._prepare(sql), dumped)
+        else:
+            result = self._libpq.exec_params(_numbered(sql), dumped)
+        self._values.set_pgresult(self._checked(result))
+        return self._values.load_rows(0, result.ntuples, tuple)
+
+    def _prepare(self, sql: str) -> bytes:
+        name = b"handrail_%d" % len(self._names)
+        self._checked(self._libpq.prepare(name, _numbered(sql)))
+        self._names[sql] = name
+        return name
+
+    def _checked(self, result: PGresult) -> PGresult:
+        if result.status in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
+            return result
+        if self._libpq.status == ConnStatus.BAD:
+            raise psycopg.OperationalError(result.get_error_message())
+        raise psycopg.errors.error_from_result(result)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -18,22 +62,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return True
 
     def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        """On a cursor kept for this statement, so the server plans it once and psycopg works out its types once.
-
-        Django's own cursors put the values into the text, which suits the queries whose best plan depends on them.
-        """
+        """Django's own cursors put the values into the text, which suits queries whose best plan depends on them."""
         self.ensure_connection()
-        if sql not in self._prepared:
-            with self.wrap_database_errors:
-                cursor = psycopg.RawCursor(self.connection)
-            cursor.adapters.register_loader(_TIMESTAMP, _load_timestamp)
-            self._prepared[sql] = sql % tuple(f"${number}" for number in range(1, len(values) + 1)), cursor
-        numbered, cursor = self._prepared[sql]
-        self._prepare_cursor(cursor).execute(numbered, values)  # type: ignore[attr-defined]
-        return [] if cursor.rownumber is None else cursor.fetchall()
+        rows: list[Any] = self._prepare_cursor(self.connection.statements).execute(sql, values)  # type: ignore[attr-defined]
+        return rows
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        self._prepared: dict[str, tuple[str, psycopg.RawCursor[Any]]] = {}
         connection = super().get_new_connection(conn_params)
         if not self.pool:
             return connection
@@ -47,8 +81,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def _configure_connection(self, connection: psycopg.Connection[Any]) -> Any:
-        if _is_through_pooler(connection):
-            connection.prepare_threshold = None  # the next transaction may be in a session that prepared nothing
+        connection.statements = Statements(connection)  # type: ignore[attr-defined]
         return super()._configure_connection(connection)  # type: ignore[misc]
 
     def chunked_cursor(self) -> Any:
@@ -59,3 +92,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 def _is_through_pooler(connection: psycopg.Connection[Any]) -> bool:
     """PgBouncer and its kind greet a client with a process id of their own making."""
     return connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,)
+
+
+def _numbered(sql: str) -> bytes:
+    return (sql % tuple(f"${number + 1}" for number in range(sql.count("%s")))).encode()

@@ -28,7 +28,6 @@ if DATABASE_URL:
     _database["ENGINE"] = "config.postgres"
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        "prepare_threshold": 2,  # applies only to the hot paths: Django's own cursors prepare nothing
         "pool": {
             "min_size": 1,
             "max_size": 20,

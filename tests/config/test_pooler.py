@@ -10,7 +10,7 @@ from tests.support.server import Server
 
 pytestmark = pytest.mark.services
 
-PREPARES = "from django.db import connection as c; c.ensure_connection(); result = c.connection.prepare_threshold"
+PREPARES = "from django.db import connection as c; c.ensure_connection(); result = c.connection.statements.are_kept"
 
 
 @pytest.mark.slow
@@ -40,4 +40,4 @@ def test_everything_works_and_no_lock_is_left(tmp_path):
 
 
 def test_with_no_pooler_the_hot_paths_are_still_prepared(server):
-    assert server.evaluate(PREPARES) is not None
+    assert server.evaluate(PREPARES) is True
