@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import gc
 import os
@@ -6,6 +7,7 @@ import threading
 from datetime import timedelta
 from functools import cache
 
+import django.conf
 import httpcore2
 import pytest
 import time_machine
@@ -85,9 +87,14 @@ def django_db_keepdb():
 def django_db_setup(django_db_setup):
     """Close the database threads' connections, or the test database could not be dropped."""
     yield
-    count = threads.executor._max_workers
-    everyone = threading.Barrier(count)
-    list(threads.executor.map(lambda _: (connection.close(), everyone.wait(10)), range(count)))
+    everyone = threading.Barrier(django.conf.settings.DATABASE_THREADS)
+
+    async def close_all():
+        await asyncio.gather(
+            *(threads.in_thread(lambda: (connection.close(), everyone.wait(10))) for _ in range(everyone.parties))
+        )
+
+    asyncio.run(close_all())
 
 
 # A small fixed cast, in this process.

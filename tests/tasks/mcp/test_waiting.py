@@ -6,11 +6,11 @@ import json
 import threading
 
 import pytest
+from django.conf import settings
 from django.db import OperationalError, connection
 
 from tasks import lifecycle
 from tasks.lifecycle import in_thread
-from tasks.lifecycle.sql import threads
 from tasks.lifecycle.waking import versions, wakeups, watching
 from tasks.mcp import keepalive, server
 from tasks.mcp.endpoint import Endpoint
@@ -63,7 +63,7 @@ async def test_parked_monitors_hold_no_thread_or_connection_and_wake_on_the_comm
         await until(lambda: parked() == 60)
 
         # Only database threads ever connect. If all of them meet here, no monitor is holding one.
-        size = threads.executor._max_workers
+        size = settings.DATABASE_THREADS
         meeting = threading.Barrier(size)
         in_transaction = await asyncio.gather(
             *(in_thread(lambda: (meeting.wait(20), connection.in_atomic_block)[1]) for _ in range(size))
