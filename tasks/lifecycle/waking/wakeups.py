@@ -46,10 +46,10 @@ class Hint(NamedTuple):
 
 
 class Outbox(Generic[Item]):
-    """Sends whatever has gathered since the last send, as one message."""
+    """Sends whatever has gathered since the last send, as one message. After one of `busy_at` items, it rests."""
 
-    def __init__(self, name: str, send: Callable[[list[Item]], None], rest_s: float = 0) -> None:
-        self._send, self._rest_s = send, rest_s
+    def __init__(self, name: str, send: Callable[[list[Item]], None], rest_s: float, busy_at: int = 1) -> None:
+        self._send, self._rest_s, self._busy_at = send, rest_s, busy_at
         self._waiting: queue.SimpleQueue[Item] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._unstarted = threading.Lock()
@@ -69,7 +69,7 @@ class Outbox(Generic[Item]):
             except Exception as error:
                 logger.warning("%d %s were not sent: %s", len(items), self._thread.name, error)
                 time.sleep(1)
-            if self._rest_s:
+            if len(items) >= self._busy_at:
                 time.sleep(self._rest_s)
 
 
@@ -83,7 +83,7 @@ def _send_follow_up(device_ids: list[str]) -> None:
     current_app.send_task(FOLLOW_UP_JOB, [sorted(set(device_ids))], retry=False)
 
 
-_hints = Outbox("hints", partial(_send_hints, asyncio.Runner()))
+_hints = Outbox("hints", partial(_send_hints, asyncio.Runner()), rest_s=0.025, busy_at=2)
 # Most hints are of progress, and nobody is in a hurry for those.
 _progress_hints = Outbox("hints of progress", partial(_send_hints, asyncio.Runner()), rest_s=0.1)
 _follow_ups = Outbox("jobs", _send_follow_up, rest_s=0.25)
