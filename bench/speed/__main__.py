@@ -1,6 +1,7 @@
 import argparse
 
 from bench.processes import HANDRAIL
+from bench.releases import RELEASED
 from bench.speed import cycles, fleet, history, steps, tabs, tricks, upgrading, without
 
 PARTS = ("cycles", "steps", "tabs", "fleet", "history", "upgrading", "tricks")
@@ -8,30 +9,28 @@ PARTS = ("cycles", "steps", "tabs", "fleet", "history", "upgrading", "tricks")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench", description="Needs PostgreSQL, Redis and an idle machine.")
-    parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--seconds", type=float, default=10, help="of each measurement of cycles and steps")
-    parser.add_argument("--rounds", type=int, default=3, help="of the measurements of cycles and steps")
-    parser.add_argument("--against", metavar="COMMIT", help="an earlier version for steps to take turns with")
+    parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--seconds", type=float, default=4, help="of each measurement of cycles, steps and tricks")
+    parser.add_argument("--rounds", type=int, default=4, help="of those measurements")
+    parser.add_argument("--against", metavar="COMMIT", default=RELEASED[-1], help="for steps to take turns with")
     parser.add_argument("--phones", type=int, default=10_000, help="in the fleet; tabs takes at most 2,000")
-    parser.add_argument(
-        "--tasks", type=int, default=2_000_000, help="in the larger history, two to a job; upgrading takes half"
-    )
-    parser.add_argument("--turns", type=int, default=50, help="of each measurement of history")
+    parser.add_argument("--jobs", type=int, default=1_000_000, help="in the larger history; upgrading takes half")
+    parser.add_argument("--turns", type=int, default=7, help="of each measurement of history")
     parser.add_argument("--without", choices=without.TRICKS, help="a trick for the fleet to do without")
     options = parser.parse_args()
-    parts = [options.only] if options.only else PARTS
+    parts = options.only
     if "cycles" in parts:
         cycles.run(options.seconds, options.rounds)
     if "steps" in parts:
         steps.run(options.seconds, options.rounds, options.against)
     if "tabs" in parts:
-        tabs.run(min(options.phones, 2000), options.seconds, options.rounds)
+        tabs.run(min(options.phones, 2000), options.rounds)
     if "fleet" in parts:
         fleet.run(options.phones, without.program(options.without) if options.without else HANDRAIL)
     if "history" in parts:
-        history.run(options.tasks, options.turns)
+        history.run(options.jobs, options.turns)
     if "upgrading" in parts:
-        upgrading.run(options.tasks // 2)
+        upgrading.run(options.jobs)
     if "tricks" in parts:
         tricks.run(options.seconds, options.rounds)
 

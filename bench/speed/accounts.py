@@ -22,8 +22,8 @@ print(json.dumps({{name: cookie.value for name, cookie in client.cookies.items()
 """
 
 
-def set_up(site: Site, *, devices: int, keys: int) -> tuple[list[Json], list[str]]:
-    site.run("createuser", USER, "--password-stdin", stdin=secrets.token_hex())
+def set_up(site: Site, *, devices: int, keys: int, admin: bool = False) -> tuple[list[Json], list[str]]:
+    site.run("createuser", USER, "--password-stdin", *(["--admin"] if admin else []), stdin=secrets.token_hex())
     issued = site.run("shell", "--command", _ISSUE_KEYS.format(user=USER, count=keys))
     return site.run("createdevice", "phone", "--count", str(devices)), [line["key"] for line in issued]
 

@@ -1,9 +1,9 @@
 """A caller and a phone that cost as little as they can, since they share the machine with the server."""
 
 import asyncio
-import json
 from typing import Any, Self
 
+from pydantic_core import from_json, to_json
 from websockets.asyncio.client import connect
 
 from devices.protocol import CONNECT_PATH
@@ -34,11 +34,11 @@ class Caller:
     def close(self) -> None:
         self._writer.close()
 
-    async def __call__(self, tool: str, **arguments: object) -> Json:
+    async def __call__(self, tool: str, /, **arguments: object) -> Json:
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-        body = json.dumps(call).encode()
+        body = to_json(call)
         self._writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
-        reply = json.loads(await self._read_reply())
+        reply = from_json(await self._read_reply())
         if "result" not in reply or reply["result"].get("isError"):
             raise RuntimeError(f"{tool} failed: {reply}")
         result: Json = reply["result"]["structuredContent"]
@@ -68,7 +68,7 @@ class Phone:
             ping_interval=10,
             ping_timeout=None,
         )
-        await self.socket.send(json.dumps(HELLO))
+        await self.socket.send(to_json(HELLO), text=True)
         await self._read()
         return self
 
@@ -81,9 +81,10 @@ class Phone:
         """Returns once the report is stored."""
         assert self.task is not None
         task_id, seq = self.task["task_id"], self.task["last_seq"] + 1
-        await self.socket.send(json.dumps({"type": "report", "task_id": task_id, "seq": seq, "kind": kind, **fields}))
+        report = {"type": "report", "task_id": task_id, "seq": seq, "kind": kind, **fields}
+        await self.socket.send(to_json(report), text=True)
         while self.task and self.task["task_id"] == task_id and self.task["last_seq"] < seq:
             await self._read()
 
     async def _read(self) -> None:
-        self.task = json.loads(await self.socket.recv())["task"]
+        self.task = from_json(await self.socket.recv(decode=False))["task"]

@@ -1,8 +1,9 @@
 """Handoff cycles on Handrail, DBOS and bare PostgreSQL, taking turns on one PostgreSQL server."""
 
-import asyncio
 import statistics
 from collections import defaultdict
+
+import uvloop
 
 from bench.processes import Site
 from bench.services import Postgres, Redis
@@ -22,13 +23,13 @@ def run(seconds: float, rounds: int) -> None:
             devices, keys = accounts.set_up(site, devices=IN_FLIGHT, keys=IN_FLIGHT)
             for _ in range(rounds):
                 for name, pace in peers.items():
-                    busy[name].append(asyncio.run(pace(peers_url, IN_FLIGHT, seconds)))
-                    alone[name].append(asyncio.run(pace(peers_url, 1, seconds / 3)))
+                    busy[name].append(uvloop.run(pace(peers_url, IN_FLIGHT, seconds)))
+                    alone[name].append(uvloop.run(pace(peers_url, 1, seconds / 3)))
                 for name, start in (("Handrail, one `up`", _one_process), ("Handrail, two `web`", _two_webs)):
                     ports = start(site)
-                    busy[name].append(asyncio.run(ours.pace(ports, devices, keys, seconds)))
+                    busy[name].append(uvloop.run(ours.pace(ports, devices, keys, seconds)))
                     # With two processes, the lone caller and its phone are on different ones.
-                    alone[name].append(asyncio.run(ours.pace(ports, devices[:1], keys, seconds / 3, apart=True)))
+                    alone[name].append(uvloop.run(ours.pace(ports, devices[:1], keys, seconds / 3, apart=True)))
                     site.stop()
     _print(busy, alone)
 

@@ -19,6 +19,7 @@ from bench.speed.clients import Caller, Json, Phone
 PHONES_A_KEY = 50
 IDLE_S = 50  # two keep-alives, and five pings
 RUN_LIMIT_S = 900
+SPARE_FILES = 100
 
 Item = TypeVar("Item")
 
@@ -71,6 +72,7 @@ class Pair:
 def run(count: int, program: list[str]) -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    count = min(count, (most - SPARE_FILES) // 2)  # each has two sockets
     with both() as environment, Site(environment, program) as site:
         devices, keys = accounts.set_up(site, devices=count, keys=count // PHONES_A_KEY + 1)
         site.spawn("worker")

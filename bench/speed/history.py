@@ -1,53 +1,71 @@
-"""Whether stored history slows the hot paths: two servers, one with a long history, measured in turns."""
+"""Whether stored history slows any tool, page or command: two servers, one with a long history, measured in turns."""
 
 import asyncio
 import contextlib
+import html
+import re
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import Iterator
+from urllib.parse import urljoin
 
 import httpx2
-import psycopg
 
 from bench.processes import Site
 from bench.services import Postgres, Redis
-from bench.speed import accounts, ours
+from bench.speed import accounts, copies, ours
 from bench.speed.clients import Caller, Json, Phone
 
 DEVICES = 50
-SMALL = 4000  # tasks: enough to fill every page and chart
-PAGES = (
-    "/", "/overview/", "/tasks/", "/tasks/?state=done", "/tasks/?state=timeout", "/tasks/?state=needs_user_control",
-    "/tasks/?phone={device}", "/tasks/?q=nowhere", "/tasks/{task_id}/", "/tasks/new/", "/batches/", "/routines/",
-)  # fmt: skip
-HISTORY_TABLES = ("session", "job", "task", "step", "event", "handoff", "continuation")
+SMALL = 2000  # jobs: enough to fill every page and chart
+PROGRAM = '"""Go home"""\n\n\ndef run():\n    press("home")\n'
 
-_TIME_SWEEPS = """
-import json, timeit
-from tasks.monitor import tick
-print(json.dumps({"seconds": timeit.repeat(tick, number=1, repeat=50)}))
+# Any other page is found by following links.
+FIRST_PAGES = (
+    "/", "/admin/", "/metrics", "/healthz", "/tasks/?state=done", "/tasks/?state=timeout",
+    "/tasks/?state=needs_user_control", "/tasks/?q=nowhere", "/admin/tasks/task/?q=nowhere",
+)  # fmt: skip
+WHOLE_HISTORY = "history.csv"
+_LINK = re.compile(r'<a [^>]*href="([/?][^"#]*)')
+_ID = re.compile(r"[0-9a-f-]{36}|(?<=[/=])\d[^/&]*")
+
+_TIME_IN_A_SHELL = """
+import io, json, timeit
+from django.core.management import call_command
+from tasks.monitor import tick, tidy
+batch, names = str(Batch.objects.first().pk), map(str, range(1000))
+def command(*words):
+    return lambda: call_command(*(word or next(names) for word in words), stdout=io.StringIO(), skip_checks=True)
+works = {"The tick": tick, "Tidying": tidy}
+for words in (
+    ("createdevice", ""), ("createkey", "bench"), ("setpool", "default"), ("listschedules",), ("exportbatch", batch),
+    ("exportroutine", "home"), ("createbatch", "", "--prompt=Go", "--every-phone", "--user=bench"),
+    ("createschedule", "", "--prompt=Go", "--every-phone", "--user=bench", "--cron=0 0 1 1 *", "--time-zone=UTC"),
+):
+    works[f"`handrail {words[0]}`"] = command(*words)
+print(json.dumps({name: timeit.repeat(work, number=1, repeat=9) for name, work in works.items()}))
 """
 
 
 class Subject:
-    def __init__(self, site: Site, tasks: int) -> None:
-        self.site, self.tasks = site, tasks
+    def __init__(self, site: Site, jobs: int) -> None:
+        self.site, self.jobs = site, jobs
         self.seconds: defaultdict[str, list[float]] = defaultdict(list)
-        self._devices, self._keys = accounts.set_up(site, devices=DEVICES, keys=1)
+        self._devices, [self._key] = accounts.set_up(site, devices=DEVICES, keys=1, admin=True)
         self._port = site.serve("web").port
+        self._pages: dict[str, str] = {}
 
     async def fill(self) -> None:
-        """Run one real cycle on each phone, and copy those rows back over 25 days. Then open some handoffs."""
-        caller = await Caller.open(self._port, self._keys[0])
+        """Run one real cycle on each phone, and copy those. Then open a question on each."""
+        caller = await Caller.open(self._port, self._key)
         phones = [await Phone(device).connect(self._port) for device in self._devices]
         for phone in phones:
             await ours.cycle(caller, phone)
             (task,) = (await caller("phone_task_list", limit=1))["tasks"]
             await caller("phone_session_end", session_id=task["session_id"])
-        await asyncio.to_thread(multiply, self.site.environment["DATABASE_URL"], self.tasks // (2 * DEVICES) - 1)
-        caller = await Caller.open(self._port, self._keys[0])
+        await asyncio.to_thread(copies.in_postgres, self.site.environment["DATABASE_URL"], self.jobs // DEVICES - 1)
+        caller = await Caller.open(self._port, self._key)
         for phone in phones:
             await caller("phone_run_task", device_id=phone.id, prompt="Log in")
             await phone.offered()
@@ -56,59 +74,95 @@ class Subject:
             await phone.socket.close()
 
     async def open(self) -> None:
-        cookies, origin = accounts.log_in(self.site), f"http://127.0.0.1:{self._port}"
-        self._browser = httpx2.AsyncClient(base_url=origin, cookies=cookies, trust_env=False, timeout=120)
-        self._caller = await Caller.open(self._port, self._keys[0])
+        self._browser = httpx2.AsyncClient(
+            base_url=f"http://127.0.0.1:{self._port}",
+            cookies=accounts.log_in(self.site),
+            headers={"Authorization": f"Bearer {self._key}"},
+            trust_env=False,
+            timeout=120,
+        )
         self._phone = await Phone(self._devices[0]).connect(self._port)
 
-    async def take_turn(self) -> None:
-        async with self._timing("Start"):
-            task = await self._caller("phone_run_task", device_id=self._phone.id, prompt="Go")
-        await self._phone.offered()
-        await self._phone.report("started", runner="bench")
-        await self._phone.report("finished", terminal="ok")
-        named = {"task_id": task["task_id"]}
-        calls: dict[str, tuple[str, Json]] = {
-            "Monitor": ("phone_task_monitor", named | {"include_steps": True}),
-            "Cancel": ("phone_task_cancel", named),
-            "List": ("phone_task_list", {}),
-            "List of a phone": ("phone_task_list", {"device_id": self._phone.id}),
-            "List of running tasks": ("phone_task_list", {"status": "running"}),
-            "Devices": ("list_devices", {}),
-            "End a session": ("phone_session_end", {"session_id": task["session_id"]}),
-        }
-        for name, (tool, arguments) in calls.items():
-            async with self._timing(name):
-                await self._caller(tool, **arguments)
-        for page in PAGES:
-            async with self._timing(f"`{page}`"):
-                (await self._browser.get(page.format(device=self._phone.id, **named))).raise_for_status()
+    async def use_tools(self) -> None:
+        self._caller = await Caller.open(self._port, self._key)
+        call, phone, on_phone = self._call, self._phone, {"device_id": self._phone.id}
+        for tool in ("set_default_device", "phone_device_status", "phone_device_pause", "phone_device_resume"):
+            await call(tool, **on_phone)
+        session = {"session_id": (await call("phone_session_start"))["session_id"]}
+        task = {"task_id": (await call("phone_run_task", prompt="Go", drive=True, timeout_s=0, **session))["task_id"]}
+        await phone.offered()
+        await phone.report("started", runner="bench")
+        await phone.report("turn", number=1, briefing="A screen")
+        await call("phone_task_act", turn=1, action={"name": "look"}, timeout_s=0, **task)
+        await call("phone_task_pause", **task)
+        await call("phone_task_resume", **task)
+        await phone.report("finished", terminal="needs_user_control", control_type="captcha", prompt="Solve it")
+        await call("phone_task_monitor", include_steps=True, **task)
+        await call("phone_task_message", text="done", **task)
+        for tool in ("phone_task_status", "phone_task_picture", "phone_task_cancel"):
+            await call(tool, **task)
+        await call("phone_session_end", **session)
+        for wanted in ({}, on_phone, session, {"status": "running"}, {"status": "completed"}):
+            await call("phone_task_list", " ".join(wanted.values() if "status" in wanted else wanted), **wanted)
+        for tool in ("list_devices", "routine_manual", "routine_list"):
+            await call(tool)
+        await call("routine_save", name="home", source=PROGRAM)
+        await call("routine_get", name="home")
+        rehearsal = await call("routine_try", source=PROGRAM, timeout_s=0, **on_phone)
+        await self._caller("phone_task_cancel", task_id=rehearsal["task_id"])
+        batch = await call("batch_start", name="Greetings", prompt="Greet {name}", rows=[{"name": "Ann"}])
+        await call("batch_status", batch_id=batch["batch_id"])
+        await call("batch_cancel", batch_id=batch["batch_id"])
+        self._caller.close()
+        await phone.socket.close()  # it has not read what it was told of those
+        await phone.connect(self._port)
 
-    def time_sweeps(self) -> None:
-        self.seconds["Sweep"] += self.site.run("shell", "--command", _TIME_SWEEPS)[0]["seconds"]
+    async def open_pages(self) -> None:
+        """One of each kind. Addresses that differ only in their ids are of one kind."""
+        waiting = list(self._pages.values() or FIRST_PAGES)
+        self._pages = {_ID.sub("…", address): address for address in waiting}
+        for address in waiting:
+            with self._timing(f"`{_ID.sub('…', address)}`"):
+                page = await self._browser.get(address)
+            assert not page.is_error, (address, page.status_code)
+            for link in (urljoin(address, html.unescape(found)) for found in _LINK.findall(page.text)):
+                kind, is_plain = _ID.sub("…", link), "&" not in link and not link.endswith(WHOLE_HISTORY)
+                if is_plain and kind not in self._pages:
+                    self._pages[kind] = link
+                    waiting.append(link)
 
-    @contextlib.asynccontextmanager
-    async def _timing(self, name: str) -> AsyncIterator[None]:
+    def run_commands(self) -> None:
+        self.seconds.update(self.site.run("shell", "--command", _TIME_IN_A_SHELL)[-1])
+
+    async def _call(self, tool: str, case: str = "", /, **arguments: object) -> Json:
+        with self._timing(f"`{tool}` {case}".strip()):
+            return await self._caller(tool, **arguments)
+
+    @contextlib.contextmanager
+    def _timing(self, name: str) -> Iterator[None]:
         began = time.perf_counter()
         yield
         self.seconds[name].append(time.perf_counter() - began)
 
 
-def run(tasks: int, turns: int) -> None:
+def run(jobs: int, turns: int) -> None:
     with Postgres(max_wal_size="4GB") as postgres, Redis() as redis, contextlib.ExitStack() as sites:
         small, large = (
             Subject(
                 sites.enter_context(Site({"DATABASE_URL": postgres.create_database(f"t{n}"), "REDIS_URL": redis.url})),
                 n,
             )
-            for n in (SMALL, tasks)
+            for n in (SMALL, jobs)
         )
         asyncio.run(_take_turns(turns, small, large))
         for subject in (small, large):
-            subject.time_sweeps()
-    print(f"| Median | {small.tasks:,} tasks, ms | {large.tasks:,} tasks, ms | Ratio |\n|---|---|---|---|")
-    for name in small.seconds:
-        few, many = (statistics.median(subject.seconds[name]) * 1000 for subject in (small, large))
+            subject.run_commands()
+    medians = {
+        name: [statistics.median(subject.seconds[name]) * 1000 for subject in (small, large)]
+        for name in small.seconds.keys() & large.seconds.keys()
+    }
+    print(f"| Median | {small.jobs:,} jobs, ms | {large.jobs:,} jobs, ms | Ratio |\n|---|---|---|---|")
+    for name, (few, many) in sorted(medians.items(), key=lambda row: row[1][0] / row[1][1]):
         print(f"| {name} | {few:.1f} | {many:.1f} | {many / few:.2f} |")
 
 
@@ -116,37 +170,7 @@ async def _take_turns(turns: int, *subjects: Subject) -> None:
     await asyncio.gather(*(subject.fill() for subject in subjects))
     for subject in subjects:
         await subject.open()
-    for _ in range(turns):
-        for subject in subjects:
-            await subject.take_turn()
-
-
-def multiply(url: str, copies: int) -> None:
-    with psycopg.connect(url, autocommit=True) as database:
-        database.execute("SET session_replication_role = replica")  # the copies need no foreign-key checks
-        for table in (f"tasks_{name}" for name in HISTORY_TABLES):
-            if not (columns := _columns(database, table)):
-                continue  # an earlier version has no such table
-            values = ", ".join(_copied(name, kind, copies) for name, kind in columns)
-            names = ", ".join(f'"{name}"' for name, _ in columns)
-            source = f"generate_series(1, {copies}) n, {table}"
-            database.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {source}".encode())
-        database.execute("VACUUM ANALYZE")
-        database.execute("CHECKPOINT")
-
-
-def _columns(database: psycopg.Connection[Any], table: str) -> list[tuple[str, str]]:
-    query = "SELECT column_name, udt_name FROM information_schema.columns WHERE table_name = %s AND is_identity = 'NO'"
-    return database.execute(query, [table]).fetchall()
-
-
-def _copied(column: str, kind: str, copies: int) -> str:
-    if kind == "uuid" and column != "device_id":
-        return f"""(lpad(to_hex(n), 12, '0') || right(replace("{column}"::text, '-', ''), 20))::uuid"""
-    if column == "record":
-        return "NULL"  # as once it is past the screenshots' budget
-    if column == "screenshot_bytes":
-        return "0"
-    if kind == "timestamptz":
-        return f""""{column}" - interval '25 days' * ({copies} + 1 - n) / {copies}"""
-    return f'"{column}"'
+    for work in (Subject.use_tools, Subject.open_pages):
+        for _ in range(turns):
+            for subject in subjects:
+                await work(subject)

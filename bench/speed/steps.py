@@ -1,6 +1,5 @@
-"""Handoff cycles with and without screenshots, at both sizes, taking turns with an earlier version if one is named."""
+"""Handoff cycles with and without screenshots, at both sizes, taking turns with an earlier version."""
 
-import asyncio
 import base64
 import contextlib
 import io
@@ -8,6 +7,7 @@ import random
 import statistics
 from collections import defaultdict
 
+import uvloop
 from PIL import Image
 
 from bench import releases
@@ -18,7 +18,6 @@ from bench.speed.cycles import IN_FLIGHT
 from bench.speed.fleet import Usage
 
 SCREENSHOT_BYTES = 80_000
-NOW = "now"
 
 
 class Subject:
@@ -32,23 +31,23 @@ class Subject:
 
     def take_turn(self, load: str, screenshot: str | None, seconds: float) -> None:
         before = Usage.of(self._web)
-        pace = asyncio.run(ours.pace([self._web.port], self._devices, self._keys, seconds, screenshot=screenshot))
+        pace = uvloop.run(ours.pace([self._web.port], self._devices, self._keys, seconds, screenshot=screenshot))
         self.rates[load].append(pace.cycles_per_s)
         self.cpu_ms[load].append((Usage.of(self._web).cpu_s - before.cpu_s) * 1000 / pace.cycles)
 
 
-def run(seconds: float, rounds: int, against: str | None) -> None:
-    programs = {NOW: HANDRAIL} | ({against: [str(releases.install(against))]} if against else {})
+def run(seconds: float, rounds: int, against: str) -> None:
+    programs = [HANDRAIL, [str(releases.install(against))]]
     loads = {"none": None, f"{SCREENSHOT_BYTES // 1000} KB": _screenshot()}
     columns = ["Database", "Screenshots", "Cycles a second", "Server's CPU a cycle, ms"]
-    columns += [f"Cycles, × {against}", f"CPU, × {against}"] if against else []
+    columns += [f"Cycles, × {against}", f"CPU, × {against}"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for database in ("SQLite", "PostgreSQL"):
         with contextlib.ExitStack() as running:
             environments = services(running, len(programs)) if database == "PostgreSQL" else [{}] * len(programs)
             subjects = [
                 Subject(running.enter_context(Site(environment, program)))
-                for environment, program in zip(environments, programs.values(), strict=True)
+                for environment, program in zip(environments, programs, strict=True)
             ]
             for load, screenshot in loads.items():
                 for number in range(rounds):
@@ -62,12 +61,11 @@ def services(running: contextlib.ExitStack, count: int) -> list[dict[str, str]]:
     return [{"DATABASE_URL": postgres.create_database(f"handrail{n}"), "REDIS_URL": redis.url} for n in range(count)]
 
 
-def _figures(load: str, now: Subject, earlier: Subject | None = None) -> list[str]:
+def _figures(load: str, now: Subject, earlier: Subject) -> list[str]:
     """A ratio is taken within each round, since the machine's speed drifts."""
     figures = [spread(now.rates[load], 1), spread(now.cpu_ms[load], 1)]
-    if earlier:
-        for mine, theirs in ((now.rates, earlier.rates), (now.cpu_ms, earlier.cpu_ms)):
-            figures.append(spread([a / b for a, b in zip(mine[load], theirs[load], strict=True)], 2))
+    for mine, theirs in ((now.rates, earlier.rates), (now.cpu_ms, earlier.cpu_ms)):
+        figures.append(spread([a / b for a, b in zip(mine[load], theirs[load], strict=True)], 2))
     return figures
 
 

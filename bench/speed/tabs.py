@@ -19,30 +19,31 @@ from devices.host import allow_many_sockets
 TABS = 20
 PAGES = ("/", "/overview/", "/tasks/")
 STARTS_A_SECOND = 10
+SECONDS = 10  # of each turn, in which every tab is drawn twice
 BEAT_S = 10  # as in live.js
 
 
-def run(phones: int, seconds: float, rounds: int) -> None:
+def run(phones: int, rounds: int) -> None:
     with both() as environment, Site(environment) as site:
         allow_many_sockets()
         port = site.serve("up").port
         devices, [key] = accounts.set_up(site, devices=phones, keys=1)
         cookies = accounts.log_in(site)
-        alone, watched = asyncio.run(_measure(port, devices, key, cookies, seconds, rounds))
+        alone, watched = asyncio.run(_measure(port, devices, key, cookies, rounds))
     print(f"| Median start on {phones:,} phones, ms | With {TABS} tabs open, ms | Ratio |\n|---|---|---|")
     print(f"| {alone:.1f} | {watched:.1f} | {watched / alone:.2f} |")
 
 
 async def _measure(
-    port: int, devices: list[Json], key: str, cookies: dict[str, str], seconds: float, rounds: int
+    port: int, devices: list[Json], key: str, cookies: dict[str, str], rounds: int
 ) -> tuple[float, float]:
     phones = [await Phone(device).connect(port) for device in devices]
     caller, in_turn = await Caller.open(port, key), itertools.cycle(phones)
     taken: dict[int, list[float]] = {0: [], TABS: []}
-    for count in [0, TABS] * rounds:
+    for count in [0, TABS] * max(rounds // 2, 1):
         tabs = [asyncio.create_task(_tab(port, cookies, number)) for number in range(count)]
         await asyncio.sleep(3)  # for the pages to load
-        stop_at = time.monotonic() + seconds
+        stop_at = time.monotonic() + SECONDS
         while (began := time.monotonic()) < stop_at:
             phone = next(in_turn)
             await caller("phone_run_task", device_id=phone.id, prompt="Look")

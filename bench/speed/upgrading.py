@@ -3,15 +3,13 @@
 import asyncio
 import contextlib
 import resource
-import sqlite3
 import time
 
 from bench import releases
 from bench.processes import Site
 from bench.services import Postgres, Redis
-from bench.speed import accounts, ours
+from bench.speed import accounts, copies, ours
 from bench.speed.clients import Caller, Json, Phone
-from bench.speed.history import HISTORY_TABLES, multiply
 
 CYCLES = 50  # each has two tasks
 
@@ -41,11 +39,11 @@ def _fill(site: Site, tasks: int) -> None:
     [device], [key] = accounts.set_up(site, devices=1, keys=1)
     asyncio.run(_take_cycles(site.serve("up").port, device, key))
     site.stop()
-    copies = tasks // (2 * CYCLES) - 1
+    times = tasks // (2 * CYCLES) - 1
     if url := site.environment.get("DATABASE_URL"):
-        multiply(url, copies)
+        copies.in_postgres(url, times)
     else:
-        _multiply_in_sqlite(site, copies)
+        copies.in_sqlite(site.folder / "data" / "handrail.sqlite3", times)
 
 
 async def _take_cycles(port: int, device: Json, key: str) -> None:
@@ -54,27 +52,6 @@ async def _take_cycles(port: int, device: Json, key: str) -> None:
         await ours.cycle(caller, phone)
     caller.close()
     await phone.socket.close()
-
-
-def _multiply_in_sqlite(site: Site, copies: int) -> None:
-    """Without the steps, which no migration reads."""
-    numbers = f"WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < {copies})"
-    with contextlib.closing(sqlite3.connect(site.folder / "data" / "handrail.sqlite3")) as database, database:
-        database.execute("PRAGMA cache_size = -500000")
-        for table in (f"tasks_{name}" for name in HISTORY_TABLES if name != "step"):
-            described = database.execute(f"PRAGMA table_info({table})").fetchall()
-            columns = {name: kind for _, name, kind, *_, is_key in described if not (is_key and kind == "INTEGER")}
-            values = [
-                f"printf('%012x', n) || substr({name}, 13)"
-                if kind == "char(32)" and name != "device_id"
-                else f'"{name}"'
-                for name, kind in columns.items()
-            ]
-            if columns:
-                names = ", ".join(f'"{name}"' for name in columns)
-                database.execute(
-                    f"{numbers} INSERT INTO {table} ({names}) SELECT {', '.join(values)} FROM copy CROSS JOIN {table}"
-                )
 
 
 def _cpu_of_children() -> float:
