@@ -39,9 +39,9 @@ def command(*words):
     return lambda: call_command(*(word or next(names) for word in words), stdout=io.StringIO(), skip_checks=True)
 works = {"The tick": tick, "Tidying": tidy}
 for words in (
-    ("createdevice", ""), ("createkey", "bench"), ("setpool", "default"), ("listschedules",), ("exportbatch", batch),
-    ("exportroutine", "home"), ("createbatch", "", "--prompt=Go", "--every-phone", "--user=bench"),
-    ("createschedule", "", "--prompt=Go", "--every-phone", "--user=bench", "--cron=0 0 1 1 *", "--time-zone=UTC"),
+    ("createdevice", ""), ("createkey", "bench"), ("setpool", "default", "--callers-approve=nothing"),
+    ("exportbatch", batch), ("exportroutine", "home"), ("createbatch", "", "--prompt=Go", "--every-phone"),
+    ("createschedule", "", "--prompt=Go", "--every-phone", "--cron=0 0 1 1 *", "--time-zone=UTC"), ("listschedules",),
 ):
     works[f"`handrail {words[0]}`"] = command(*words)
 print(json.dumps({name: timeit.repeat(work, number=1, repeat=9) for name, work in works.items()}))

@@ -100,3 +100,6 @@ class CappedFactory(HTTPFactory):  # type: ignore[misc]
         channel = super().buildProtocol(addr)
         channel.requestFactory = CappedRequest
         return channel
+
+    def log(self, request: object) -> None:
+        """Twisted would write out a line for each request, for a log that Daphne throws away."""

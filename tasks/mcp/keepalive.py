@@ -38,7 +38,8 @@ class KeptAlive:
         self._body = b""
 
     def __enter__(self) -> Self:
-        self._pinger = asyncio.create_task(self._ping())
+        after_s = STREAM_AFTER_S if self._progress_token is None else PROGRESS_AFTER_S
+        self._pinger: asyncio.Handle | asyncio.Task[None] = asyncio.get_running_loop().call_later(after_s, self._begin)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -63,10 +64,12 @@ class KeptAlive:
             await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
         await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
 
+    def _begin(self) -> None:
+        self._pinger = asyncio.create_task(self._ping())
+
     async def _ping(self) -> None:
         plain = self._progress_token is None
-        after_s, every_s = (STREAM_AFTER_S, KEEPALIVE_EVERY_S) if plain else (PROGRESS_AFTER_S, PROGRESS_EVERY_S)
-        await asyncio.sleep(after_s)
+        every_s = KEEPALIVE_EVERY_S if plain else PROGRESS_EVERY_S
         for count in itertools.count(1):
             await self._stream(b": waiting\n\n" if plain else self._progress(count))
             await asyncio.sleep(every_s - time.monotonic() % (every_s / SHARED_MOMENTS))
