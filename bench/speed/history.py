@@ -36,7 +36,7 @@ from django.core.management import call_command
 from tasks.monitor import tick, tidy
 batch, names = str(Batch.objects.first().pk), map(str, range(1000))
 def command(*words):
-    return lambda: call_command(*(word or next(names) for word in words), stdout=io.StringIO(), skip_checks=True)
+    return lambda: call_command(*(word or next(names) for word in words), stdout=io.StringIO())
 works = {"The tick": tick, "Tidying": tidy}
 for words in (
     ("createdevice", ""), ("createkey", "bench"), ("setpool", "default", "--callers-approve=nothing"),
