@@ -13,6 +13,31 @@ from twisted.internet.main import installReactor
 class Reactor(AsyncioSelectorReactor):
     seconds = staticmethod(time.monotonic)  # Twisted's timers would wait out a step back of the wall clock
 
+    def __init__(self) -> None:
+        self._loop = uvloop.new_event_loop()
+        self._to_write: set[Any] = set()
+        super().__init__(self._loop)
 
-reactor: Any = Reactor(uvloop.new_event_loop())
+    def addWriter(self, writer: Any) -> None:
+        """Try the write first. A socket nearly always has room, and asking costs more than writing."""
+        if writer not in self._to_write:
+            self._to_write.add(writer)
+            self._loop.call_soon(self._try_writing, writer)
+
+    def removeWriter(self, writer: Any) -> None:
+        self._to_write.discard(writer)
+        super().removeWriter(writer)
+
+    def _try_writing(self, writer: Any) -> None:
+        is_over = True
+        try:
+            is_over = writer in self._to_write and writer.doWrite()
+        finally:
+            # Twisted does the rest, and meets a connection's end again in its own way.
+            if is_over or writer in self._to_write:
+                self._to_write.discard(writer)
+                super().addWriter(writer)
+
+
+reactor: Any = Reactor()
 installReactor(reactor)

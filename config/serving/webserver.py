@@ -111,6 +111,7 @@ class WebServer(Server):  # type: ignore[misc]
 
     def _adopt_sockets(self) -> None:
         self.ws_factory.protocol = Socket
+        self.ws_factory.utf8validateIncoming = False  # decoding finds the same faults, and faster
         for listener in self._sockets:
             listener.setblocking(False)
             reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))

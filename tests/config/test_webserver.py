@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from ipaddress import ip_network
 
 import httpx2
@@ -46,6 +47,27 @@ def test_an_endless_chunked_body_is_refused_and_cut_off(server):
         assert caller.recv(4096).startswith(b"HTTP/1.1 413")
         with pytest.raises(ConnectionError):
             eventually(lambda: caller.sendall(chunk))
+
+
+def test_a_text_frame_that_is_not_utf8_ends_its_socket(server):
+    token = json.loads(server.run("createdevice", "Garbled").stdout)["token"]
+    upgrade = ["Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"]
+    upgrade += [f"Sec-WebSocket-Key: {'A' * 22}==", f"Authorization: Bearer {token}"]
+    with request(server, "GET /v1/devices/connect", *upgrade) as phone:
+        assert phone.recv(4096).startswith(b"HTTP/1.1 101")
+        phone.sendall(bytes([0x81, 0x82, 0, 0, 0, 0]) + b"\xc3\x28")
+        assert phone.recv(4096) == b""
+
+
+def test_a_reply_that_overfills_the_socket_arrives_whole_before_the_close(server):
+    address = "/static/admin/js/vendor/xregexp/xregexp.js"
+    whole = httpx2.get(server.url + address, trust_env=False).content
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as caller:
+        asking = f"GET {address} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+        caller.sendall(f"{asking}\r\n".encode() * 39 + f"{asking}Connection: close\r\n\r\n".encode())
+        time.sleep(1)  # so that the server finds the socket full
+        assert caller.makefile("rb").read().count(whole) == 40
+    assert len(whole) > 200_000
 
 
 def test_a_broken_form_is_left_for_the_application_to_judge(server):
