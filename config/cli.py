@@ -110,12 +110,14 @@ def _manage(command: str, arguments: list[str]) -> None:
 
     django.setup()
     from config import database
+    from devices.host import collect_less_often
 
     argv = ["handrail", command, *arguments]
     app = get_commands().get(command, "")
     if {"--help", "-h"} & set(arguments):
         execute_from_command_line(argv)
     elif command == "migrate":
+        collect_less_often()
         with database.exclusively():
             execute_from_command_line(argv)
     else:

@@ -12,6 +12,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from config import datadir, secret_key
+from devices.host import collect_less_often
 from tasks.lifecycle import forgetting
 
 ADVISORY_LOCK = int.from_bytes(b"handrail")
@@ -31,6 +32,7 @@ def migrate(upgrade: bool = False) -> None:
         return
     if executor.loader.applied_migrations and not upgrade:
         raise ImproperlyConfigured("The database has unapplied migrations. Run `handrail migrate`, then try again.")
+    collect_less_often()  # each step builds all models anew, and collecting the last ones took a third of the time
     call_command("migrate", verbosity=0, skip_checks=True)
 
 
