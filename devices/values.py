@@ -1,6 +1,7 @@
 """Text, JSON and pictures, made fit to be stored and sent, or refused."""
 
 import binascii
+import contextlib
 import math
 import re
 
@@ -23,15 +24,29 @@ def storable_text(text: str) -> str:
     return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def storable_json(value: JsonValue, depth: int = 0) -> JsonValue:
-    if depth > MAX_JSON_DEPTH:
+def storable_json(value: JsonValue) -> JsonValue:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        nested = [each for each in level if isinstance(each, (list, dict))]
+        if not (level := [inner for each in nested for inner in (each.values() if isinstance(each, dict) else each)]):
+            break
+    else:
         raise ValueError(f"is nested more than {MAX_JSON_DEPTH} levels deep")
+    # Nearly every value is sound as it is, which its text shows several times sooner than a visit to each part.
+    with contextlib.suppress(PydanticSerializationError):  # half a surrogate pair
+        written = to_json(value)
+        if not any(sign in written for sign in (b"\\u0000", b"NaN", b"Infinity")):
+            return value
+    return _mended(value)
+
+
+def _mended(value: JsonValue) -> JsonValue:
     if isinstance(value, str):
-        return value if value.isascii() and "\x00" not in value else storable_text(value)
+        return storable_text(value)
     if isinstance(value, list):
-        return [storable_json(item, depth + 1) for item in value]
+        return [_mended(item) for item in value]
     if isinstance(value, dict):
-        return {storable_text(key): storable_json(item, depth + 1) for key, item in value.items()}
+        return {storable_text(key): _mended(item) for key, item in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("holds a number that JSON cannot express")
     return value
