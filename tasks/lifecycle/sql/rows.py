@@ -13,7 +13,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models.base import ModelState
 from pydantic_core import to_json
 
 Row = TypeVar("Row", bound=models.Model)
@@ -60,11 +59,7 @@ class Table(Generic[Row]):
         for position, read in self._readers:
             if values[position] is not None:
                 values[position] = read(values[position])
-        # As unpickling would make it. A model's constructor sets each field through its descriptor.
-        row = self.model.__new__(self.model)
-        vars(row).update(zip(self.names, values, strict=True), _state=ModelState())
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-        return row
+        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
 
     def stored(self, row: Row, names: Sequence[str]) -> list[Any]:
         values, writers = vars(row), self._writers
