@@ -8,6 +8,7 @@ from typing import Any
 import uvloop
 from twisted.internet.asyncioreactor import AsyncioSelectorReactor
 from twisted.internet.main import installReactor
+from twisted.python.failure import Failure
 
 
 class Reactor(AsyncioSelectorReactor):
@@ -29,14 +30,20 @@ class Reactor(AsyncioSelectorReactor):
         super().removeWriter(writer)
 
     def _try_writing(self, writer: Any) -> None:
-        is_over = True
+        """By the contract of `IWriteDescriptor`: whatever `doWrite` returns or raises ends the connection."""
+        if writer not in self._to_write:
+            return
         try:
-            is_over = writer in self._to_write and writer.doWrite()
-        finally:
-            # Twisted does the rest, and meets a connection's end again in its own way.
-            if is_over or writer in self._to_write:
-                self._to_write.discard(writer)
-                super().addWriter(writer)
+            why_over = writer.doWrite()
+        except Exception as error:
+            why_over = error
+        if why_over:
+            self.removeReader(writer)
+            self.removeWriter(writer)
+            writer.connectionLost(Failure(why_over))
+        elif writer in self._to_write:
+            self._to_write.remove(writer)
+            super().addWriter(writer)
 
 
 reactor: Any = Reactor()

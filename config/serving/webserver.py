@@ -111,7 +111,8 @@ class WebServer(Server):  # type: ignore[misc]
 
     def _adopt_sockets(self) -> None:
         self.ws_factory.protocol = Socket
-        self.ws_factory.utf8validateIncoming = False  # decoding finds the same faults, and faster
+        # Decoding finds bad UTF-8 too, and faster. The other option is Daphne's choice, which this would reset.
+        self.ws_factory.setProtocolOptions(utf8validateIncoming=False, allowNullOrigin=True)
         for listener in self._sockets:
             listener.setblocking(False)
             reactor.adoptStreamPort(listener.fileno(), listener.family, CappedFactory(self))
