@@ -97,7 +97,7 @@ def make_server() -> Server[Any]:
         instructions=INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=_call_tool,
-        get_tool_input_schema=lambda name: TOOLS[name].listing.input_schema if name in TOOLS else None,
+        get_tool_input_schema=lambda name: None,  # it would be searched for headers, and no tool takes one
     )
     server.middleware.clear()  # its one default is tracing, which nothing here exports
     return server
