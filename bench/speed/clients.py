@@ -15,29 +15,38 @@ HELLO = {
     "can_be_driven": True,
 }  # fmt: skip
 
+PROTOCOL, OLDER_PROTOCOL = "2026-07-28", "2025-11-25"
+_ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": PROTOCOL,
+    "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+
 
 class Caller:
     """One kept-alive HTTP connection to /v1/mcp. Like today's hosts, it accepts a stream for a long wait."""
 
-    def __init__(self, key: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
+    def __init__(self, key: str, protocol: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer, self._is_older = reader, writer, protocol == OLDER_PROTOCOL
         self._head = (
             f"POST /v1/mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {key}\r\n"
             "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
-            "MCP-Protocol-Version: 2025-11-25\r\n"
-        ).encode()
+            f"MCP-Protocol-Version: {protocol}\r\n"
+        )
 
     @classmethod
-    async def open(cls, port: int, key: str) -> Self:
-        return cls(key, *await asyncio.open_connection("127.0.0.1", port))
+    async def open(cls, port: int, key: str, protocol: str = PROTOCOL) -> Self:
+        return cls(key, protocol, *await asyncio.open_connection("127.0.0.1", port))
 
     def close(self) -> None:
         self._writer.close()
 
     async def __call__(self, tool: str, /, **arguments: object) -> Json:
-        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-        body = to_json(call)
-        self._writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+        head, params = self._head, {"name": tool, "arguments": arguments}
+        if not self._is_older:
+            head, params["_meta"] = f"{head}Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\n", _ENVELOPE
+        body = to_json({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+        self._writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         reply = from_json(await self._read_reply())
         if "result" not in reply or reply["result"].get("isError"):
             raise RuntimeError(f"{tool} failed: {reply}")

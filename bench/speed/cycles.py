@@ -2,12 +2,14 @@
 
 import statistics
 from collections import defaultdict
+from functools import partial
 
 import uvloop
 
 from bench.processes import Site
 from bench.services import Postgres, Redis
 from bench.speed import accounts, on_dbos, on_postgres, ours
+from bench.speed.clients import OLDER_PROTOCOL, PROTOCOL
 from bench.speed.measures import Pace
 
 IN_FLIGHT = 32
@@ -25,11 +27,15 @@ def run(seconds: float, rounds: int) -> None:
                 for name, pace in peers.items():
                     busy[name].append(uvloop.run(pace(peers_url, IN_FLIGHT, seconds)))
                     alone[name].append(uvloop.run(pace(peers_url, 1, seconds / 3)))
-                for name, start in (("Handrail, one `up`", _one_process), ("Handrail, two `web`", _two_webs)):
-                    ports = start(site)
-                    busy[name].append(uvloop.run(ours.pace(ports, devices, keys, seconds)))
+                for name, start, protocol in (
+                    ("Handrail, one `up`", _one_process, PROTOCOL),
+                    (f"Handrail, one `up`, MCP {OLDER_PROTOCOL}", _one_process, OLDER_PROTOCOL),
+                    ("Handrail, two `web`", _two_webs, PROTOCOL),
+                ):
+                    on_handrail = partial(ours.pace, start(site), keys=keys, protocol=protocol)
+                    busy[name].append(uvloop.run(on_handrail(devices, seconds=seconds)))
                     # With two processes, the lone caller and its phone are on different ones.
-                    alone[name].append(uvloop.run(ours.pace(ports, devices[:1], keys, seconds / 3, apart=True)))
+                    alone[name].append(uvloop.run(on_handrail(devices[:1], seconds=seconds / 3, apart=True)))
                     site.stop()
     _print(busy, alone)
 

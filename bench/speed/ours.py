@@ -4,7 +4,7 @@ import asyncio
 import time
 from functools import partial
 
-from bench.speed.clients import Caller, Json, Phone
+from bench.speed.clients import PROTOCOL, Caller, Json, Phone
 from bench.speed.measures import Pace, measure
 
 # What the agent sends. A key may approve a message, and the record is of a screen with 25 elements.
@@ -30,9 +30,12 @@ async def pace(
     *,
     apart: bool = False,
     screenshot: str | None = None,
+    protocol: str = PROTOCOL,
 ) -> Pace:
     """One lane a device. With two web processes, half of the callers meet their phone's process."""
-    callers = [await Caller.open(ports[lane % len(ports)], key) for lane, key in enumerate(keys[: len(devices)])]
+    callers = [
+        await Caller.open(ports[lane % len(ports)], key, protocol) for lane, key in enumerate(keys[: len(devices)])
+    ]
     phones = [
         await Phone(device, screenshot).connect(ports[(lane // 2 + apart) % len(ports)])
         for lane, device in enumerate(devices)
