@@ -15,6 +15,7 @@ from tasks.admin import cells
 from tasks.admin.base import PoolScopedAdmin
 from tasks.admin.memberships import MembershipsAdmin
 from tasks.console.tags import local
+from tasks.models import Job
 from tasks.oauth import tokens
 from tasks.revoking import after_password_reset, reset_second_factor
 from tasks.signin import lockout, sso
@@ -42,6 +43,8 @@ class PoolAdmin(MembershipsAdmin, PoolScopedAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Its devices protect a pool; its targets go with it, though their deliveries cannot be deleted singly."""
+        if Job.objects.filter(pool__in=objs).exists():  # Django would load and list every one
+            return [], {}, set(), ["Its jobs, for as long as they are kept"]
         deleted, counts, _, protected = super().get_deleted_objects(objs, request)
         return deleted, counts, set(), protected
 

@@ -209,6 +209,13 @@ def test_a_pool_is_deleted_with_its_targets_unless_it_has_devices(root, pool, ph
     assert Pool.objects.get() == pool
 
 
+def test_a_pools_jobs_protect_it_without_being_listed(root, phone, caller, pool):
+    phone.running(caller)
+    page = root.post(f"/admin/devices/pool/{pool.pk}/delete/", {"post": "yes"})
+    assert page.context["protected"] == ["Its jobs, for as long as they are kept"]
+    assert Pool.objects.get() == pool
+
+
 def add_target(root, pool, kind, url):
     return root.post(
         "/admin/notifications/target/add/", {"name": "Desk", "pool": pool.pk, "kind": kind, "address": url}
