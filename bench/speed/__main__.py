@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--against", metavar="COMMIT", default=RELEASED[-1], help="for steps to take turns with")
     parser.add_argument("--phones", type=int, default=10_000, help="in the fleet; tabs takes at most 2,000")
     parser.add_argument("--jobs", type=int, default=1_000_000, help="in the larger history; upgrading takes half")
-    parser.add_argument("--turns", type=int, default=7, help="of each measurement of history")
+    parser.add_argument("--turns", type=int, default=5, help="of each measurement of history")
     parser.add_argument("--without", choices=without.TRICKS, help="a trick for the fleet to do without")
     options = parser.parse_args()
     parts = options.only

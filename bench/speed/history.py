@@ -26,7 +26,8 @@ FIRST_PAGES = (
     "/", "/admin/", "/metrics", "/healthz", "/tasks/?state=done", "/tasks/?state=timeout",
     "/tasks/?state=needs_user_control", "/tasks/?q=nowhere", "/admin/tasks/task/?q=nowhere",
 )  # fmt: skip
-WHOLE_HISTORY = "history.csv"
+# The export of all history, and links that only sort a list, combine its filters or remember where they came from.
+_LEFT_OUT = re.compile(r"history\.csv|&|\?(o|next|_changelist_filters)=")
 _LINK = re.compile(r'<a [^>]*href="([/?][^"#]*)')
 _ID = re.compile(r"[0-9a-f-]{36}|(?<=[/=])\d[^/&]*")
 
@@ -126,8 +127,7 @@ class Subject:
                 page = await self._browser.get(address)
             assert not page.is_error, (address, page.status_code)
             for link in (urljoin(address, html.unescape(found)) for found in _LINK.findall(page.text)):
-                kind, is_plain = _ID.sub("…", link), "&" not in link and not link.endswith(WHOLE_HISTORY)
-                if is_plain and kind not in self._pages:
+                if (kind := _ID.sub("…", link)) not in self._pages and not _LEFT_OUT.search(link):
                     self._pages[kind] = link
                     waiting.append(link)
 
