@@ -77,7 +77,9 @@ def plain(text: str) -> str:
 
 @reading
 def length(text: str) -> int:
-    """Roughly in words, whatever the script."""
+    """Roughly in words, whatever the script. What may be only the ends of a text is long, however little they say."""
+    if len(text) >= READ_CHARS:
+        return len(text)
     text, unspaced = UNSPACED.subn(" ", plain(text))
     return len(text.split()) + (unspaced + 2) // 3
 

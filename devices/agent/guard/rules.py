@@ -14,7 +14,7 @@ from devices.agent.guard.links import is_link, link_kind
 from devices.agent.guard.meaning import Meaning, Purpose, strictest
 from devices.agent.guard.readings import Readings
 from devices.agent.guard.topics import SECRET_KINDS, SecretKind
-from devices.agent.guard.understanding import is_unread
+from devices.agent.guard.understanding import has_unread_text, is_unread, leans_on_the_screen
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.guard.written import Written
 from devices.agent.screen import Element, Point, Screen
@@ -32,7 +32,7 @@ _CARD_NUMBER = re.compile(r"(?<!\d)[2-6](?:[ .-]?\d){12,18}(?!\d)")
 class Verdict:
     kind: Kind
     only_declared: bool = False  # it rests on the planner's word alone
-    unreadable: bool = False  # it is `blind` because the guard has no words for the screen's language
+    unreadable: bool = False  # it is `blind` because the screen's language is unknown, or its text too long
     by_rule: bool = False  # an operator has said always to ask before this control
 
     @property
@@ -69,7 +69,7 @@ class Guard:
         """None lets the move through. `written` has the marks of what the job has typed."""
         pages = [page.without_the_records_title(written) for page in self._readings(screen).possible]
         found, declared = _gravest(_by_the_screen(page, move.risk) for page in pages), move.action.effect
-        if found in (None, "submit") and any(is_unread(pages[0], e) for e in _set_off_by(move.risk, pages[0])):
+        if _is_beyond_reading(pages[0], move.risk, found):
             return Verdict("blind", unreadable=True)  # it counts as money, so no word of the planner's is graver
         if found is None and not isinstance(move.action, Commit):  # its author has said what it is
             found = _gravest(_by_its_place(page, move.risk, written) for page in pages)
@@ -155,6 +155,16 @@ def entered_by(risk: risks.Risk, screen: Screen) -> Element | None:
         case _:
             return None
     return focused if focused and focused.role == "field" else None
+
+
+def _is_beyond_reading(page: Meaning, risk: risks.Risk, found: Kind | None) -> bool:
+    """Whether what the guard could not read may make a move graver than it was found to be."""
+    if found and _gravity(found) >= _gravity("blind"):
+        return False
+    set_off = _set_off_by(risk, page)
+    if has_unread_text(page.screen) and (found or any(leans_on_the_screen(page, e) for e in set_off)):
+        return True
+    return found in (None, "submit") and any(is_unread(page, e) for e in set_off)
 
 
 def _set_off_by(risk: risks.Risk, page: Meaning) -> list[Element]:

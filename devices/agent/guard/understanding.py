@@ -7,9 +7,10 @@ from typing import NamedTuple
 from devices.agent.guard.dictionary import has_word, stem_of
 from devices.agent.guard.languages import sample_of
 from devices.agent.guard.meaning import Meaning
-from devices.agent.guard.plain_text import plain, script_of
+from devices.agent.guard.plain_text import READ_CHARS, plain, script_of
 from devices.agent.guard.sums import sums_in, without_sums
-from devices.agent.screen import Element
+from devices.agent.screen import Element, Screen
+from devices.agent.screen.long_texts import CUT
 
 ONE_LANGUAGE = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "GREEK")  # scripts that say which it is
 HALF, MOST = 0.5, 0.7
@@ -21,6 +22,24 @@ class Letters(NamedTuple):
     everyday: int  # in words that a dictionary has
     familiar: int  # in those, and in their rarer forms
     total: int
+
+
+def has_unread_text(screen: Screen) -> bool:
+    """Whether a text is too long for all of it to be read. A field's contents are read whole unless they are cut."""
+    return any(_is_long(e) or e.value.endswith(CUT) for e in screen.listed)
+
+
+def leans_on_the_screen(page: Meaning, element: Element) -> bool:
+    """Whether the words round it could change what it does. A way out, a link and a row speak for themselves."""
+    if element.role not in ("button", "switch", "slider") or element.is_drop_down or element.on_keyboard:
+        return False
+    if _is_long(element) or page.says("agree", element):
+        return True
+    return not (page.dismisses(element) or page.layout.moves_about(element) or _is_the_browsers(page, element))
+
+
+def _is_long(element: Element) -> bool:
+    return any(len(name) > READ_CHARS or name.endswith(CUT) for name in element.names)
 
 
 def is_unread(page: Meaning, element: Element) -> bool:
@@ -55,11 +74,15 @@ def _could_commit(page: Meaning, element: Element) -> bool:
     """Where money is in sight, so could a link, a row, a slider or a plain text."""
     if element.role in ("field", "switch") or element.is_drop_down or element.is_address_bar or element.on_keyboard:
         return False
-    bars = (e for e in page.content if e.is_address_bar)
-    is_the_browsers = not element.in_web_page and any(bar.bounds.level_with(element.bounds) for bar in bars)
-    if is_the_browsers or page.layout.is_in_the_corner(element) or page.layout.is_tab(element):
+    if _is_the_browsers(page, element) or page.layout.is_in_the_corner(element) or page.layout.is_tab(element):
         return False
     return _is_drawn_to_act(page, element) or _shows_money(page)
+
+
+def _is_the_browsers(page: Meaning, element: Element) -> bool:
+    """Such as its menu, beside the address bar."""
+    bars = (e for e in page.content if e.is_address_bar)
+    return not element.in_web_page and any(bar.bounds.level_with(element.bounds) for bar in bars)
 
 
 def _shows_money(page: Meaning) -> bool:

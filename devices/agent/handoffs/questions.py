@@ -4,6 +4,7 @@ from devices.agent.guard import Verdict
 from devices.agent.guard.records import Records
 from devices.agent.guard.rules import Kind
 from devices.agent.guard.sums import sums_in
+from devices.agent.guard.understanding import has_unread_text
 from devices.agent.screen import Element, Screen
 from devices.kinds import MONEY
 from devices.protocol import CommitFacts
@@ -16,6 +17,7 @@ FACTS_CHARS = 6_000
 
 PLANNERS_WORD = "So the agent says; the screen's words do not show it."
 BY_RULE = "An operator has said always to ask before this."
+TOO_LONG = "A text on this screen is too long for the guard to read or to quote. Read it on the phone first."
 UNREADABLE = "The guard has no words for this screen's language, so it cannot tell what this button does."
 
 _EFFECTS: dict[Kind, str] = {
@@ -47,11 +49,12 @@ def confirmation(
     target: Element | None = None,
 ) -> str:
     """The question for a stopped move. It quotes the screen, as the model may be wrong about what it is doing."""
-    effect = UNREADABLE if verdict.unreadable else _EFFECTS[verdict.kind]
+    is_too_long = has_unread_text(screen)
+    effect = UNREADABLE if verdict.unreadable and not is_too_long else _EFFECTS[verdict.kind]
     if verdict.kind == "other" and not verdict.only_declared:
         effect = "" if verdict.by_rule else "This confirms what the screen asks, which may not be undone."
     why = BY_RULE if verdict.by_rule else PLANNERS_WORD if verdict.only_declared else ""
-    lines = [" ".join(filter(None, [f"{what}?", effect, why]))]
+    lines = [" ".join(filter(None, [f"{what}?", effect, why, TOO_LONG if is_too_long else ""]))]
     records, others = _records(screen, target)
     if records:
         lines.append(_whole(f"For: {'; '.join(records)}", FACTS_CHARS // 4))

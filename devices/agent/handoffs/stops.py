@@ -7,6 +7,7 @@ from devices.agent.actions.commit import Commit
 from devices.agent.context import Context
 from devices.agent.guard import Verdict
 from devices.agent.guard.sums import sums_in, without_sums
+from devices.agent.guard.understanding import has_unread_text
 from devices.agent.guard.written import was_written
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
@@ -90,6 +91,8 @@ class Stop:
             only_a_person = questions.BY_RULE
         elif self._verdict.only_declared:
             only_a_person = ONLY_DECLARED
+        elif has_unread_text(self._view.screen):
+            only_a_person = questions.TOO_LONG
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
         only_a_person = only_a_person or self._doubt()

@@ -1,12 +1,16 @@
 """A screen with far too much text is cut to what can be read beside other phones."""
 
+import pytest
+
 from devices.agent.actions import Tap
 from devices.agent.guard import Guard
 from devices.agent.guard.plain_text import KEPT_LONG_TEXTS, READ_CHARS, reading
+from devices.agent.handoffs.questions import TOO_LONG
 from devices.agent.screen.long_texts import CUT, MAX_LINES, MAX_SCREEN_CHARS
 from devices.agent.screen.uiautomator import read_dump
 from devices.agent.secrets.scrubbing import Scrubber, hashes_of, secret_boxes
-from tests.support.dumps import button, dump, field, node
+from tests.support.chain import Chain, Plans
+from tests.support.dumps import StillPhone, button, dump, field, node
 
 
 def test_the_longest_texts_share_the_limit_and_labels_stay_whole():
@@ -44,3 +48,29 @@ def test_a_secret_at_the_cut_or_beyond_it_does_not_show():
     assert "plum" in screen.text
     assert "plum" not in safe.text
     assert secret_boxes(screen, safe) == [screen.elements[0].bounds]
+
+
+def stop_for(number, *nodes):
+    screen = read_dump(dump(*nodes))
+    verdict = Guard().judge(Tap(element=number).aim(screen), screen)
+    return verdict and verdict.kind
+
+
+@pytest.mark.parametrize("padding", ["word " * 1000, "- " * 3000, "word " * 30_000], ids=["prose", "marks", "cut"])
+def test_nothing_in_the_unread_part_of_a_text_frees_a_step_or_makes_it_milder(padding):
+    hidden = f"{padding}Pay $900 to Ann?{padding}"
+    stops = [stop_for(1, node(0, hidden), button(2, label)) for label in ("OK", "Let's go", "Send", "Pay", "Cancel")]
+    assert stops == ["blind", "blind", "blind", "pay", None]
+    assert stop_for(0, button(0, hidden, kind="View")) == "blind"
+
+
+def test_a_long_page_can_still_be_moved_about():
+    links = [button(2 + n, label, kind="View") for n, label in enumerate(["Older posts", "About us", "Archive"])]
+    assert stop_for(1, node(0, "word " * 1000), *links) is None
+
+
+async def test_a_step_beside_an_unread_text_is_left_to_a_person_who_is_told_so():
+    phone = StillPhone(node(0, "word " * 1000), button(2, "Pay"))
+    question = await Chain("Pay", Plans(Tap(element=1)), phone).start()
+    assert TOO_LONG in question.prompt
+    assert question.guarded.only_a_person == TOO_LONG
