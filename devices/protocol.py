@@ -247,6 +247,7 @@ class CommitFacts(Message):
 class Guarded(Deed):
     """The action that the guard stopped."""
 
+    site: Name = Field(default="", exclude_if=operator.not_)  # in a browser: the registrable domain in its address bar
     commit: CommitFacts | None = Field(default=None, exclude_if=operator.not_)
     control: Control | None = Field(default=None, exclude_if=operator.not_)  # if a rule could name it
     draft: Text | None = None  # the whole of the only message that is typed; None if that cannot be told

@@ -12,6 +12,15 @@ from publicsuffixlist import PublicSuffixList
 # On every response of the server. By it the browser phone knows Handrail under any name, address or proxy.
 OWN_HEADER = "x-handrail"
 
+_MAY_BE_A_BROWSER = re.compile(
+    r"chrom(e|ium)|browser|firefox|fenix|org\.mozilla\.(focus|klar)|com\.opera\.|microsoft\.emmx|duckduckgo|ecosia"
+    r"|vivaldi|UCMobile|tencent\.mtt|naver\.whale"
+)
+
+
+def may_be_a_browser(package: str) -> bool:
+    return bool(_MAY_BE_A_BROWSER.search(package))
+
 
 @cache
 def _suffixes() -> PublicSuffixList:

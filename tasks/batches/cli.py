@@ -51,7 +51,7 @@ def add_plan_arguments(parser: CommandParser) -> None:
         metavar="KIND",
         help="approve in advance: send, post, or a kind of the routine's commits. It may be repeated",
     )
-    parser.add_argument("--approve-app", default="", metavar="PACKAGE", help="only in this app")
+    parser.add_argument("--approve-app", default="", metavar="APP", help="only in this app (its package) or site")
     parser.add_argument("--approve-recipient", default="", metavar="TEMPLATE", help="only to exactly this recipient")
     parser.add_argument(
         "--approve-message", default="", metavar="TEMPLATE", help="only exactly this text (default: the prompt's quote)"

@@ -84,7 +84,10 @@ class Plan(models.Model):
 
     approve = models.JSONField("approve in advance", default=list, blank=True)  # kinds, each `Approvable`
     approve_app = models.CharField(
-        "in the app", max_length=MAX_NAME_CHARS, blank=True, help_text="Its package name, such as com.whatsapp."
+        "in the app",
+        max_length=MAX_NAME_CHARS,
+        blank=True,
+        help_text="Its package name, such as com.whatsapp, or for a web page its site, such as example.com.",
     )
     approve_recipient = models.CharField(
         "to exactly",

@@ -13,6 +13,7 @@ from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
 from devices.agent.handoffs.rulebook import control_of
 from devices.agent.screen import Bounds
+from devices.agent.secrets.owners import owner_of
 from devices.agent.view import View
 from devices.kinds import MONEY
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
@@ -99,8 +100,9 @@ class Stop:
         draft = None
         if not only_a_person and len(self._drafts) == 1 and len(self._drafts[0].value) <= MAX_TEXT_CHARS:
             draft = self._drafts[0].value or None
+        site = clip(owner.site, MAX_NAME_CHARS) if (owner := owner_of(self._view.screen)) else ""
         return Guarded(
-            **dict(self.deed), commit=self._commit, control=control, draft=draft, only_a_person=only_a_person
+            **dict(self.deed), site=site, commit=self._commit, control=control, draft=draft, only_a_person=only_a_person
         )
 
     def _doubt(self) -> str | None:

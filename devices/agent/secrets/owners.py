@@ -1,15 +1,9 @@
 """Whom a secret is given for: an app or, in a browser, a site."""
 
-import re
 from dataclasses import dataclass
 
 from devices.agent.screen import Screen
-from devices.sites import site_of
-
-_MAY_BE_A_BROWSER = re.compile(
-    r"chrom(e|ium)|browser|firefox|fenix|org\.mozilla\.(focus|klar)|com\.opera\.|microsoft\.emmx|duckduckgo|ecosia"
-    r"|vivaldi|UCMobile|tencent\.mtt|naver\.whale"
-)
+from devices.sites import may_be_a_browser, site_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +24,7 @@ def owner_of(screen: Screen) -> Owner | None:
     """None where that cannot be told, as in a browser whose address bar is out of view."""
     bars = [element for element in screen.content if element.is_address_bar]
     if not bars:
-        return Owner(screen.app) if screen.app and not _MAY_BE_A_BROWSER.search(screen.app) else None
+        return Owner(screen.app) if screen.app and not may_be_a_browser(screen.app) else None
     # A bar with the focus shows what was typed into it, not the page.
     sites = {None if bar.focused else site_of(bar.value or next(iter(bar.names), "")) for bar in bars}
     site = sites.pop() if len(sites) == 1 else None

@@ -12,6 +12,7 @@ from devices.kinds import UNKNOWN, is_same_kind
 from devices.protocol import AnswerKind, Guarded
 from devices.routines import figures
 from devices.routines.errors import Unsure
+from devices.sites import may_be_a_browser, site_of
 from tasks.batches import record
 from tasks.batches.approval import ledger, sums, terms
 from tasks.batches.quoting import quoted
@@ -121,8 +122,14 @@ class Case:
             yield "this step is not one of the routine's commits"
         if step.kind not in (self.kind, "submit", *_NO_GRAVER.get(self.kind, ())):
             yield f"the routine calls this {quoted(self.kind)}, and the guard calls it {quoted(step.kind)}"
-        if step.app.casefold() != batch.approve_app.strip().casefold():
-            yield f"the app is {quoted(step.app)}, not {quoted(batch.approve_app)}"
+        approved = batch.approve_app.strip()
+        if step.site:
+            if step.site != site_of(approved):
+                yield f"the site is {quoted(step.site)}, not {quoted(approved)}"
+        elif may_be_a_browser(step.app):
+            yield "the phone could not tell which site this is"
+        elif step.app.casefold() != approved.casefold():
+            yield f"the app is {quoted(step.app)}, not {quoted(approved)}"
         if step.only_a_person:
             yield f"the phone leaves it to a person: {step.only_a_person.rstrip('.')}"
 

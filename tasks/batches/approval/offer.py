@@ -36,7 +36,7 @@ def case_on_offer(actor: Actor, task: Task) -> Case | None:
 def suggested_terms(case: Case) -> dict[str, Any]:
     """Those that the batch has, and for the rest what this row's screen shows, put in the names of its columns."""
     batch, values = case.batch, values_of(case.batch, case.row)
-    found: dict[str, Any] = {"approve_app": case.step.app}
+    found: dict[str, Any] = {"approve_app": case.step.site or case.step.app}
     if recipient := recipient_of(case.step):
         found["approve_recipient"] = _as_template(recipient, values)
     if (text := text_of(case.step)) and (case.kind in MESSAGES or (case.commit and case.commit.text)):

@@ -7,6 +7,7 @@ from devices.ids import new_id
 from devices.models import pools_operated_by
 from devices.routines import figures
 from devices.routines.errors import Unsure
+from devices.sites import may_be_a_browser
 from devices.values import storable_text
 from tasks.batches.approval import sums
 from tasks.batches.quoting import quoted
@@ -58,10 +59,8 @@ def check(plan: Plan) -> None:
         raise BadInput(
             f"{quoted(wrong[0])} cannot be approved in advance. {cause}. Choose from: {', '.join(possible)}."
         )
-    needs_recipient = plan.approves_messages or plan.approves_money or plan.approve_recipient or not plan.approve
-    has_recipient = any(map(str.isalnum, plan.approve_recipient))
-    if not (plan.approve and plan.approve_app.strip()) or (needs_recipient and not has_recipient):
-        raise BadInput("Approval in advance needs all three: what to approve, the app, and the recipient.")
+    if missing := _missing(plan):
+        raise BadInput(f"Approval in advance also needs: {', '.join(missing)}.")
     if plan.approves_money:
         _check_money(plan)
     elif any(getattr(plan, name) not in (None, "") for name in FOR_MONEY):
@@ -70,13 +69,27 @@ def check(plan: Plan) -> None:
         raise BadInput(f"Approval in advance cannot be given: {reason}.")
 
 
+def _missing(plan: Plan) -> list[str]:
+    pays = plan.approves_money
+    needs_recipient = plan.approves_messages or pays or plan.approve_recipient or not plan.approve
+    lacks = {
+        "what to approve": not plan.approve,
+        "the app or site": not plan.approve_app.strip(),
+        "the recipient": needs_recipient and not any(map(str.isalnum, plan.approve_recipient)),
+        "each row's amount or the most that it may pay": (
+            pays and not plan.approve_amount and plan.approve_at_most is None
+        ),
+        "a currency": pays and not plan.approve_currency,
+        "a total": pays and plan.approve_total is None,
+    }
+    return [name for name, is_lacking in lacks.items() if is_lacking]
+
+
 def _check_money(plan: Plan) -> None:
     assert plan.routine_version
     plan.approve_currency = currency = plan.approve_currency.upper()
-    if bool(plan.approve_amount) == (plan.approve_at_most is not None):
+    if plan.approve_amount and plan.approve_at_most is not None:
         raise BadInput("Approving money needs one of two: each row's exact amount, or the most that a row may pay.")
-    if not currency or plan.approve_total is None:
-        raise BadInput("Approving money needs a currency and a total.")
     if not sums.is_currency(currency):
         raise BadInput(f"{quoted(currency)} is not a currency. Give its ISO 4217 code, such as EUR.")
     for name, value in (("The total", plan.approve_total), ("The most for a row", plan.approve_at_most)):
@@ -101,6 +114,9 @@ def why_void(plan: Plan) -> str | None:
         return "it names no recipient, and the prompt does not tell one"
     if plan.approves_messages and not approved_message(plan):
         return "it needs the exact text, and the prompt does not have just one passage in quotes"
+    app = plan.approve_app.strip().lower()
+    if app.startswith(("com.", "org.")) and may_be_a_browser(app):  # chromium.org is a site
+        return "it names a browser, and must name the site, such as example.com"
     if plan.program_changed:
         return "the routine has changed since it was given"
     if plan.pool.callers_approve == plan.pool.CallersApprove.NOTHING:

@@ -293,3 +293,9 @@ async def test_each_sum_stands_beside_its_words_though_two_are_equal_and_far_dow
     rows = *pair(1300, "Mug", "£8.50"), *pair(1340, "Shipping", "£0.00"), *pair(1380, "Order total", "£8.50")
     asked = await Chain("Buy", Plans(PAY), StillPhone(*small_print, *rows, button(15, "Pay", name="pay"))).start()
     assert asked.prompt.endswith("Mug · £8.50 · Shipping · £0.00 · Order total · £8.50")
+
+
+@pytest.mark.parametrize(("address", "site"), [("https://shop.example.com/a", "example.com"), ("about:blank", "")])
+async def test_a_stop_on_a_web_page_tells_its_site(address, site):
+    phone = StillPhone(field(-1, "URL", address, name="url_bar"), button(1, "Delete"))
+    assert (await Chain("Delete it", Plans(Tap(element=1)), phone).start()).guarded.site == site

@@ -6,7 +6,7 @@ from tasks import lifecycle
 from tasks.batches import controls
 from tasks.batches.wording import message_in
 from tasks.lifecycle import Answer, BadInput
-from tasks.models import Event, Handoff
+from tasks.models import Batch, Event, Handoff
 from tests.support.batches import ask, batch_of, only_row, retry_anyway, states, tick, work
 from tests.support.cast import log_in_as
 
@@ -58,6 +58,20 @@ def test_anything_else_asks_a_person_and_says_why(batch, phone, client, user, gu
     log_in_as(client, user)
     for path in (batch.get_absolute_url(), f"{batch.get_absolute_url()}rows/2/"):
         assert escape(reason) in client.get(path).text
+
+
+@pytest.mark.parametrize(
+    ("site", "asks"), [("example.com", False), ("example.org", True), ("notexample.com", True), ("", True)]
+)
+def test_on_a_web_page_it_holds_for_one_site(pool, phone, user, site, asks):
+    batch_of(pool, "Ann", author=user, **APPROVAL | {"approve_app": "https://mail.example.com/inbox"})
+    tick()
+    assert is_open(ask(phone, guarded=SEND | {"app": "com.android.chrome", "site": site})) is asks
+
+
+def test_one_that_was_stored_for_a_whole_browser_covers_nothing(batch, phone):
+    Batch.objects.update(approve_app="com.android.chrome")
+    assert is_open(ask(phone, guarded=SEND | {"app": "com.android.chrome"}))
 
 
 def test_a_login_is_never_approved(batch, phone):
@@ -149,9 +163,10 @@ def test_it_waits_for_a_side_task_to_end(batch, phone, caller, clock):
     ("change", "complaint"),
     [
         ({"approve": ["pay"]}, "needs a routine"),
-        ({"approve_app": " "}, "needs all three"),
-        ({"approve_recipient": " ."}, "needs all three"),
-        ({"approve": []}, "needs all three"),
+        ({"approve_app": " "}, "also needs: the app or site"),
+        ({"approve_app": "com.android.chrome"}, "must name the site"),
+        ({"approve_recipient": " ."}, "also needs: the recipient"),
+        ({"approve": []}, "also needs: what to approve"),
         ({"author": None}, "no user"),
         ({"prompt": "Greet {name}"}, "needs the exact text"),
         ({"approve_message": "{to}", "rows": "name,to\nAnn,"}, "Row 2: 'to' is empty"),
