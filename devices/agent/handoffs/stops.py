@@ -7,11 +7,13 @@ from devices.agent.actions.commit import Commit
 from devices.agent.context import Context
 from devices.agent.guard import Verdict
 from devices.agent.guard.sums import sums_in, without_sums
+from devices.agent.guard.understanding import has_unread_text
 from devices.agent.guard.written import was_written
 from devices.agent.handoffs import questions
 from devices.agent.handoffs.recipient import HAS_A_RECIPIENT, drafts, recipient, title
 from devices.agent.handoffs.rulebook import control_of
 from devices.agent.screen import Bounds
+from devices.agent.secrets.owners import owner_of
 from devices.agent.view import View
 from devices.kinds import MONEY
 from devices.protocol import MAX_NAME_CHARS, MAX_SUMS, MAX_TEXT_CHARS, Deed, Guarded
@@ -90,14 +92,17 @@ class Stop:
             only_a_person = questions.BY_RULE
         elif self._verdict.only_declared:
             only_a_person = ONLY_DECLARED
+        elif has_unread_text(self._view.screen):
+            only_a_person = questions.TOO_LONG
         elif not isinstance(self._move.risk, risks.Touches | risks.PressesEnter | risks.Swipes):
             only_a_person = only_a_person or NOT_ON_SCREEN
         only_a_person = only_a_person or self._doubt()
         draft = None
         if not only_a_person and len(self._drafts) == 1 and len(self._drafts[0].value) <= MAX_TEXT_CHARS:
             draft = self._drafts[0].value or None
+        site = clip(owner.site, MAX_NAME_CHARS) if (owner := owner_of(self._view.screen)) else ""
         return Guarded(
-            **dict(self.deed), commit=self._commit, control=control, draft=draft, only_a_person=only_a_person
+            **dict(self.deed), site=site, commit=self._commit, control=control, draft=draft, only_a_person=only_a_person
         )
 
     def _doubt(self) -> str | None:
