@@ -57,6 +57,7 @@ class Program:
     results: tuple[tuple[str, str], ...]  # each one's name and type
     commits: tuple[Commit, ...]
     decisions: tuple[int, ...]  # the lines that call `decide`
+    returns_a_decision: bool  # a model or a person words its whole result
     fixed_words: frozenset[str]  # the texts that stand in the source, and so are the same for every row
 
     @cached_property
@@ -124,6 +125,7 @@ def read_program(source: str) -> Program:
         results=_results(tree),
         commits=tuple(_commit(call, repeats) for call, repeats in calls if _name_of(call) == "commit"),
         decisions=tuple(call.lineno for call, _ in calls if _name_of(call) == "decide"),
+        returns_a_decision=any(map(_returns_a_decision, ast.walk(run))),
         fixed_words=frozenset(_texts_in(tree)),
     )
 
@@ -216,6 +218,10 @@ def _calls_in(node: ast.AST, repeats: bool) -> Iterator[tuple[ast.Call, bool]]:
     is_helper = isinstance(node, ast.FunctionDef) and node.name != "run"
     for child in ast.iter_child_nodes(node):
         yield from _calls_in(child, repeats or is_loop or is_helper)
+
+
+def _returns_a_decision(node: ast.AST) -> bool:
+    return isinstance(node, ast.Return) and isinstance(node.value, ast.Call) and _name_of(node.value) == "decide"
 
 
 def _name_of(call: ast.Call) -> str:

@@ -1,3 +1,5 @@
+"""Batches and schedules in the admin. They are changed in the console."""
+
 from functools import partialmethod
 from typing import Any
 
@@ -6,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from tasks import result_columns
 from tasks.admin import cells
 from tasks.admin.base import PoolFilter, PoolScopedAdmin, user_of
 from tasks.batches import controls, finishing, schedules, timetable
@@ -13,6 +16,10 @@ from tasks.batches.approval.terms import FIELDS as APPROVAL
 from tasks.batches.creating import create_preview
 from tasks.batches.pages.forms import LIMITS, ROWS, WORK, BatchForm
 from tasks.models import Batch, BatchState, Schedule
+
+# To be read, with words in place of the two fields that hold JSON.
+_WORK = ["columns_found" if name == "results" else name for name in WORK]
+_APPROVAL = ["kinds_approved" if name == "approve" else name for name in APPROVAL]
 
 
 class PlanAdmin(PoolScopedAdmin):
@@ -25,6 +32,14 @@ class PlanAdmin(PoolScopedAdmin):
     def made_by(self, plan: Batch | Schedule) -> str:
         """With no link, since only a superuser may open a user's page."""
         return plan.author.username if plan.author else "-"
+
+    @admin.display(description="result columns")
+    def columns_found(self, plan: Batch | Schedule) -> str:
+        return ", ".join(result_columns.spell(plan.results)) or "-"
+
+    @admin.display(description="approve in advance")
+    def kinds_approved(self, plan: Batch | Schedule) -> str:
+        return ", ".join(plan.approve) or "-"
 
     @admin.display(description="In the console")
     def console(self, plan: Batch | Schedule) -> str:
@@ -42,10 +57,10 @@ class BatchAdmin(PlanAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Batch | None = None) -> Any:
         rows = ["state", "note", "outcomes", "made_by", "created_at", "finish_by", "finished_at", "console"]
         return [
-            (None, {"fields": [*WORK, "routine_version" if obj else "routine", "time_zone"]}),
+            (None, {"fields": [*_WORK, "routine_version", "time_zone"] if obj else [*WORK, "routine", "time_zone"]}),
             ("Rows", {"fields": rows if obj else ROWS}),
             ("Limits", {"fields": LIMITS}),
-            ("Approval in advance", {"fields": APPROVAL}),
+            ("Approval in advance", {"fields": _APPROVAL if obj else APPROVAL}),
         ]
 
     def get_form(self, request: HttpRequest, obj: Batch | None = None, change: bool = False, **kwargs: Any) -> Any:
@@ -89,7 +104,7 @@ class BatchAdmin(PlanAdmin):
 class ScheduleAdmin(PlanAdmin):
     list_display = ["name", "pool", "when", "status", "next_run_at", "console"]
     list_filter = ["paused", PoolFilter]
-    fields = [*WORK, "routine_version", "when", "status", "next_run_at", "made_by", "console", *LIMITS, *APPROVAL]
+    fields = [*_WORK, "routine_version", "when", "status", "next_run_at", "made_by", "console", *LIMITS, *_APPROVAL]
     ordering = ["name"]
     actions = ["pause", "resume"]
 

@@ -55,4 +55,4 @@ def output_schema(batch: Batch) -> dict[str, Any] | None:
 
 def _leaves_its_result_open(version: RoutineVersion) -> bool:
     """Whether a model or a person words the whole result, and so can give it any shape."""
-    return version.output_schema is None and " return decide(" in version.source
+    return version.output_schema is None and version.program.returns_a_decision

@@ -93,9 +93,9 @@ def next_move(newest: Task) -> str:
     job = newest.job
     if newest.is_asking:
         return _HELD if newest.handoff.is_held else "Answer the question, and the job goes on."
-    if job.outcome is None:
-        return ""
     is_done = job.outcome == JobOutcome.DONE
+    if job.outcome is None or (is_done and job.rehearsal and not job.deeds):  # it is done wherever it stops
+        return ""
     if job.outcome == JobOutcome.DECLINED:
         move = f"{job.declined_by or 'A person'} declined a step, so the job was not completed."
     elif job.deeds and newest.terminal != Terminal.OK:

@@ -49,19 +49,37 @@ def ringed(image: Image.Image, screen: Screen, box: Bounds) -> Image.Image:
 
 
 def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> Image.Image:
-    """With a frame round each box, and its name on the frame's top edge, at the right."""
+    """With a frame round each box, and its name beside the frame, where it hides none of the boxes."""
     image = image.convert("RGB")
     draw, line, size = ImageDraw.Draw(image), max(1, image.width // 200), max(10, image.width // 32)
-    for name, box in boxes.items():
-        left, top, right, bottom = _on(image, screen, box).grown(line)
-        frame = Bounds(max(left, line), top, min(right, image.width - line), bottom)
-        draw.rectangle(frame.grown(line), outline="white", width=3 * line)  # so that it shows on a blue bar too
+    frames = {name: _on(image, screen, box).grown(line) for name, box in boxes.items()}
+    for frame in frames.values():
+        draw.rectangle(frame.grown(line), outline="white", width=2 * line)  # so that it shows on a blue bar too
+    taken = list(frames.values())
+    for name, frame in frames.items():
         draw.rectangle(frame, outline=MARK, width=line)
-        corner = frame.right - line, max(top, size)
-        tag = Bounds(*map(round, draw.textbbox(corner, name, font_size=size, anchor="rd"))).grown(line)
-        draw.rectangle(tag.grown(line), fill=MARK, outline="white", width=line)
-        draw.text(corner, name, fill="white", font_size=size, anchor="rd")
+        width, height = round(draw.textlength(name, font_size=size)) + 4 * line, size + 2 * line
+        taken.append(tag := _free_place_beside(frame, width, height, taken, image))
+        draw.rectangle(tag, fill=MARK, outline="white")
+        draw.text(tag.centre, name, fill="white", font_size=size, anchor="mm")
     return image
+
+
+def _free_place_beside(frame: Bounds, width: int, height: int, taken: list[Bounds], image: Image.Image) -> Bounds:
+    """To its right, below, above or to its left. With no room there, in its own corner."""
+    left = max(0, min(frame.right, image.width) - width)
+    corners = (
+        (frame.right, frame.top),
+        (left, frame.bottom),
+        (left, frame.top - height),
+        (frame.left - width, frame.top),
+    )
+    for x, y in corners:
+        place = Bounds(x, y, x + width, y + height)
+        is_on_the_picture = x >= 0 and y >= 0 and place.right <= image.width and place.bottom <= image.height
+        if is_on_the_picture and not any(map(place.overlaps, taken)):
+            return place
+    return Bounds(left, frame.top, left + width, frame.top + height)
 
 
 def _on(image: Image.Image, screen: Screen, box: Bounds) -> Bounds:

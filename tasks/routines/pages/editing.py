@@ -155,7 +155,9 @@ def _rehearsal(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpRespons
         raise Http404
     ending = Rehearsed.of(task)
     run = run_of(task.job, task.job.rehearsal, ending) if task.job.outcome else None
-    return render(request, "routines/rehearsal.html", {"task": task, "ending": ending, "run": run})
+    in_editor = "HX-Request" in request.headers
+    template = "routines/rehearsal.html" if in_editor else "routines/rehearsal_page.html"
+    return render(request, template, {"task": task, "ending": ending, "run": run, "in_editor": in_editor})
 
 
 @require_POST
