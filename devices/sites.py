@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 from typing import NamedTuple, Self
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
@@ -24,9 +24,8 @@ def has_public_suffix(host: str) -> bool:
 
 def site_of(address: str) -> str | None:
     """Its registrable domain, so that login.example.com and www.example.com are one site."""
-    address = address.strip("\u200e\u200f ")
     try:
-        parts = urlsplit(address if re.match("[a-z-]+://", address) else f"https://{address}")
+        parts = _parts_of(address)
         host, _ = parts.hostname or "", parts.port  # reading the port refuses "about:blank" and the like
     except ValueError:
         return None
@@ -36,6 +35,23 @@ def site_of(address: str) -> str | None:
         return str(ip_address(host))
     site: str | None = _suffixes().privatesuffix(host)
     return host if host == "localhost" else site
+
+
+def login_site_of(address: str) -> str | None:
+    """Its site and, where it has no domain, its port: the ports of one computer are often different apps."""
+    site = site_of(address)
+    if site and re.fullmatch(r"localhost|[\d.]+", site) and (port := _parts_of(address).port):
+        return f"{site}:{port}"
+    return site
+
+
+def without_port(site: str) -> str:
+    return site.partition(":")[0] if site.count(":") == 1 else site  # an IPv6 address has more
+
+
+def _parts_of(address: str) -> SplitResult:
+    address = address.strip("\u200e\u200f ")
+    return urlsplit(address if re.match("[a-z-]+://", address) else f"https://{address}")
 
 
 class Site(NamedTuple):

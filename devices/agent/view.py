@@ -149,6 +149,10 @@ class View:
             return None
         screens = self.shot.before, self.screen
         private = {e.bounds for screen in screens for e in screen.elements if _is_in_status_bar(e, screen) and e.label}
+        if not any(element.package == SYSTEM_UI for element in self.screen.elements):  # Portal leaves the bar out
+            tops = (element.bounds.top for element in self.screen.content if element.label or element.value)
+            if bottom := min([int(self.screen.height * STATUS_BAR), *tops]):
+                private.add(Bounds(0, 0, self.screen.width, bottom))
         return covered(picture, self.screen, [*private])
 
     async def screenshot(self, ring: Bounds | None = None, marks: Mapping[str, Bounds] | None = None) -> str | None:

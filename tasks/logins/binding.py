@@ -3,7 +3,7 @@
 import re
 
 from devices.protocol import MAX_NAME_CHARS
-from devices.sites import has_public_suffix, site_of
+from devices.sites import has_public_suffix, login_site_of
 from tasks.lifecycle import BadInput
 
 _PACKAGE = re.compile(r"[A-Za-z]\w*(\.[A-Za-z]\w*)+", re.ASCII)
@@ -18,7 +18,7 @@ def app_or_site(given: str) -> dict[str, str]:
     if len(given) <= MAX_NAME_CHARS:
         if _PACKAGE.fullmatch(package) and (package != given or _is_package(package)):
             return {"app": package, "site": ""}
-        if site := site_of(given):
+        if site := login_site_of(given):
             return {"app": "", "site": site}
     raise BadInput("Give an app's package, such as com.example.bank, or a site's address, such as https://example.com.")
 

@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from devices.ids import new_id
 from devices.models import Device, Membership, Pool, pools_of
-from devices.protocol import MAX_NAME_CHARS
+from devices.protocol import MAX_NAME_CHARS, LoginPart
 
 MOST_WRONG_TRIES = 2  # many services lock an account at the third
+CODE = "totp"  # the field that holds a seed, and the name by which its codes are counted among the secrets
 
 
 class StoredLogin(models.Model):
@@ -77,6 +78,11 @@ class LoginTry(models.Model):
     unsent_at_step = models.IntegerField(null=True, help_text="Its job had not submitted it after so many steps.")
     for_another_name = models.BooleanField(default=False, help_text="It was submitted without the stored user name.")
     doubted_at = models.DateTimeField(null=True, help_text="When its job was found to give no sign either way.")
+
+    @property
+    def part(self) -> LoginPart:
+        """As an agent names it. A PIN counts as a password."""
+        return "code" if self.name == CODE else "password"
 
 
 # A login that ends keeps its row, so that operators see why, and its phone does not slip into the pool's account.

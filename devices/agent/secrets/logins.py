@@ -51,7 +51,7 @@ def login_request(screen: Screen, asked: list[AskedField], guard: Guard) -> Logi
         if part not in wants.values() and not (asked and box.value):
             wants.setdefault(part, part)
     called = _called(shown["password"]) if "password" in shown else None
-    return LoginRequest(app=owner.app, site=owner.site, wants=wants, box=called) if wants else None
+    return LoginRequest(app=owner.app, site=owner.login_site, wants=wants, box=called) if wants else None
 
 
 def _called(box: Element) -> Literal["password", "pin"] | None:

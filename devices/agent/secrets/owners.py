@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from devices.agent.screen import Screen
-from devices.sites import site_of
+from devices.sites import login_site_of, without_port
 
 _MAY_BE_A_BROWSER = re.compile(
     r"chrom(e|ium)|browser|firefox|fenix|org\.mozilla\.(focus|klar)|com\.opera\.|microsoft\.emmx|duckduckgo|ecosia"
@@ -15,11 +15,15 @@ _MAY_BE_A_BROWSER = re.compile(
 @dataclass(frozen=True)
 class Owner:
     app: str
-    site: str = ""
+    login_site: str = ""  # with its port, if it has no domain
+
+    @property
+    def site(self) -> str:
+        return without_port(self.login_site)
 
     @property
     def key(self) -> str:
-        return f"{self.app} {self.site}".strip()
+        return f"{self.app} {self.login_site}".strip()
 
     @property
     def sort(self) -> str:
@@ -32,6 +36,6 @@ def owner_of(screen: Screen) -> Owner | None:
     if not bars:
         return Owner(screen.app) if screen.app and not _MAY_BE_A_BROWSER.search(screen.app) else None
     # A bar with the focus shows what was typed into it, not the page.
-    sites = {None if bar.focused else site_of(bar.value or next(iter(bar.names), "")) for bar in bars}
+    sites = {None if bar.focused else login_site_of(bar.value or next(iter(bar.names), "")) for bar in bars}
     site = sites.pop() if len(sites) == 1 else None
     return Owner(screen.app, site) if site else None

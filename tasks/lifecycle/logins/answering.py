@@ -19,9 +19,10 @@ from tasks.lifecycle.change import Change
 from tasks.lifecycle.chores import ROWS_A_RUN, each, some
 from tasks.lifecycle.locking import changing_task
 from tasks.lifecycle.logins import codes, keeping, trials
-from tasks.lifecycle.logins.values import CODE, LoginValues
+from tasks.lifecycle.logins.values import LoginValues
 from tasks.models import ActorKind, Continuation, ControlType, Handoff, Status, StoredLogin, Task, Terminal
 from tasks.models.handoff import ANSWERED_FROM_THE_STORE, HELD, OPEN
+from tasks.models.login import CODE
 from tasks.models.task import LIVE
 
 LONGEST_WAIT_S = 600  # for a code: twenty phones that share a seed
@@ -66,7 +67,8 @@ def settle_held_questions() -> None:
 def _offer_to_waiting_questions(login_id: UUID) -> None:
     """A login that was just stored or mended answers the questions that were put to a person for want of it."""
     for login in StoredLogin.objects.filter(pk=login_id):
-        asker = Q(login__site=login.site) if login.site else Q(login__site="", login__app=login.app)
+        its_site = Q(login__site=login.site) | Q(login__site__startswith=f"{login.site}:")
+        asker = its_site if login.site else Q(login__site="", login__app=login.app)
         phones = Q(device=login.device_id) if login.device_id else Q(device__pool=login.pool_id)
         waiting = Handoff.objects.filter(OPEN, asker, phones, held_for=None).order_by("opened_at", "pk")
         for task_id in some(waiting):

@@ -8,6 +8,7 @@ from django.db.models import F, Q, QuerySet
 
 from devices.models import Device
 from devices.protocol import LoginRequest
+from devices.sites import without_port
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer, Scope
 from tasks.lifecycle.change import Change
@@ -46,8 +47,9 @@ def retry_login(actor: Actor, login: StoredLogin, failed_in: UUID | None) -> boo
 
 def logins_for(device: Device, request: LoginRequest) -> QuerySet[StoredLogin]:
     """The phone's own first. Only the first counts, since the other is likely another account."""
-    here = StoredLogin.objects.filter(Q(device=device) | Q(device=None), pool=device.pool_id, **_bound_to(request))
-    return here.order_by(F("device").asc(nulls_last=True))
+    asker = Q(site__in=[request.site, without_port(request.site)]) if request.site else Q(app=request.app)
+    here = StoredLogin.objects.filter(Q(device=device) | Q(device=None), asker, pool=device.pool_id)
+    return here.order_by(F("device").asc(nulls_last=True), "-site")  # one with no port is for every port
 
 
 def remembering_scopes(actor: Actor, handoff: Handoff, device: Device) -> list[Scope]:

@@ -9,9 +9,8 @@ from devices.protocol import MAX_FIELDS, MAX_NAME_CHARS, NAMES_A_PIN, LoginPart,
 from tasks import sealing
 from tasks.lifecycle.logins import codes
 from tasks.lifecycle.refusals import BadInput
+from tasks.models.login import CODE
 
-SEED_FIELD = "totp"
-CODE = SEED_FIELD  # the name by which one-time codes are counted among its secrets
 MAX_VALUE_CHARS = 900
 
 _PARTS: dict[LoginPart, re.Pattern[str]] = {
@@ -43,7 +42,7 @@ class LoginValues:
                 raise BadInput(f"A field's name is a line of 1 to {MAX_NAME_CHARS} characters.")
             if not (isinstance(text, str) and 1 <= len(text) <= MAX_VALUE_CHARS):
                 raise BadInput(f"Each value is text of 1 to {MAX_VALUE_CHARS} characters. Put a number in quotes.")
-            if name.casefold() == SEED_FIELD:
+            if name.casefold() == CODE:
                 seed = codes.checked_seed(text)
             else:
                 part = next((part for part, words in _PARTS.items() if words.search(name.casefold())), None)
@@ -61,7 +60,7 @@ class LoginValues:
     @property
     def names(self) -> list[str]:
         names = [value.name for value in self.fixed]
-        return [*names, SEED_FIELD] if self.seed else names
+        return [*names, CODE] if self.seed else names
 
     def answering(self, name: str, part: LoginPart, box: str | None = None) -> Value | None:
         """The value for a field. `box` is what the screen calls the field, which counts for more than `name`.

@@ -48,6 +48,21 @@ def test_it_answers_nothing_else(phone, caller, store, asked):
     assert ask_in_a_new_job(phone, caller, **asked) is None
 
 
+@pytest.mark.parametrize(
+    ("stored_for", "asked_by", "is_given"),
+    [
+        ("http://localhost:3000", "localhost:3000", True),
+        ("http://localhost:3000", "localhost:4000", False),
+        ("http://10.0.0.5:3000", "10.0.0.5", False),
+        ("http://10.0.0.5", "10.0.0.5:3000", True),
+        ("https://example.com:8443", "example.com", True),
+    ],
+)
+def test_the_ports_of_a_host_with_no_domain_are_different_sites(phone, caller, store, stored_for, asked_by, is_given):
+    store(app=stored_for)
+    assert bool(ask_in_a_new_job(phone, caller, app="com.android.chrome", site=asked_by)) == is_given
+
+
 def test_it_stays_in_its_pool(phone, caller, store):
     store(pool=Pool.objects.create(name="depot"), by=lifecycle.SYSTEM)
     assert ask_in_a_new_job(phone, caller) is None
