@@ -10,7 +10,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("tasks.oauth.urls")),
     path("", include("tasks.batches.urls")),
-    path("", include("tasks.logins.urls")),
     path("", include("tasks.audit.urls")),
     path("guard-rules/", include("tasks.rules.urls")),
     path("routines/", include("tasks.routines.pages.urls")),

@@ -2,8 +2,7 @@
 
 in         `sheets` reads files, `template` and `dates` fill prompts, `plans` checks both, `creating` stores them
 the loop   `jobs` is what Celery calls; `dispatch` starts a row, `following` acts on its task by the rules in
-           `outcomes`, `approval`, `benching` and `spending`;
-           `finishing` ends a batch, and `retention` deletes it
+           `outcomes`, `approval` and `pausing`; `finishing` ends a batch, and `retention` deletes it
 people     `controls`, `retrying`, `progress`, `record` (what rows did) and `pages`
 out        `results` reads what a row brought back, `export` writes files, `reporting` tells other programs
 routines   `replaying` runs a plan on one, `offering` proposes one from a batch's first rows

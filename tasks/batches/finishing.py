@@ -42,12 +42,6 @@ def notify(batch: Batch, topic: Topic, verb: str, body: str = "") -> None:
     )
 
 
-def pause_itself(batch: Batch, reason: str) -> None:
-    batch.state, batch.note = BatchState.PAUSED, f"It paused itself: {reason}"
-    batch.save(update_fields=["state", "note"])
-    notify(batch, Topic.BATCH_PAUSED, "paused", batch.note)
-
-
 def finish_if_done(batch: Batch, now: datetime) -> bool:
     """The caller holds the batch's lock, so this happens once."""
     if any(first_row(batch, state) for state in (RowState.QUEUED, RowState.ACTIVE)):

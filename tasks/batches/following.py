@@ -1,17 +1,19 @@
 """The follow-up of a row that is on a phone: look at its task, and act on what became of it."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from tasks.batches import benching, finishing, outcomes, record, reporting, spending
+from tasks.batches import finishing, outcomes, pausing, record, reporting
 from tasks.batches.approval import deciding
 from tasks.batches.dispatch import MONITOR_LOOP, waits_for_a_reviewer
 from tasks.batches.outcomes import Outcome, Repeat
 from tasks.lifecycle import MAX_RUN_S, Actor, Change, changing_device, unattended
-from tasks.models import ActorKind, Attempt, Batch, BatchState, Row, RowState, Task, Terminal
-from tasks.models.batch import UNSETTLED
+from tasks.models import ActorKind, Attempt, Batch, BatchState, Job, Row, RowState, Task, Terminal
+from tasks.models.batch import UNSETTLED, Cost
 from tasks.models.task import LIVE
 
 FIRST_BACK_OFF_S = 2
@@ -51,19 +53,29 @@ def follow(job_id: UUID) -> None:
         if row.finished_at and batch.has_listeners:
             reporting.announce_rows(batch, [row.number])
         if outcome and not finishing.finish_if_done(batch, change.now):
-            benching.record(batch, device_id, row.number, outcome)
-        spending.pause_at_cap(batch)
+            pausing.count_for_phone(batch, device_id, row.number, outcome)
+        pausing.pause_at_cap(batch)
 
 
 def _take_note(batch: Batch, row: Row, attempt: Attempt, last: Task) -> None:
     job = last.job
     first = Task.objects.only("started_at").get(pk=job.pk) if last.parent_id and not attempt.started_at else last
     attempt.task_id, attempt.started_at = last.pk, attempt.started_at or first.started_at
-    spending.count(batch, attempt, job)
+    _count_cost(batch, attempt, job)
     row.started_at = row.started_at or attempt.started_at
     attempt.let_through |= job.let_through
     row.never_repeat |= job.let_through or bool(job.deeds or job.approved_by)
     row.approved_by = list(dict.fromkeys([*(row.approved_by or []), *job.approved_by]))
+
+
+def _count_cost(batch: Batch, attempt: Attempt, job: Job) -> None:
+    """Bring both up to date with the attempt's job. The attempt is left for the caller to save."""
+    used: Mapping[str, Any] = job.usage
+    if more := {name: change for name in Cost.COUNTS if (change := used[name] - getattr(attempt, name))}:
+        for name, change in more.items():
+            setattr(attempt, name, used[name])
+            setattr(batch, name, getattr(batch, name) + change)
+        batch.save(update_fields=more)
 
 
 def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, task: Task) -> None:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
-from tasks.batches import controls, spending
+from tasks.batches import controls, pausing
 from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, BatchState, Row, RowDeed, RowState
 from tasks.models.batch import ROWS_AT_ONCE
@@ -88,5 +88,5 @@ def _queue_again(batch: Batch, rows: QuerySet[Row]) -> int:
         if held:
             batch.state, batch.note = held
         batch.save()
-        spending.pause_at_cap(batch)
+        pausing.pause_at_cap(batch)
     return count

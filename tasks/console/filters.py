@@ -1,3 +1,5 @@
+"""The filter that every list of the console starts from."""
+
 from typing import Any
 
 from django import forms

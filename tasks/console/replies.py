@@ -1,3 +1,5 @@
+"""Replies that tell why a form was refused."""
+
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

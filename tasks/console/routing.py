@@ -1,3 +1,5 @@
+"""The addresses of the console's sockets."""
+
 from typing import Any
 
 from channels.security.websocket import OriginValidator

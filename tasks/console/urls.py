@@ -1,8 +1,10 @@
+"""The addresses of the console's pages."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from tasks import lifecycle
-from tasks.console import account, handoffs, history, job, overview, queue, starting
+from tasks.console import account, handoffs, history, job, logins, overview, queue, starting
 from tasks.console.adding import managing
 from tasks.console.adding import pages as adding
 from tasks.signin import pages as signin
@@ -25,6 +27,11 @@ urlpatterns = [
     path("phones/add/<slug:way>/<uuid:attempt>/", adding.set_up, name="set_up_phone"),
     path("phones/<uuid:device_id>/", managing.edit, name="edit_phone"),
     path("phones/<uuid:device_id>/remove/", managing.remove, name="remove_phone"),
+    path("logins/", logins.index, name="stored_logins"),
+    path("logins/new/", logins.add, name="add_login"),
+    path("logins/<uuid:login_id>/replace/", logins.replace, name="replace_login"),
+    path("logins/<uuid:login_id>/delete/", logins.delete, name="delete_login"),
+    path("logins/<uuid:login_id>/retry/", logins.retry, name="retry_login"),
     path("login/", signin.LogIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("password/", signin.ChangePassword.as_view(), name="password"),

@@ -24,6 +24,7 @@ from tasks.lifecycle.handoffs import answer_handoff, answering, close_handoff, s
 from tasks.lifecycle.leases import THIS_PROCESS
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, retry_login, store_login
+from tasks.lifecycle.logins.places import app_or_site
 from tasks.lifecycle.logins.values import LoginValues
 from tasks.lifecycle.permission import awaits_showing, mark_shown
 from tasks.lifecycle.pools import find_pool, start_in_pool
@@ -87,6 +88,7 @@ __all__ = [
     "answer_handoff",
     "answer_request",
     "answering",
+    "app_or_site",
     "awaits_showing",
     "cancel_task",
     "changing_device",

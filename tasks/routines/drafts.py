@@ -14,8 +14,7 @@ from devices.routines.recordings import Marks
 from tasks.lifecycle import Actor, BadInput, screenshots
 from tasks.models import Job, KeptRun, RoutineVersion, Step
 from tasks.routines import runs
-from tasks.routines.errors import as_refusals
-from tasks.routines.running import named, tidy_source
+from tasks.routines.running import as_refusals, named, tidy_source
 
 MAX_EXAMPLES = 5  # of one draft
 

@@ -7,8 +7,8 @@ from devices.routines import released
 from tasks.lifecycle import Actor, BadInput
 from tasks.models import RoutineVersion
 from tasks.routines.drafts import Draft, draft_of
-from tasks.routines.errors import as_refusals
 from tasks.routines.keeping import keep
+from tasks.routines.running import as_refusals
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 

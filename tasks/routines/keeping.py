@@ -15,8 +15,7 @@ from tasks.models import Routine, RoutinePicture, RoutineVersion
 from tasks.models.routine import MAX_ROUTINE_NAME_CHARS
 from tasks.routines import runs
 from tasks.routines.drafts import Draft, draft_from, losses
-from tasks.routines.errors import no_such_routine
-from tasks.routines.running import named, tidy_name
+from tasks.routines.running import named, no_such_routine, tidy_name
 
 
 def keep(

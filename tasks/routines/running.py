@@ -1,18 +1,32 @@
 """Finding a routine, and making a job of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
+from devices.routines.errors import RoutineError
 from devices.routines.inputs import BadCell, understood
 from devices.routines.program import Program, checked_program
 from devices.routines.template import Template
 from devices.values import storable_text
 from tasks import lifecycle
-from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, JobSpec
+from tasks.lifecycle import MAX_PROMPT_CHARS, Actor, BadInput, Code, JobSpec, Refusal
 from tasks.models import Routine, RoutineVersion
-from tasks.routines.errors import as_refusals, no_such_routine
+
+
+def no_such_routine() -> Refusal:
+    return Refusal(Code.ROUTINE_NOT_FOUND, "There is no such routine in your pools. List your routines for its name.")
+
+
+@contextmanager
+def as_refusals() -> Iterator[None]:
+    """Turn what is wrong with a program into a refusal."""
+    try:
+        yield
+    except RoutineError as error:
+        raise BadInput(str(error)) from None
 
 
 def within_reach(actor: Actor) -> QuerySet[Routine]:

@@ -1,3 +1,5 @@
+"""Encrypts and fingerprints what the agent leaves with the server."""
+
 import base64
 import hashlib
 import hmac

@@ -1,3 +1,5 @@
+"""The pages of batches: the list, the form, the preview, a batch and a row."""
+
 from collections.abc import Callable
 from functools import partial
 from uuid import UUID

@@ -1,3 +1,5 @@
+"""The forms of a batch, a schedule and an approval in advance."""
+
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 from uuid import UUID

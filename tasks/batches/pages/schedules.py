@@ -1,3 +1,5 @@
+"""The pages of schedules."""
+
 from uuid import UUID
 
 from django.contrib import messages

@@ -1,3 +1,5 @@
+"""The forms that name a phone."""
+
 import itertools
 from typing import Any
 

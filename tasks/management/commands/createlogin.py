@@ -8,8 +8,7 @@ from devices.ids import lookup_id
 from devices.management.names import checked
 from devices.models import Device, Pool
 from tasks import lifecycle
-from tasks.lifecycle import Actor, LoginValues
-from tasks.logins.binding import app_or_site
+from tasks.lifecycle import Actor, LoginValues, app_or_site
 from tasks.management.base import TasksCommand, find_pool, find_user
 from tasks.models import ActorKind, StoredLogin
 

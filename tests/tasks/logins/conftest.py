@@ -5,8 +5,7 @@ import time_machine
 
 from config import secret_key
 from tasks import lifecycle
-from tasks.lifecycle import LoginValues
-from tasks.logins.binding import app_or_site
+from tasks.lifecycle import LoginValues, app_or_site
 from tasks.models import StoredLogin
 from tests.support.cast import Phone
 from tests.support.logins import BANK_LOGIN

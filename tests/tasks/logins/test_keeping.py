@@ -14,8 +14,8 @@ from django.db.migrations.executor import MigrationExecutor
 from config import secret_key
 from devices.agent.drivers.simulated import bank
 from devices.models import Pool
+from tasks.console.logins import LoginForm
 from tasks.lifecycle import Actor, LoginValues
-from tasks.logins.forms import LoginForm
 from tasks.models import StoredLogin
 from tests.support.logins import BANK_LOGIN
 from tests.support.migrating import upgrade

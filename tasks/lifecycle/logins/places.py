@@ -4,7 +4,7 @@ import re
 
 from devices.protocol import MAX_NAME_CHARS
 from devices.sites import has_public_suffix, login_site_of
-from tasks.lifecycle import BadInput
+from tasks.lifecycle.refusals import BadInput
 
 _PACKAGE = re.compile(r"[A-Za-z]\w*(\.[A-Za-z]\w*)+", re.ASCII)
 _GENERIC = ("com", "org", "net")

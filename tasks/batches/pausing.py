@@ -1,19 +1,26 @@
-"""Keeping a phone that fails everything from using up a batch's rows. The caller holds the batch's lock."""
+"""When a batch pauses itself: at its cap of tokens, or with most phones benched. The caller holds its lock."""
 
 from uuid import UUID
 
 from django.db.models import Q
 
 from devices.models import Device
-from tasks.batches.finishing import pause_itself
+from tasks.batches import finishing
 from tasks.batches.outcomes import Outcome
 from tasks.models import Batch, BatchState, RowState
+from tasks.notifications.models import Topic
 
 ROWS_TO_BENCH = 3
 
 
-def record(batch: Batch, device_id: UUID, row_number: int, outcome: Outcome) -> None:
-    """One bad row counts once, however often it is retried."""
+def pause_at_cap(batch: Batch) -> None:
+    """With no row left to start, a pause would save nothing."""
+    if batch.is_at_cap and batch.state == BatchState.RUNNING and finishing.first_row(batch, RowState.QUEUED):
+        _pause(batch, f"it has used {batch.tokens:,} tokens, and its cap is {batch.max_tokens:,}.")
+
+
+def count_for_phone(batch: Batch, device_id: UUID, row_number: int, outcome: Outcome) -> None:
+    """Bench a phone that fails row after row. One bad row counts once, however often it is retried."""
     if outcome.state in (RowState.DONE, RowState.SKIPPED, RowState.DECLINED):
         batch.streaks.filter(device=device_id).delete()
     if not outcome.phone_failed:
@@ -33,8 +40,14 @@ def _pause_if_most_are_benched(batch: Batch) -> None:
     benched = phones.filter(is_benched).count()
     working = phones.filter(~is_benched, process_id__isnull=False, paused=False).count()
     if benched > working:
-        pause_itself(
+        _pause(
             batch,
             f"{benched} of {benched + working} phones failed {ROWS_TO_BENCH} rows one after another. Read the rows' "
             "errors, put the cause right, then resume.",
         )
+
+
+def _pause(batch: Batch, reason: str) -> None:
+    batch.state, batch.note = BatchState.PAUSED, f"It paused itself: {reason}"
+    batch.save(update_fields=["state", "note"])
+    finishing.notify(batch, Topic.BATCH_PAUSED, "paused", batch.note)

@@ -1,1 +1,0 @@
-"""Operators' pages and command for stored logins. The rules are in `tasks.lifecycle.logins`."""
