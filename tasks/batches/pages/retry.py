@@ -62,7 +62,7 @@ def _warn(request: HttpRequest, batch: Batch) -> HttpResponse:
     if (found := retrying.choose(batch, choice.rows)) and found.started:
         context |= {
             "warning": found,
-            "acted": found.rows.filter(acted=True).count(),
+            "acted": found.rows.filter(Q(acted=True) | Q(state=RowState.DONE)).count(),
             "lines": lines_of(batch, found.started[:ROWS_A_PAGE]),
             "unlisted": max(len(found.started) - ROWS_A_PAGE, 0),
             "tally": record.tally_in_words(batch, found.rows),

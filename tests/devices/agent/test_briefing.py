@@ -10,10 +10,12 @@ from devices.agent.actions import Ask, Finish, Look, Read, Scroll, Tap
 from devices.agent.drivers.base import PhoneState
 from devices.agent.handoffs.memory import MAX_BYTES
 from devices.agent.planners.briefing import briefing
-from devices.agent.screen.pictures import encoded
+from devices.agent.screen import Bounds
+from devices.agent.screen.pictures import encoded, marked
+from devices.agent.screen.uiautomator import read_dump
 from devices.protocol import Earlier, Guidance
 from tests.support.chain import Chain, Plans
-from tests.support.dumps import StillPhone, button, field, node
+from tests.support.dumps import StillPhone, button, dump, field, node
 
 FINISH = Finish(success=True, summary="Done")
 ASK = Ask(control_type="message_user", question="Which size?")
@@ -90,6 +92,21 @@ async def test_another_apps_notification_reaches_no_planner():
     await chain.start()
     assert "Clinic" not in "".join(map(briefing, chain.planner.seen))
     assert chain.planner.seen[0].picture.getpixel((50, 4)) != phone.image.getpixel((50, 4))
+
+
+async def test_a_status_bar_that_the_tree_leaves_out_is_covered_down_to_the_app():
+    phone = StillPhone(button((0, 100, 1000, 200), "Menu"))
+    chain = Chain("Look", Plans(FINISH), phone)
+    await chain.start()
+    picture, white = chain.planner.seen[0].picture, phone.image.getpixel((0, 0))
+    assert [picture.getpixel((50, y)) == white for y in (4, 11)] == [False, True]
+
+
+def test_the_name_of_a_fact_hides_no_other_fact():
+    screen, picture = read_dump(dump()), Image.new("RGB", (1000, 2000), "black")
+    facts = {"recipient": Bounds(200, 500, 500, 560), "amount": Bounds(200, 570, 400, 630)}
+    drawn = marked(picture, screen, facts)
+    assert [drawn.crop(box.grown(-8)).getbbox() for box in facts.values()] == [None, None]
 
 
 async def test_the_planner_knows_the_phones_date_zone_and_locale():

@@ -36,6 +36,14 @@ def test_rows_that_finish_while_the_warning_is_read_are_not_retried(batch, phone
     assert states(batch) == ["queued", "queued", "done", "active"]
 
 
+def test_the_warning_does_not_say_that_a_declined_row_may_have_acted(batch, client, user):
+    log_in_as(client, user)
+    batch.rows.filter(number=2).update(state="declined")
+    page = f"{batch.get_absolute_url()}retry/"
+    assert "1 row may have acted" in client.get(page, {"row": [2, 3]}).text
+    assert "may have acted" not in client.get(page, {"row": 2}).text
+
+
 def test_confirming_twice_retries_once_even_if_the_retry_has_finished(batch, phone, client, user):
     log_in_as(client, user)
     warning = client.post(f"{batch.get_absolute_url()}retry/", {"state": "done"}, follow=True)

@@ -111,6 +111,18 @@ def test_unsaved_text_is_rehearsed_and_can_be_stopped(console, strangers_console
     assert "every 1s" not in stopped
 
 
+def test_a_rehearsals_job_leads_to_its_lines(console, phone, caller):
+    task = phone.running(caller, rehearsal=SOURCE)
+    phone.finish(data={"ended": "stopped", "line": 7, "why": "No such button."})
+    page, lines = console.get(f"/tasks/{task.pk}/").text, f"/routines/rehearsals/{task.pk}/"
+    assert (lines in page, "Nothing more is needed" in page, "ended" in page.partition("<main")[2]) == (
+        True,
+        False,
+        False,
+    )
+    assert "It stopped at line 7" in console.get(lines).text
+
+
 def test_a_rehearsal_stays_within_the_operators_pools(strangers_console, pool):
     form = {"source": SOURCE, "input_part": "nails", "device": Phone(pool).connect(can_replay=True).id}
     assert "no such phone" in strangers_console.post("/routines/rehearsals/", form).text
