@@ -51,7 +51,7 @@ def test_a_batch_goes_from_upload_to_download(open_page, team):
 
     page.get_by_label("Row 4").check()
     press(page, "Retry the ticked rows")
-    expect(page.get_by_role("heading", name="1 row may have acted already")).to_be_visible()
+    expect(page.get_by_role("heading", name="A phone had started 1 row")).to_be_visible()
     look_at(page, "retry")
     press(page, "Retry anyway")
     team_phone.start()
