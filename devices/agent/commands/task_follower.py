@@ -53,6 +53,10 @@ class TaskFollower:
 
     async def _get_answer(self, view: TaskView) -> bool:
         """Whether the job has moved on to a continuation."""
+        if view.continuation_task_id:  # as a stored login does, before anyone can be asked
+            show(f"Answered elsewhere: {view.question.prompt.splitlines()[0]}")
+            self._remote_job.move_to(view.continuation_task_id)
+            return True
         link = view.handoff and view.handoff.url
         if self._on_question == "ask" and not _settled(view):
             show("\nThe phone needs you." + (f" You can also answer at {link}" if link else ""))
