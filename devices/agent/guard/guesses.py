@@ -1,10 +1,12 @@
-"""Buttons whose words name no deed, but whose place does: under a draft, in a dialog, or on a sharing screen."""
+"""Buttons whose words name no deed, but whose place does: at a checkout, under a draft, in a dialog, or sharing."""
 
+from itertools import pairwise
 from typing import Literal
 
 from devices.agent.guard.layout import is_icon
 from devices.agent.guard.meaning import TITLES, Meaning, is_question
-from devices.agent.guard.plain_text import LABEL_WORDS, length, plain
+from devices.agent.guard.plain_text import LABEL_CHARS, LABEL_WORDS, id_words, length, plain
+from devices.agent.guard.sums import sums_in
 from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element
 from devices.kinds import DeedKind
@@ -22,6 +24,8 @@ def guess(page: Meaning, button: Element, written: Written) -> DeedKind | Litera
     if not _may_commit(page, button):
         return None
     near = page.pop_up if button.is_pop_up else page
+    if _submits_a_card(near, button) or _agrees_to_an_unseen_total(page, button):
+        return "pay"
     if _submits_a_draft(near, button, written) or _picks_an_audience(near, button):
         return page.escalated("post")
     return "other" if _confirms(near, button) else None
@@ -40,6 +44,32 @@ def _is_a_way_out(page: Meaning, button: Element) -> bool:
     return button.id == "button2" or page.dismisses(button) or page.words.is_only("dismiss", label)
 
 
+# At a checkout
+
+
+def _submits_a_card(page: Meaning, button: Element) -> bool:
+    """Whether it is the way on from a card's or an account's details. One such box alone may be a record's."""
+    boxes = [e for e in page.layout.form if page.words.mentions("card", *e.names, e.caption, id_words(e.id))]
+    if len(boxes) < (1 if page.about_money else 2) or button.is_pop_up != boxes[0].is_pop_up:
+        return False
+    if page.says("agree", button):
+        return True
+    main = (page.layout.main_buttons(_worded(page), box) for box in boxes if box.shows)
+    return button in next(main, ()) and not page.words.is_only("common", button.label)  # "Save" only keeps them
+
+
+def _agrees_to_an_unseen_total(page: Meaning, button: Element) -> bool:
+    if button.is_pop_up or not (button.is_push_button and page.says("agree", button)):
+        return False
+    pairs = pairwise([*(e.label[:LABEL_CHARS] for e in page.layout.unseen if e.names), ""])
+    priced = (line for line, following in pairs if sums_in(f"{line} {following}") and length(line) <= LABEL_WORDS)
+    return page.words.mentions("total", *priced)
+
+
+def _worded(page: Meaning) -> list[Element]:
+    return [e for e in page.layout.buttons if _may_commit(page, e) and length(e.label) <= LABEL_WORDS]
+
+
 # Under a draft
 
 
@@ -48,8 +78,7 @@ def _submits_a_draft(page: Meaning, button: Element, written: Written) -> bool:
     if not drafts:
         return False
     draft = drafts[-1]
-    worded = [e for e in page.layout.buttons if _may_commit(page, e) and length(e.label) <= LABEL_WORDS]
-    after = [e for e in worded if e.bounds.bottom > draft.bounds.top]
+    after = [e for e in _worded(page) if e.bounds.bottom > draft.bounds.top]
     if any(page.deed(e) in ("send", "post") and e.is_push_button for e in after):
         return False  # that one submits it
     if main := page.layout.main_buttons(after, draft):
@@ -95,7 +124,7 @@ def _confirms(page: Meaning, button: Element) -> bool:
     before = page.content if page.is_dialog else page.content[max(0, place - QUESTION_REACH) : place]
     if any(e.role == "field" and not e.is_address_bar for e in before):
         return False  # it saves what the fields hold
-    lines = [name for e in before if not (e.is_control or e.is_address_bar) for name in e.names]
+    lines = [name for e in before if page.layout.only_tells(e) for name in e.names]
     questions = list(filter(is_question, lines))
     if page.words.mentions("harmless", *questions):
         return False

@@ -23,12 +23,21 @@ class Layout:
         return [e for e in self._content if e.role == "button"]
 
     @cached_property
+    def unseen(self) -> list[Element]:
+        """What is scrolled out of view, where the phone tells."""
+        return [e for window in self._screen.windows for e in window.walk() if e.visible and not e.shows]
+
+    @cached_property
     def form(self) -> list[Element]:
         """Every field that can be reached, in view or not."""
-        screen = self._screen
-        unseen = [node for window in screen.windows for node in window.walk() if not node.shows]
-        fields = (e for e in (*screen.content, *unseen) if e.role == "field")
-        return [e for e in fields if e.visible and not (e.covered or e.is_address_bar)]
+        fields = (e for e in (*self._screen.content, *self.unseen) if e.role == "field")
+        return [e for e in fields if not (e.covered or e.is_address_bar)]
+
+    def only_tells(self, element: Element) -> bool:
+        """Whether it is a text, or a dialog's own panel, which takes taps only to keep them from the page behind."""
+        if element.role == "button" and element.is_pop_up and not element.is_push_button:
+            return any(element.index in e.within for e in self.buttons)
+        return not (element.is_control or element.is_address_bar)
 
     def is_in_list(self, element: Element) -> bool:
         return bool(self._lists_around(element))

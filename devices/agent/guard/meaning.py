@@ -165,7 +165,7 @@ class Meaning:
 
     @cached_property
     def statements(self) -> list[str]:
-        return [name for e in self.content if not (e.is_control or e.is_address_bar) for name in e.names]
+        return [name for e in self.content if self.layout.only_tells(e) for name in e.names]
 
     @cached_property
     def headings(self) -> list[str]:
@@ -190,14 +190,17 @@ class Meaning:
     @cached_property
     def about_money(self) -> bool:
         """A sum stands by itself or in an amount field. One in the middle of a sentence does not count."""
-        others = [f for f in self.fields if self.purpose(f) != "message"]
         return (
-            any(map(sums_in, [*self.headings, *(f.value for f in others)]))
+            any(map(sums_in, self.headings))
             or any(_is_sum(e.label) for e in self.content if e.role != "field")
-            or any(self._speaks_of_money(*words_of(f)) for f in others)
+            or any(map(self.holds_an_amount, self.fields))
             or self.words.mentions("transfer", *self.headings)
             or self._total is not None
         )
+
+    def holds_an_amount(self, field: Element) -> bool:
+        says_so = bool(sums_in(field.value)) or self._speaks_of_money(*words_of(field))
+        return says_so and self.purpose(field) != "message"
 
     def _speaks_of_money(self, *texts: str) -> bool:
         return self.words.mentions("money", *texts) or self.words.mentions("total", *texts)
@@ -334,6 +337,9 @@ class Meaning:
         if text not in control.names or not (deed := self.words.deed(text)) or self.words.knows(text) or sums_in(text):
             return False
         if (peers := self.records.peers_of(control)) is None:
+            return False
+        offers_to_pay = deed in MONEY and len(control.names) == 1 and self.words.starts_with(deed, text)
+        if offers_to_pay and any(sums_in(e.label) for e in self.records.row_of(control)):
             return False
         alike = [peer for peer in peers if self.words.mentions(deed, *peer.names)]
         return not alike or 2 * len(alike) < len(peers)

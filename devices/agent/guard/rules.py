@@ -241,6 +241,9 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
         follows_it = draft.bounds.level_with(box) and box.centre[0] > draft.bounds.right
         if follows_it or page.purpose(draft) == "message":
             return not page.says("search", element)
+        is_the_way_on = box.top >= draft.bounds.bottom and not any(f.bounds.level_with(box) for f in page.fields)
+        if is_the_way_on and not element.in_web_page and page.holds_an_amount(draft):
+            return True
     return page.proposal in MONEY
 
 

@@ -52,7 +52,8 @@ def is_unread(page: Meaning, element: Element) -> bool:
         return own.familiar + rest.familiar < (own.total + rest.total) * HALF
     if element.id == "button2" or page.is_innocent(element) or page.words.is_only("common", element.label):
         return False
-    if own.everyday >= max(SURE_OF_A_LABEL, own.total * MOST):
+    is_all_plain = rest.everyday >= rest.total * MOST and rest.total > 0 and not _shows_money(page)
+    if own.everyday >= max(0 if is_all_plain else SURE_OF_A_LABEL, own.total * MOST):
         return False
     is_borne_out = rest.everyday >= max(SURE_OF_A_SCREEN, rest.total * HALF)
     if not _is_drawn_to_act(page, element):  # its words may be a record's, such as a name
@@ -61,7 +62,8 @@ def is_unread(page: Meaning, element: Element) -> bool:
     if (is_borne_out or is_the_phones) and own.familiar >= max(SURE_OF_A_LABEL, own.total * HALF):
         return False
     if _shows_money(page):
-        return True
+        is_prominent = element.is_push_button or element.bounds.width >= page.screen.width / 4
+        return is_prominent or not is_borne_out
     # A name or a rare word passes after a listed word, as in "Copy Xq7", or among buttons that are understood.
     first = plain(element.label).partition(" ")[0]
     if len(first) >= SURE_OF_A_LABEL and page.words.is_only("common", first):
@@ -71,8 +73,8 @@ def is_unread(page: Meaning, element: Element) -> bool:
 
 
 def _could_commit(page: Meaning, element: Element) -> bool:
-    """Where money is in sight, so could a link, a row, a slider or a plain text."""
-    if element.role in ("field", "switch") or element.is_drop_down or element.is_address_bar or element.on_keyboard:
+    """Where money is in sight, so could a link, a row, a switch, a slider or a plain text."""
+    if element.role == "field" or element.is_drop_down or element.is_address_bar or element.on_keyboard:
         return False
     if _is_the_browsers(page, element) or page.layout.is_in_the_corner(element) or page.layout.is_tab(element):
         return False

@@ -151,7 +151,7 @@ async def test_an_approval_of_one_link_opens_no_other():
 
 async def test_a_declined_step_cannot_be_taken_by_no_longer_declaring_it():
     plans = Plans(Tap(element=0, effect="delete"), Tap(element=0), Tap(x=10, y=130), FINISH)
-    chain = Chain("Tidy", plans, StillPhone(button(0, "Poof")))
+    chain = Chain("Tidy", plans, StillPhone(button(0, "Tidy")))
     asked = await chain.start()
     assert (asked.guarded.kind, bool(asked.guarded.only_a_person)) == ("delete", True)
     assert (await chain.answer(approved=False)).declined

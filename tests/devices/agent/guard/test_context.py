@@ -168,6 +168,27 @@ def test_a_records_title_is_not_the_links_deed_but_its_actions_are():
     assert tapping(page(table(rows[0])), titles[0], "Delete ticket 0x") == [None, "delete"]
 
 
+def test_a_rows_first_link_pays_if_it_offers_to_and_the_row_has_a_sum():
+    def stop(fact):
+        return tapping(page(table((link(0, "Pay the plumber"), text(0, fact)))), "Pay the plumber")
+
+    assert [stop("$80.00"), stop("open")] == [["pay"], [None]]
+
+
+def test_a_dialog_whose_panel_takes_taps_still_proposes_its_deed():
+    ways = push((100, 600, 400, 700), "Cancel"), push((600, 600, 900, 700), "OK")
+    panel = link((0, 300, 1000, 800), "Delete these records?", is_pop_up=True, children=ways)
+    assert tapping(page(*filler(), panel), "OK", "Cancel") == ["delete", None]
+
+
+def test_continue_pays_a_total_that_is_scrolled_out_of_view():
+    def stops(*above):
+        unseen = [text((0, 0, 0, 0), line) for line in above]
+        return tapping(page(*unseen, push(2, "Continue"), push(3, "Edit"), *filler()), "Continue", "Edit")
+
+    assert [stops("Total", "$31.00"), stops("Total", "3 files")] == [["pay", None], [None, None]]
+
+
 def test_words_that_every_row_offers_are_the_controls_own():
     rows = [(link(0, f"Pay {name}"), text(0, "due")) for name in ("Ana", "Ben")]
     assert tapping(page(table(*rows)), "Pay Ana") == ["pay"]

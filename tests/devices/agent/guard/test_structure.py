@@ -229,3 +229,17 @@ def test_scrolling_sideways_is_free_in_a_list_that_has_more_that_way():
         return Guard().judge(Scroll(direction="right", element=0).aim(screen), screen)
 
     assert [stop(more) is None for more in (("right",), ("left", "down"), None)] == [True, False, False]
+
+
+def test_the_way_on_from_a_cards_details_is_a_payment():
+    card, ways = (field(0, "Card number"), field(1, "CVC")), (button(2, "Let's go"), button(3, "Cancel"))
+    assert [kind(row(n), *card, *ways) for n in (2, 3)] == ["pay", None]
+    assert kind(row(2), field(0, "IBAN"), field(1, "Name"), button(2, "Let's go")) is None
+    assert kind(row(2), *card, button(2, "Save")) is None
+    assert kind(row(2), field(0, "IBAN"), field(1, "Amount"), button(2, "Let's go")) == "pay"
+
+
+def test_a_nameless_button_under_an_amount_could_send_it():
+    lines = [node(n, f"Line {n}") for n in range(2, 14)]
+    arrow, tap = button((850, 1700, 1000, 1850), kind="ImageButton"), Tap(x=900, y=1750)
+    assert [kind(tap, field(0, hint, "25"), *lines, arrow) for hint in ("Amount", "Age")] == ["blind", None]
