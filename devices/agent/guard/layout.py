@@ -113,6 +113,11 @@ class Layout:
         inside = [e for e in self._screen.elements if card.index in e.within] if card.is_container else []
         return [] if any(e.is_control for e in inside) else inside
 
+    def heads_a_column(self, element: Element) -> bool:
+        cell = element.cell
+        beside = (e for e in self._content if cell and e.cell and (e.cell.table, e.cell.row) == (cell.table, cell.row))
+        return element.is_heading and sum(each.is_heading for each in beside) > 1
+
     def headings_over(self, field: Element) -> list[str]:
         """The texts between a field and the one before it, up to the first that is short enough to be its own."""
         headings: list[str] = []
@@ -122,7 +127,8 @@ class Layout:
                 break
             is_above = other.bounds.top < box.bottom and box.top - other.bounds.bottom < self._screen.height / 4
             # What scrolls apart from the field, such as a conversation, is no heading of it.
-            if other.role == "text" and other.package == field.package and is_above:
+            is_behind = other.covered and field.is_pop_up and not other.is_pop_up
+            if other.role == "text" and other.package == field.package and is_above and not is_behind:
                 if not self._lists_around(other) <= lists:
                     break
                 headings += other.names

@@ -125,8 +125,9 @@ class Meaning:
 
     def _bears_out(self, kind: SecretKind) -> bool:
         """Whether the form plainly names such a secret elsewhere, has only one box, or is a small login."""
-        # The six boxes of a code share a name, and a site's search box is no part of its forms.
-        boxes = {e.label or e.id for e in self.layout.form if not self.words.mentions("search", e.label)}
+        # The six boxes of a code share a name or a line, and a site's search box is no part of its forms.
+        form = (e for e in self.layout.form if not self.words.mentions("search", e.label))
+        boxes = {e.label or e.id or (e.whole or e.bounds).top for e in form}
         said = [*self._prompts, *(text for e in self.layout.form for text in (*words_of(e), id_words(e.id)))]
         if len(boxes) <= 1 or self.words.mentions(kind, *said):
             return True
@@ -185,7 +186,9 @@ class Meaning:
 
     @cached_property
     def _prompts(self) -> list[str]:
-        return [text for text in self.statements if length(text) <= SENTENCE_WORDS]
+        """What may ask for a secret. A column's heading names what its records hold, and asks for nothing."""
+        asking = (e for e in self.content if self.layout.only_tells(e) and not self.layout.heads_a_column(e))
+        return [text for e in asking for text in e.names if length(text) <= SENTENCE_WORDS]
 
     @cached_property
     def about_money(self) -> bool:

@@ -297,3 +297,17 @@ def test_a_question_quotes_a_dialog_before_the_page_behind_it():
 def test_a_web_pages_recipient_is_what_its_form_says(above, expected):
     screen = page(*above, box(4, "Message", "Hi"), push(5, "Send"))
     assert recipient(Guard().read(screen), "send") == expected
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_nameless_box_takes_no_secret_from_a_column_behind_its_dialog(count):
+    def purpose(*behind):
+        screen = page(*behind, pop_up(*(box(3 + 2 * n, "") for n in range(count))))
+        return Guard().purpose(next(e for e in screen.content if e.role == "field"), screen)
+
+    columns = (
+        text((500 * n, 400, 500 * n + 400, 500), name, is_heading=True, cell=Cell(0, n), covered=True)
+        for n, name in enumerate(("Code", "Day"))
+    )
+    assert purpose(text(1, is_table=True, children=tuple(columns))) is None
+    assert purpose(text(1, "Enter the code we sent you", covered=True)) == "code"
