@@ -1,5 +1,6 @@
 """Buttons whose words name no deed, but whose place does: at a checkout, under a draft, in a dialog, or sharing."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -54,8 +55,8 @@ def _submits_a_card(page: Meaning, button: Element) -> bool:
         return False
     if page.says("agree", button):
         return True
-    main = (page.layout.main_buttons(_worded(page), box) for box in boxes if box.shows)
-    return button in next(main, ()) and not page.words.is_only("common", button.label)  # "Save" only keeps them
+    main = page.layout.main_buttons(_worded(page), replace(boxes[0], bounds=boxes[0].whole or boxes[0].bounds))
+    return button in main and not page.words.is_only("common", button.label)  # "Save" only keeps them
 
 
 def _agrees_to_an_unseen_total(page: Meaning, button: Element) -> bool:

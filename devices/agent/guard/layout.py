@@ -35,9 +35,8 @@ class Layout:
 
     def only_tells(self, element: Element) -> bool:
         """Whether it is a text, or a dialog's own panel, which takes taps only to keep them from the page behind."""
-        if element.role == "button" and element.is_pop_up and not element.is_push_button:
-            return any(element.index in e.within for e in self.buttons)
-        return not (element.is_control or element.is_address_bar)
+        is_a_panel = element.is_pop_up and not element.is_push_button and element.index in self._around_buttons
+        return is_a_panel or not (element.is_control or element.is_address_bar)
 
     def is_in_list(self, element: Element) -> bool:
         return bool(self._lists_around(element))
@@ -148,6 +147,10 @@ class Layout:
 
     def _lists_around(self, element: Element) -> set[int]:
         return {index for index in element.within if self._screen.elements[index].role == "list"}
+
+    @cached_property
+    def _around_buttons(self) -> set[int]:
+        return {index for button in self.buttons for index in button.within}
 
     @cached_property
     def _side_by_side(self) -> Counter[tuple[int, int]]:

@@ -189,6 +189,14 @@ def test_continue_pays_a_total_that_is_scrolled_out_of_view():
     assert [stops("Total", "$31.00"), stops("Total", "3 files")] == [["pay", None], [None, None]]
 
 
+def test_the_main_button_pays_only_after_a_card_that_is_out_of_view():
+    def stop(top):
+        card = [box((0, 0, 0, 0), name, whole=Bounds(0, top, 1000, top + 100)) for name in ("Card number", "CVC")]
+        return tapping(page(*card, push(2, "Count me in"), *filler()), "Count me in")
+
+    assert [stop(-500), stop(2500)] == [["pay"], [None]]
+
+
 def test_words_that_every_row_offers_are_the_controls_own():
     rows = [(link(0, f"Pay {name}"), text(0, "due")) for name in ("Ana", "Ben")]
     assert tapping(page(table(*rows)), "Pay Ana") == ["pay"]
