@@ -76,7 +76,9 @@ def _support(name: str) -> Any:
 
 async def _steps(kind: str, driver: Driver, counts: Counter[str]) -> Figures:
     chain = _support("chain").Chain("Fill in the form", stepper := Stepper(kind, counts), driver)
-    await chain.start()
+    outcome = await chain.start()
+    while getattr(outcome, "guarded", None):  # beside a text that is too long to read, each tap needs a yes
+        outcome = await chain.answer(approved=True)
     if len(chain.steps) != STEPS:
         raise SystemExit(f"It took {len(chain.steps)} steps of {STEPS}, and ended with {chain.outcomes[-1]}")
     return stepper.a_step()

@@ -47,6 +47,8 @@ def reading(read: Callable[[str], T]) -> Callable[[str], T]:
 
     def bounded(text: str) -> T:
         if len(text) > READ_CHARS:
+            text = " ".join(text.split())  # or blanks could push its words out of reach
+        if len(text) > READ_CHARS:
             text = f"{text[: READ_CHARS // 2 - 1]}\n{text[-READ_CHARS // 2 :]}"
         return of_label(text) if len(text) <= LABEL_CHARS else of_long_text(text)
 

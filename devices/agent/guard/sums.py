@@ -36,6 +36,7 @@ class _Patterns(NamedTuple):
     after: re.Pattern[str]
 
 
+@reading
 def sums_in(text: str) -> list[str]:
     text = visible(text)
     return [text[start:end] for start, end in _spans(text)]

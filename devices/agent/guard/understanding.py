@@ -25,7 +25,7 @@ class Letters(NamedTuple):
 
 
 def has_unread_text(screen: Screen) -> bool:
-    """Whether a text is too long for all of it to be read. A field's contents are read whole unless they are cut."""
+    """Whether a text is too long for all of it to be read. A field's contents name no deed, and count only if cut."""
     return any(_is_long(e) or e.value.endswith(CUT) for e in screen.listed)
 
 

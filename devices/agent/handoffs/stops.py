@@ -39,7 +39,8 @@ class Stop:
         self._about = to or title(self._page)
         is_link = isinstance(move.risk, risks.OpensLink)
         action = context.scrubber.text(view.wording(move).to_do)
-        sums = dict.fromkeys(sums_in(action if is_link else view.safe.text) if verdict.kind in MAY_COST else ())
+        texts = [action] if is_link else [text for e in view.safe.content for text in (*e.names, e.value)]
+        sums = dict.fromkeys(each for text in texts if verdict.kind in MAY_COST for each in sums_in(text))
         if commit and commit.amount:
             sums = {commit.amount: None}
         self.deed = Deed(

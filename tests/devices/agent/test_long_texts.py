@@ -65,6 +65,10 @@ def test_nothing_in_the_unread_part_of_a_text_frees_a_step_or_makes_it_milder(pa
     assert stops[4] is None
 
 
+def test_blanks_do_not_hide_a_sum_in_a_field():
+    assert stop_for(1, field(0, "To Ann", f"{' ' * 5000}$900{' ' * 5000}"), button(2, "Send")) == "transfer"
+
+
 def test_a_long_page_can_still_be_moved_about():
     links = [button(2 + n, label, kind="View") for n, label in enumerate(["Older posts", "About us", "Archive"])]
     assert stop_for(1, node(0, "word " * 1000), *links) is None
