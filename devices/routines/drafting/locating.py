@@ -21,6 +21,7 @@ from devices.routines.page import Page, Use, holds_a_value, names_of
 from devices.routines.texts import folded
 
 LABEL_WORDS = 6  # more is prose, or a record's title
+MOST_COUNTED = 4  # controls, from a label to one that has no name
 NEIGHBOURS = 12  # before an element, among which its label is looked for
 
 _DIRECTIONS: tuple[Relation, ...] = ("right_of", "below", "left_of", "above")
@@ -189,6 +190,21 @@ class Locating:
         )
         if use == "read" and is_data and (form := _by_its_form(element)):
             yield form
+        if use != "read" and not (own or is_in_a_list):
+            yield from self._by_counting(seen)
+
+    def _by_counting(self, seen: Sighting) -> Iterator[Find]:
+        """For a nameless control among others, as in a toolbar: its place, counted from the nearest words."""
+        elements, of_its_sort = seen.page.elements, Find(role=role_of(seen.element))
+        place = elements.index(seen.element)
+        sides: list[tuple[Relation, list[Element], range]] = [
+            ("after", elements[:place][::-1], range(MOST_COUNTED)),
+            ("before", elements[place + 1 :], range(-1, -1 - MOST_COUNTED, -1)),
+        ]
+        for relation, near, counts in sides:
+            anchors = (self._as_anchor(seen._replace(element=each)) for each in near[:MOST_COUNTED])
+            for anchor in filter(None, anchors):
+                yield from (replace(of_its_sort.at(relation, anchor), nth=count) for count in counts)
 
     def _narrowed(self, find: Find, seen: Sighting) -> Iterator[Find]:
         """A link may say the same as a heading, so a control always comes with its role."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from devices.agent.actions import Wait
+from devices.agent.actions import Tap, Wait
 from devices.agent.reports import Done, Question
 from devices.routines.drafting import draft
 from devices.routines.recordings import Marks
@@ -186,3 +186,19 @@ async def test_a_commit_is_waited_for_as_long_as_in_the_example_and_checked_by_w
     assert 'expect(find("Ready"), seconds=30)' in source
     assert isinstance(await ran(source, phone), Done)
     assert isinstance(await ran(source.replace(", seconds=30", ""), type("Slower", (Slow,), {"takes": 14})()), Question)
+
+
+class Toolbar(Desk):
+    def draw(self):
+        icons = [
+            self.button((200 * place, 200, 200 * place + 150, 300), "", lambda place=place: self.done.append(place))
+            for place in range(3)
+        ]
+        return [*icons, self.text(2, "Overview"), self.text(3, f"Opened {len(self.done)} times")]
+
+
+@pytest.mark.parametrize("place", range(3))
+async def test_a_nameless_icon_is_counted_from_the_nearest_words(place):
+    example, phone = await taught("Look", Toolbar(), Tap(element=place)), Toolbar()
+    assert isinstance(await ran(draft([example], "Look").source, phone), Done)
+    assert phone.done == [place]

@@ -77,9 +77,10 @@ async def test_an_icon_is_named_by_whatever_tells_of_it(show):
     phone = await show(
         """<style>button { width: 40px; height: 40px }</style><button title=Archive></button>
         <button><i class="fa fa-solid fa-trash-can"></i></button><button><img alt=Print width=9 height=9></button>
-        <button><span style="position: absolute; clip: rect(0, 0, 0, 0)">Close</span></button>"""
+        <button><span style="position: absolute; clip: rect(0, 0, 0, 0)">Close</span></button>
+        <button><my-icon shape=bars></my-icon></button>"""
     )
-    assert [e.label for e in (await loaded(phone)).elements[2:]] == ["Archive", "trash can", "Print", "Close"]
+    assert [e.label for e in (await loaded(phone)).elements[2:]] == ["Archive", "trash can", "Print", "Close", "bars"]
 
 
 async def test_a_hidden_tick_box_is_worked_by_its_label(show):

@@ -3,6 +3,7 @@
 const MAX_NAME_CHARS = 500;
 const ICON_CLASS =
   /(?:^|\s)(?:fa|bi|mdi|ti|ri|la|ph|pi|glyphicon|octicon|lucide|feather|ion|(?:[a-z]+-)?icon)[-_]+([a-z][\w-]*)/gi;
+const ICON_ATTRIBUTES = ["data-icon", "icon", "data-feather", "data-lucide", "fonticon", "svgicon"];
 const ICON_STYLE =
   /^(solid|regular|light|thin|brands|duotone|fw|xs|sm|md|lg|xl|small|large|spin|white|only|button|btn)$/;
 const DEED_CLASS = /(?:^|[\s_-])(prev|previous|next|back|close|clear|delete|remove|edit|add|search|menu)(?:$|[\s_-])/i;
@@ -56,7 +57,8 @@ function iconName(element) {
     if (!ICON_STYLE.test(name)) return name.replace(/[-_]+/g, " ");
   }
   const symbol = element.localName === "use" && element.href.baseVal.split("#")[1];
-  return (element.getAttribute("data-icon") || element.getAttribute("icon") || symbol || "")
+  const attributes = element.localName.endsWith("-icon") ? [...ICON_ATTRIBUTES, "name", "shape"] : ICON_ATTRIBUTES;
+  return (attributes.map((name) => element.getAttribute(name)).find(Boolean) || symbol || "")
     .replace(/^.*:/, "")
     .replace(/[-_]+/g, " ");
 }
