@@ -95,6 +95,9 @@ class Page(Arrangement):
         found = self._fitting(locator)
         for relation, anchor in locator.relations:
             found = self.related(found, relation, self._anchor(anchor, relation), locator.says_nothing)
+        if use is None or locator.pin is not None:  # a nameless control is no second match of the words beside it
+            names = {name for element in found for name in element.names}
+            found = [element for element in found if element.names or element.caption not in names]
         if locator.pin is not None:
             return [element for element, pin in zip(found, self.pins(found), strict=True) if _same(pin, locator.pin)]
         if locator.nth is not None:

@@ -181,3 +181,9 @@ def test_a_picture_and_its_title_are_one_record_and_two_titles_are_not():
     assert page_of(picture, title).one(find("Dune"), "tap").bounds == title.bounds
     with pytest.raises(SeveralMatch):
         page_of(picture, title, twin).one(find("Dune"), "tap")
+
+
+def test_a_list_has_each_text_once_though_its_tick_box_goes_by_it():
+    page = page_of(at(0, 0, "ana@example.org"), at(1, 0, role="switch"))
+    assert [each.role for each in page.all(find(contains="ana@example.org"))] == ["text"]
+    assert page.one(find("ana@example.org"), "set").role == "switch"
