@@ -10,6 +10,7 @@ DEEDS: tuple[DeedKind, ...] = get_args(DeedKind)
 MONEY: tuple[DeedKind, ...] = ("pay", "transfer", "order")
 
 UNKNOWN = "unknown"  # of a step that its phone did not name
+MAY_MOVE_MONEY = (*MONEY, "blind", UNKNOWN)  # also where nobody can tell what the step does
 
 # The stops that an operator's rule may lift: none that may move money or use a secret.
 LIFTABLE = (*(kind for kind in DEEDS if kind not in MONEY), "submit", "other")

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from devices.kinds import MAY_MOVE_MONEY
 from tasks.models import HandoffState, Job, JobOutcome, Status, Task, Terminal
-from tasks.models.deed import MONEY
 
 WaitingFor = Literal["pickup", "device_busy", "device_paused", "device_offline"]
 
@@ -75,7 +75,7 @@ def _after_the_end(task: Task) -> str:
 def _deeds_to_tell(job: Job) -> str:
     """Without the screen's words, which must not pass for our instructions."""
     if not all(deed["certain"] for deed in job.deeds):
-        money = any(deed["kind"] in MONEY and not deed["certain"] for deed in job.deeds)
+        money = any(deed["kind"] in MAY_MOVE_MONEY and not deed["certain"] for deed in job.deeds)
         return f"{'A payment' if money else 'A sensitive step'} may have gone through: see deeds, and check the phone."
     if job.deeds and job.outcome != JobOutcome.DONE:
         return "The steps in deeds were carried out, and must not be repeated."

@@ -69,7 +69,7 @@ def trust_callers() -> None:
     """Nothing counts as money."""
     from tasks.lifecycle import permission
 
-    vars(permission)["MONEY"] = ()
+    vars(permission)["MAY_MOVE_MONEY"] = ()
 
 
 def forget_deeds() -> None:

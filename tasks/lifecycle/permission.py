@@ -1,12 +1,12 @@
 """Who may answer: someone who has seen the question, and for money a person."""
 
+from devices.kinds import MAY_MOVE_MONEY
 from devices.models import Pool
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.refusals import Code, Refusal
 from tasks.lifecycle.sql import queries
 from tasks.models import ActorKind, Handoff, Task
-from tasks.models.deed import MONEY
 
 
 def awaits_showing(actor: Actor, task: Task) -> bool:
@@ -39,7 +39,7 @@ def check_may_answer(actor: Actor, handoff: Handoff, answer: Answer, *, approves
             **_about(handoff),
         )
     if approves and handoff.stopped and setting != Pool.CallersApprove.EVERYTHING:
-        if handoff.stopped["kind"] in MONEY:
+        if handoff.stopped["kind"] in MAY_MOVE_MONEY:
             raise _needs_a_person(handoff, setting, "approve a step that may move money")
         job = handoff.task.job
         if (job.driven or job.rehearsal is not None) and job.user_id == actor.user_id:

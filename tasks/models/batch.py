@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from devices.ids import new_id
+from devices.kinds import MONEY
 from devices.models import Device, Pool
 from devices.protocol import MAX_NAME_CHARS
 from tasks.models.fields import JsonText
@@ -15,7 +16,6 @@ from tasks.models.routine import RoutineVersion
 from tasks.models.task import Terminal
 
 MESSAGES = ("send", "post")
-PAYMENTS = ("pay", "transfer", "order")
 
 
 def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -141,7 +141,7 @@ class Plan(models.Model):
 
     @property
     def approves_money(self) -> bool:
-        return any(kind in PAYMENTS for kind in self.approve)
+        return any(kind in MONEY for kind in self.approve)
 
 
 class Cost(models.Model):

@@ -2,10 +2,9 @@
 
 from typing_extensions import TypedDict
 
-from devices.kinds import UNKNOWN
+from devices.kinds import MAY_MOVE_MONEY
 
 SAVE = "save"  # a routine's commit that needed no approval
-MONEY = ("pay", "transfer", "order", "blind", UNKNOWN)
 
 
 class SensitiveStep(TypedDict):
@@ -37,6 +36,6 @@ def describe(deed: Deed) -> str:
         what += f" ({details})"
     if deed["certain"]:
         return f"Carried out: {what}"
-    verb = "paid" if deed["kind"] in MONEY else "carried out"
+    verb = "paid" if deed["kind"] in MAY_MOVE_MONEY else "carried out"
     by_hand = f" by {deed['by_hand']}, on the phone" if deed["by_hand"] else ""
     return f"May have been {verb}{by_hand}: {what}"

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, cast
 
-from devices.kinds import UNKNOWN, is_same_kind
+from devices.kinds import MAY_MOVE_MONEY, MONEY, UNKNOWN, is_same_kind
 from devices.protocol import AnswerKind, Guarded
 from devices.routines import figures
 from devices.routines.errors import Unsure
@@ -31,13 +31,12 @@ from tasks.models import (
     Row,
     Task,
 )
-from tasks.models.batch import MESSAGES, PAYMENTS, UNSETTLED
-from tasks.models.deed import MONEY
+from tasks.models.batch import MESSAGES, UNSETTLED
 
 # Android puts these around names and phone numbers, to keep their direction.
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 # Beside a commit's own kind, what the guard may call it without finding it graver.
-_NO_GRAVER = {"post": ("send",), "uninstall": ("delete",)} | dict.fromkeys(PAYMENTS, (*PAYMENTS, "blind"))
+_NO_GRAVER = {"post": ("send",), "uninstall": ("delete",)} | dict.fromkeys(MONEY, (*MONEY, "blind"))
 
 
 def approver(batch: Batch) -> Actor:
@@ -62,7 +61,7 @@ class Case:
     @cached_property
     def needs_first_yes(self) -> bool:
         """Only a person can tell that what a program points at is what the app will act on. Once is enough."""
-        is_checked_first = self.kind in PAYMENTS or (self.batch.sheet_changed and self.kind not in MESSAGES)
+        is_checked_first = self.kind in MONEY or (self.batch.sheet_changed and self.kind not in MESSAGES)
         return is_checked_first and not ledger.has_first_yes(self.batch, self.place)
 
     @property
@@ -73,7 +72,7 @@ class Case:
         if not self.needs_first_yes:
             return ""
         bound = ""
-        if self.kind in PAYMENTS:
+        if self.kind in MONEY:
             bound = f", up to {sums.written(ledger.left(self.batch), self.batch.approve_currency)} with this one"
         return (
             f"This is the first of its kind. A yes also starts the rest, which {self.batch.author} has approved in "
@@ -150,7 +149,7 @@ class Case:
                 yield f"the typed text is {quoted(shown)}, not {quoted(wanted)}"
 
     def _the_sum(self) -> Iterator[str]:
-        if self.kind not in PAYMENTS:
+        if self.kind not in MONEY:
             return
         try:
             shown = self._shown_sum()
@@ -201,7 +200,7 @@ class Case:
     def _would_repeat(self, earlier: Guarded) -> bool:
         """A row pays once and sends once. A loop may take any other step once for each record that it names."""
         kinds = {earlier.kind, earlier.commit.kind} if earlier.commit else {earlier.kind}
-        if UNKNOWN in kinds or (self.kind in PAYMENTS and kinds.intersection(MONEY)):
+        if UNKNOWN in kinds or (self.kind in MONEY and kinds.intersection(MAY_MOVE_MONEY)):
             return True
         is_alike = any(is_same_kind(kind, self.kind) for kind in kinds)
         if self.kind in MESSAGES:
@@ -222,7 +221,7 @@ def note_answer(change: Change, task: Task, kind: AnswerKind, **signal: object) 
     if is_a_persons and kind == "approve" and not case.objection and case.needs_first_yes:
         ledger.note_first_yes(batch, case.place, change.now)
         batch.attempts.filter(UNSETTLED).update(wait_until=None)  # their questions may be approved now
-    if batch.approves_money and {case.kind, case.step.kind}.intersection(PAYMENTS):
+    if batch.approves_money and {case.kind, case.step.kind}.intersection(MONEY):
         ledger.spend(batch, task.pk, case.cost)
 
 

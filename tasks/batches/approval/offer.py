@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from devices.kinds import MONEY
 from devices.routines import figures
 from devices.routines.errors import Unsure
 from devices.routines.texts import as_whole_words
@@ -15,7 +16,7 @@ from tasks.batches.creating import sheet_of
 from tasks.batches.template import values_of
 from tasks.lifecycle import Actor, BadInput, changing_device, unattended
 from tasks.models import Attempt, Batch, BatchState, Task
-from tasks.models.batch import MESSAGES, PAYMENTS, UNSETTLED
+from tasks.models.batch import MESSAGES, UNSETTLED
 
 LAPSED = "Nothing was approved: the question has been answered, or the batch has been approved, paused or ended."
 
@@ -41,7 +42,7 @@ def suggested_terms(case: Case) -> dict[str, Any]:
         found["approve_recipient"] = _as_template(recipient, values)
     if (text := text_of(case.step)) and (case.kind in MESSAGES or (case.commit and case.commit.text)):
         found["approve_message"] = _as_template(text, values)
-    if case.kind in PAYMENTS and case.commit and not batch.approves_money:
+    if case.kind in MONEY and case.commit and not batch.approves_money:
         found |= _suggested_sums(batch, case.commit.amount or "", values)
     given = {name: value for name in terms.FIELDS if (value := getattr(batch, name))}
     return found | given | {"approve": list(dict.fromkeys([*batch.approve, case.kind]))}

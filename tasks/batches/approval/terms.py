@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
 from devices.ids import new_id
+from devices.kinds import MONEY
 from devices.models import pools_operated_by
 from devices.routines import figures
 from devices.routines.errors import Unsure
@@ -15,7 +16,7 @@ from tasks.batches.template import Template
 from tasks.batches.wording import message_in
 from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
 from tasks.models import Batch, Plan
-from tasks.models.batch import MESSAGES, PAYMENTS
+from tasks.models.batch import MESSAGES
 
 FOR_MONEY = ["approve_amount", "approve_at_most", "approve_currency", "approve_total"]
 FIELDS = ["approve", "approve_app", "approve_recipient", "approve_message", *FOR_MONEY, "allow_repeats"]
@@ -99,7 +100,7 @@ def _check_money(plan: Plan) -> None:
         except Unsure as why:
             raise BadInput(f"{name} {why}.") from None
     for commit in plan.routine_version.program.commits:
-        if commit.kind in plan.approve and commit.kind in PAYMENTS and not {"amount", "recipient"} <= {*commit.facts}:
+        if commit.kind in plan.approve and commit.kind in MONEY and not {"amount", "recipient"} <= {*commit.facts}:
             raise BadInput(
                 f"The routine's commit at line {commit.line} must read its amount= and recipient= from the screen "
                 "before it can be approved in advance."

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from devices.kinds import MONEY
 from tasks import lifecycle
 from tasks.batches.approval import offer, terms
 from tasks.batches.pages.forms import TermsForm
@@ -16,7 +17,6 @@ from tasks.console import wording
 from tasks.console.access import for_operators
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor, Refusal
-from tasks.models.batch import PAYMENTS
 from tasks.signin.proof import ask_again_for_second_factor
 
 
@@ -30,7 +30,7 @@ def the_rest(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
         return redirect(reverse("console:handoff" if task.asked else "console:task", args=[task.pk]))
     batch = case.batch
     if request.method != "POST":
-        if case.kind in PAYMENTS and (reply := ask_again_for_second_factor(request)):
+        if case.kind in MONEY and (reply := ask_again_for_second_factor(request)):
             return reply
         form = TermsForm(initial=offer.suggested_terms(case), instance=batch)
         kinds: Any = form.fields["approve"]

@@ -153,7 +153,7 @@ def only_the_first_task(change, pk):
     ("module", "name", "broken", "breach"),
     [
         (steering, "task_within", only_the_first_task, "it acted after its cancel"),
-        (permission, "MONEY", (), "a caller approved money"),
+        (permission, "MAY_MOVE_MONEY", (), "a caller approved money"),
         (deeds, "lose_track", lambda task: None, "its deeds are not the phone's"),
         (consent, "overturns", lambda yes, no: True, "its outcome is not the phone's"),
     ],
