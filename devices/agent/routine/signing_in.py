@@ -21,11 +21,14 @@ TRIES = 2  # of a password or code, each with an answer of its own. More could l
 Reach = Callable[[Element], Work[Element]]
 
 
-def login_form(sight: Sight, guard: Guard, is_expected: bool = False) -> dict[LoginPart, Element]:
+def login_form(
+    sight: Sight, guard: Guard, is_expected: bool = False, has_begun: bool = False
+) -> dict[LoginPart, Element]:
     """The fields of the login that a page asks for, if it asks for one.
 
     A form that makes a user or changes a password has such fields too. So unless the program expects a login and the
-    page says "Sign in", there may be no other field. A lone box must be called a login, or be expected.
+    page says "Sign in", there may be no other field. A lone box must be called a login, or be expected. One for a
+    code may look up an order, so it must plainly be a one-time code's unless a login `has_begun`.
     """
     if not any(element.role == "field" for element in sight.live):
         return {}
@@ -41,7 +44,9 @@ def login_form(sight: Sight, guard: Guard, is_expected: bool = False) -> dict[Lo
     if len(fields) > len(form) and not (is_expected and says_so and secrets) and set(form) != {"code"}:
         return {}
     if set(form) == {"code"}:
-        return form if all(part == "code" for part, _ in parts) and len(parts) == len(fields) else {}
+        words = (name for element in page.screen.content for name in (*element.names, element.caption))
+        is_a_logins = has_begun or says_so or page.words.mentions("code", *words)
+        return form if is_a_logins and all(part == "code" for part, _ in parts) and len(parts) == len(fields) else {}
     return form if says_so or (is_expected and bool(secrets)) else {}
 
 
@@ -88,7 +93,7 @@ class Secrets:
                 return
 
     def form(self) -> dict[LoginPart, Element]:
-        return login_form(self._eyes.sight, self._guard, is_expected=True)
+        return login_form(self._eyes.sight, self._guard, is_expected=True, has_begun=bool(self._journal.tries))
 
     def _given(self, use: str) -> str | None:
         given = (name for name, secret in reversed(self._keyring.secrets.items()) if secret.answers == use)

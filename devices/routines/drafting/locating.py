@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from devices.agent.screen import Element
@@ -148,6 +149,8 @@ class Locating:
                 yield Find(text=wording, loosely=loosely)
             if pattern := patterns.round_the_input(wording, seen.example.inputs[name]):
                 yield Find(matches=pattern, loosely=loosely)
+            if not any(map(str.isdigit, wording.rest)):  # only its words may tell "Edit Ann" from "Remove Ann"
+                yield Find(text=wording, loosely=loosely)
 
     def by_own_words(self, seen: Sighting) -> Iterator[Find]:
         """Ways to find an element by what the app itself calls it."""
@@ -166,8 +169,8 @@ class Locating:
         is_in_a_list = page.is_one_of_many(element)
         if use not in ("read", "type"):
             for each in (element, *(part for part in page.inside(element.path) if part.is_part)):
-                for find in self.by_inputs(seen._replace(element=each), self.keys):
-                    yield from self._set_apart(find, seen)
+                ways = [self._set_apart(find, seen) for find in self.by_inputs(seen._replace(element=each), self.keys)]
+                yield from filter(None, chain.from_iterable(zip_longest(*ways)))  # the plainest of each comes first
         # On a record's own page, its name only happens to stand near a control.
         is_on_its_page = not (self._is_in_a_table(seen) or is_in_a_list)
         anchors = list(self._row_anchors(seen, self.keys - matched if is_on_its_page else self.keys))

@@ -1,5 +1,7 @@
 """A draft finds its row's record however a list words it, filters it or spreads it over pages, and reads its values."""
 
+from functools import partial
+
 import pytest
 
 from devices.agent.actions import Tap, Wait
@@ -202,3 +204,17 @@ async def test_a_nameless_icon_is_counted_from_the_nearest_words(place):
     example, phone = await taught("Look", Toolbar(), Tap(element=place)), Toolbar()
     assert isinstance(await ran(draft([example], "Look").source, phone), Done)
     assert phone.done == [place]
+
+
+class Naming(Register):
+    def card(self, number):
+        verbs = "Water", "Prune", "Feed"
+        return [
+            self.button(2 + n, f"{verb} {self.page}", partial(self.done.append, verb)) for n, verb in enumerate(verbs)
+        ]
+
+
+async def test_controls_that_all_name_the_record_are_told_apart_by_their_words():
+    example, phone = await taught("Tend Ash", Naming(), tap("Ash"), tap("Prune Ash")), Naming()
+    await ran(draft([example], "Tend {name}").source, phone, name="Box")
+    assert (phone.page, phone.done) == ("Box", ["Prune"])

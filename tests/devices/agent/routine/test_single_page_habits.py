@@ -163,3 +163,10 @@ class Toasting(Desk):
 async def test_a_message_that_has_faded_while_the_page_loaded_confirms_a_commit():
     outcome = await ran(program('commit("save", find("Keep"))\nexpect(find("Saved"))'), phone := Toasting())
     assert (type(outcome), phone.done) == (Done, ["kept"])
+
+
+@pytest.mark.parametrize(("label", "is_a_login"), [("Code", False), ("Verification code", True)])
+async def test_a_lone_box_for_a_records_code_is_no_login(label, is_a_login):
+    phone = type("Lone", (Desk,), {"draw": lambda self: [self.text(0, "Orders"), self.field(1, label)]})()
+    outcome = await running(program('login()\nreturn find("Ana").exists()'), phone).start()
+    assert getattr(outcome, "control_type", None) == ("need_login_details" if is_a_login else None)
