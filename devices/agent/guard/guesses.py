@@ -1,12 +1,13 @@
 """Buttons whose words name no deed, but whose place does: at a checkout, under a draft, in a dialog, or sharing."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
 from devices.agent.guard.layout import is_icon
 from devices.agent.guard.meaning import TITLES, Meaning, is_question
-from devices.agent.guard.plain_text import LABEL_CHARS, LABEL_WORDS, id_words, length, plain
+from devices.agent.guard.plain_text import LABEL_CHARS, LABEL_WORDS, id_words, length, plain, visible
 from devices.agent.guard.sums import sums_in
 from devices.agent.guard.written import Written, was_written
 from devices.agent.screen import Element
@@ -25,8 +26,10 @@ def guess(page: Meaning, button: Element, written: Written) -> DeedKind | Litera
     if not _may_commit(page, button):
         return None
     near = page.pop_up if button.is_pop_up else page
-    if _submits_a_card(near, button) or _agrees_to_an_unseen_total(page, button):
+    if _submits_a_card(near, button) or _agrees_to_an_unseen_total(page, button) or _takes_a_plan(near, button):
         return "pay"
+    if _is_a_ready_reply(near, button):
+        return page.escalated("send")
     if _submits_a_draft(near, button, written) or _picks_an_audience(near, button):
         return page.escalated("post")
     return "other" if _confirms(near, button) else None
@@ -67,6 +70,18 @@ def _agrees_to_an_unseen_total(page: Meaning, button: Element) -> bool:
     return page.words.mentions("total", *priced)
 
 
+def _takes_a_plan(page: Meaning, button: Element) -> bool:
+    """Whether it is the main button under a price by the month or year, outside a form or a table."""
+    if page.fields or not button.is_push_button or page.words.is_only("common", button.label):
+        return False
+    prices = [e for e in page.content if not page.records.is_in_a_table(e) and any(map(_is_a_rate, e.names))]
+    return bool(prices) and button in page.layout.main_buttons(_worded(page), prices[0])
+
+
+def _is_a_rate(text: str) -> bool:
+    return any(re.match(r" ?/ ?[^\W\d]", visible(text).partition(each)[2]) for each in sums_in(text[:LABEL_CHARS]))
+
+
 def _worded(page: Meaning) -> list[Element]:
     return [e for e in page.layout.buttons if _may_commit(page, e) and length(e.label) <= LABEL_WORDS]
 
@@ -89,6 +104,14 @@ def _submits_a_draft(page: Meaning, button: Element, written: Written) -> bool:
     screen = page.screen
     in_the_bar = button.bounds.bottom <= screen.height / 7 and button.bounds.left >= screen.width * 0.6
     return in_the_bar and not button.in_web_page and not is_icon(button)
+
+
+def _is_a_ready_reply(page: Meaning, button: Element) -> bool:
+    """One of several buttons with one id, just over a chat's box."""
+    if not (button.is_push_button and button.id) or is_icon(button) or sum(e.id == button.id for e in page.content) < 2:
+        return False
+    boxes = (e.bounds for e in page.fields if page.purpose(e) == "message")
+    return any(0 <= box.top - button.bounds.bottom <= 2 * button.bounds.height for box in boxes)
 
 
 def _is_for_others(page: Meaning, draft: Element) -> bool:
@@ -120,7 +143,7 @@ def _picks_an_audience(page: Meaning, button: Element) -> bool:
 
 
 def _confirms(page: Meaning, button: Element) -> bool:
-    """Whether it is the way on from a question, or repeats the verb of a dialog's title."""
+    """Whether it is the way on from a question, or an alert, or repeats the verb of a dialog's title."""
     place = next((place for place, e in enumerate(page.content) if e.index == button.index), 0)
     before = page.content if page.is_dialog else page.content[max(0, place - QUESTION_REACH) : place]
     if any(e.role == "field" and not e.is_address_bar for e in before):
@@ -134,7 +157,8 @@ def _confirms(page: Meaning, button: Element) -> bool:
     titles = [line for line in lines[:1] if length(line) <= TITLE_WORDS]
     echoes = _echoes(button.label, [*titles, *questions])
     if not questions:
-        return echoes and has_a_way_out and (button.is_pop_up or button.id == "button1")
+        warns = button.id == "button1" and page.is_dialog and any(length(line) > LABEL_WORDS for line in lines)
+        return (echoes or warns) and has_a_way_out and (button.is_pop_up or button.id == "button1")
     if echoes or page.says("agree", button) or button.id == "button1":
         return has_a_way_out or (page.is_dialog and (button.is_pop_up or button.is_push_button))
     ways_on = [e for e in page.layout.buttons if _may_commit(page, e)]

@@ -9,6 +9,7 @@ from devices.agent.screen import Bounds, Element, Point, Screen
 from devices.agent.screen.elements import FINGERTIP, Direction
 
 PEERS = 3  # so many controls alike, in a line, are a menu or a bar of tabs
+TOOLS = 5  # so many push buttons in a line are a bar of tools
 HEADING_REACH = 12  # elements before a field
 HEADING_LINES = 3
 CAPTION_WORDS = 3
@@ -42,9 +43,10 @@ class Layout:
         return bool(self._lists_around(element))
 
     def is_tab(self, button: Element) -> bool:
-        """Push buttons side by side are a dialog's choices, unless one of them is selected."""
+        """A few push buttons side by side are a dialog's choices, unless one of them is selected."""
         line = button.bounds.top, button.bounds.bottom
-        return self._side_by_side[line] >= PEERS and (not button.is_push_button or line in self._lines_with_a_choice)
+        may_be_choices = button.is_push_button and line not in self._lines_with_a_choice
+        return self._side_by_side[line] >= (TOOLS if may_be_choices else PEERS)
 
     def is_row(self, button: Element) -> bool:
         """Two are enough where one of them is selected, as in a drop-down's list."""

@@ -244,7 +244,8 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
         is_the_way_on = box.top >= draft.bounds.bottom and not any(f.bounds.level_with(box) for f in page.fields)
         if is_the_way_on and not element.in_web_page and page.holds_an_amount(draft):
             return True
-    return page.proposal in MONEY
+    is_in_a_sites_bar = element.in_web_page and not element.is_pop_up and box.bottom <= screen.height / 6
+    return page.proposal in MONEY and not is_in_a_sites_bar
 
 
 def _swipe(page: Meaning, start: Point, end: Point, is_scroll: bool = False, is_held: bool = False) -> Kind | None:

@@ -197,6 +197,33 @@ def test_the_main_button_pays_only_after_a_card_that_is_out_of_view():
     assert [stop(-500), stop(2500)] == [["pay"], [None]]
 
 
+def test_the_main_button_under_a_price_by_the_month_takes_the_plan():
+    stops = [
+        tapping(page(text(0, price), push(2, "Count me in"), *filler()), "Count me in") for price in ("$4/month", "$4")
+    ]
+    assert stops == [["pay"], [None]]
+
+
+def test_a_ready_reply_over_a_chats_box_sends():
+    replies = (
+        push((0, 1300, 400, 1400), "Running late", ids=("chip",)),
+        push((500, 1300, 900, 1400), "Here", ids=("chip",)),
+    )
+    stops = [tapping(page(*replies, box(11, name)), "Running late") for name in ("Message", "Town")]
+    assert stops == [["send"], [None]]
+
+
+def test_the_way_on_from_an_alert_stops_only_where_it_offers_a_way_out():
+    alert = text(0, "Every open position will be closed at the market price"), push(1, "Continue", ids=("button1",))
+    assert [tapping(page(*alert, *more), "Continue") for more in ([push(2, "Cancel")], [])] == [["other"], [None]]
+
+
+def test_a_nameless_icon_in_a_sites_bar_does_not_pay_the_pages_total():
+    screen = page(link((850, 150, 950, 250)), text(2, "Total $12.00"), link((850, 900, 950, 1000)), *filler())
+    icons = [e for e in screen.content if e.role == "button"]
+    assert [judged(screen, Tap(element=e.index)) for e in icons] == [None, Verdict("blind")]
+
+
 def test_words_that_every_row_offers_are_the_controls_own():
     rows = [(link(0, f"Pay {name}"), text(0, "due")) for name in ("Ana", "Ben")]
     assert tapping(page(table(*rows)), "Pay Ana") == ["pay"]

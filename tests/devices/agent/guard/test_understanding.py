@@ -56,6 +56,14 @@ def test_beside_a_sum_a_link_a_text_and_a_slider_could_pay_too():
     assert verdict(row(2), node(0, "Habari"), link) is None
 
 
+def test_a_bar_of_tools_may_have_any_names():
+    def bar(*names):
+        return [button((200 * n, 400, 200 * n + 200, 500), name) for n, name in enumerate(names)]
+
+    names = "Hz", "dBm", "Vpp", "Ohm", "mA"
+    assert [verdict(Tap(element=0), *bar(*names[:size])) for size in (5, 3)] == [None, UNREADABLE]
+
+
 def test_a_row_with_a_strange_name_opens_in_an_app_that_is_understood():
     names = [button(2 + n, name, kind="View") for n, name in enumerate(["Wanjiku", "Oyelaran", "Nkechi"])]
     assert verdict(row(2), *ENGLISH, *names) is None
