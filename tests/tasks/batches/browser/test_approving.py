@@ -88,7 +88,7 @@ def test_the_form_approves_money_and_a_reviewers_first_yes_starts_the_rest(open_
     for label, value in terms.items():
         page.get_by_label(label).fill(value)
     press(page, "Preview")
-    expect(page.get_by_role("alert")).to_contain_text("needs a currency and a total")
+    expect(page.get_by_role("alert")).to_contain_text("also needs: a total")
     page.get_by_label("Up to a total of").fill("100")
     look_at(page, "money-form")
     press(page, "Preview")
