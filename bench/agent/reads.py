@@ -79,6 +79,8 @@ async def _steps(kind: str, driver: Driver, counts: Counter[str]) -> Figures:
     outcome = await chain.start()
     while getattr(outcome, "guarded", None):  # beside a text that is too long to read, each tap needs a yes
         outcome = await chain.answer(approved=True)
+    if hasattr(chain.agent, "close"):  # the earlier version's leaves nothing running
+        await chain.agent.close()
     if len(chain.steps) != STEPS:
         raise SystemExit(f"It took {len(chain.steps)} steps of {STEPS}, and ended with {chain.outcomes[-1]}")
     return stepper.a_step()
