@@ -20,6 +20,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
+from devices.models import Pool
 from tasks.signin.factors import factors, has_second_factor, lacking_a_required_factor
 
 FRESH_FOR_S = 300
@@ -69,6 +70,8 @@ def owed_by(request: HttpRequest, user: User) -> Owed | None:
     """What this browser must do about a second factor before it sees anything."""
     if has_second_factor(user):
         return None if _proved_at(request, user, "gave factor") else "give"
+    if not Pool.objects.filter(requires_second_factor=True).exists():
+        return None  # each open page asks every second, and the query below is slow to build
     return "set up" if lacking_a_required_factor().filter(pk=user.pk).exists() else None
 
 
