@@ -147,11 +147,9 @@ class Subject:
 
 def run(jobs: int, turns: int) -> None:
     with Postgres(max_wal_size="4GB") as postgres, Redis() as redis, contextlib.ExitStack() as sites:
+        shared = {"REDIS_URL": redis.url, "HANDRAIL_SCREENSHOTS_GB": "1000"}  # so that tidying finds nothing to drop
         small, large = (
-            Subject(
-                sites.enter_context(Site({"DATABASE_URL": postgres.create_database(f"t{n}"), "REDIS_URL": redis.url})),
-                n,
-            )
+            Subject(sites.enter_context(Site(shared | {"DATABASE_URL": postgres.create_database(f"t{n}")})), n)
             for n in (SMALL, jobs)
         )
         asyncio.run(_take_turns(turns, small, large))
