@@ -38,7 +38,7 @@ from tasks.monitor import tick, tidy
 batch, names = str(Batch.objects.first().pk), map(str, range(1000))
 def command(*words):
     return lambda: call_command(*(word or next(names) for word in words), stdout=io.StringIO())
-works = {"The tick": tick, "Tidying": tidy}
+works = {"The tick": tick, "Tidying, between sums of the budget": tidy}
 for words in (
     ("createdevice", ""), ("createkey", "bench"), ("setpool", "default", "--callers-approve=nothing"),
     ("exportbatch", batch), ("exportroutine", "home"), ("createbatch", "", "--prompt=Go", "--every-phone"),

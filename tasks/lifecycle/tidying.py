@@ -3,11 +3,12 @@
 Storage may be slow, so the tick leaves this to a job.
 """
 
+import time
 from collections.abc import Iterator
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import Count, Sum
 
 from tasks.lifecycle import screenshots
 from tasks.lifecycle.actors import SYSTEM
@@ -17,6 +18,9 @@ from tasks.models import FinalScreen, HandoffState, Session, Task
 from tasks.models.task import LIVE, PICTURED, UNMEASURED
 
 SECONDS_A_RUN = 5
+TASKS_ADDED_UP_A_SECOND = 25_000  # on average, so a long history is added up less often
+
+_add_up_again_at = 0.0
 
 
 def delete_old_sessions() -> None:
@@ -33,15 +37,20 @@ def keep_screenshots_in_budget() -> None:
 
 def _oldest_over_budget() -> Iterator[UUID]:
     """Work under way and questions that wait keep theirs."""
-    pictured = Task.objects.filter(PICTURED)
-    excess = pictured.aggregate(all=Sum("screenshot_bytes", default=0))["all"] - settings.SCREENSHOTS_BYTES
-    if excess <= 0:
+    global _add_up_again_at
+    if time.monotonic() < _add_up_again_at:
         return
-    spare = pictured.exclude(LIVE).exclude(handoff__state=HandoffState.OPEN).order_by("created_at")
-    for task_id, size in spare.values_list("pk", "screenshot_bytes")[:ROWS_A_RUN]:
-        yield task_id
-        if (excess := excess - size) <= 0:
-            return
+    pictured = Task.objects.filter(PICTURED)
+    stored = pictured.aggregate(size=Sum("screenshot_bytes", default=0), tasks=Count("*"))
+    excess = stored["size"] - settings.SCREENSHOTS_BYTES
+    if excess > 0:
+        spare = pictured.exclude(LIVE).exclude(handoff__state=HandoffState.OPEN).order_by("created_at")
+        for task_id, size in spare.values_list("pk", "screenshot_bytes")[:ROWS_A_RUN]:
+            yield task_id
+            if (excess := excess - size) <= 0:
+                break
+    if excess <= 0:
+        _add_up_again_at = time.monotonic() + stored["tasks"] // TASKS_ADDED_UP_A_SECOND
 
 
 def _measure(task_id: UUID) -> None:

@@ -113,6 +113,21 @@ def test_past_the_budget_the_oldest_screenshots_go_and_their_history_stays(finis
     assert tasks[0].steps.count() == 2
 
 
+def test_a_long_history_is_added_up_less_often_but_not_while_it_is_over_budget(finished, settings, monkeypatch):
+    tasks = [finished() for _ in range(3)]
+    for name, value in {"TASKS_ADDED_UP_A_SECOND": 0.001, "ROWS_A_RUN": 1, "_add_up_again_at": 0}.items():
+        monkeypatch.setattr(lifecycle.tidying, name, value)
+    settings.SCREENSHOTS_BYTES = 2 * SIZE
+    monitor.tidy()
+    monitor.tidy()
+    settings.SCREENSHOTS_BYTES = 0
+    monitor.tidy()
+    assert [pictured(task) for task in tasks] == [[], [], [1, 2]]
+    lifecycle.tidying._add_up_again_at = 0
+    monitor.tidy()
+    assert pictured(tasks[2]) == []
+
+
 def test_records_of_screens_share_the_budget(phone, caller, settings, clock):
     record = {"screen": "x" * 1000}
     tasks = []
