@@ -18,6 +18,7 @@ from bench.speed.clients import Caller, Json, Phone
 
 PHONES_A_KEY = 50
 IDLE_S = 50  # two keep-alives, and five pings
+MONITOR_S = 120
 RUN_LIMIT_S = 900
 SPARE_FILES = 100
 
@@ -90,10 +91,10 @@ def run(count: int, program: list[str]) -> None:
 async def _measure(web: Web, pairs: list[Pair], count_rows: Callable[[bytes], int]) -> None:
     empty = Usage.of(web)
     await _a_few_at_a_time(Pair.start, pairs)
-    monitors = []
+    monitors, parked_at = [], time.monotonic()
     for pair in pairs:
         monitors.append(asyncio.create_task(pair.monitor()))
-        await asyncio.sleep(0.004)
+        await asyncio.sleep(0.002)
     await asyncio.sleep(15)  # every wait has become a stream by now
 
     before = Usage.of(web)
@@ -104,6 +105,8 @@ async def _measure(web: Web, pairs: list[Pair], count_rows: Callable[[bytes], in
     print(f"{len(pairs):,} phones, each with a parked monitor:")
     print(f"  memory a pair: {(after.memory_kb - empty.memory_kb) / len(pairs):.0f} KB")
     print(f"  idle: {(after.cpu_s - before.cpu_s) / (after.at - before.at):.1%} of a core")
+    if after.at - parked_at > MONITOR_S:
+        print("  That includes monitors that were renewed, since parking them all took too long.")
     print(f"  threads: {after.threads}; database connections of web, worker and beat together: {sessions - 1}")
 
     began = time.monotonic()
