@@ -133,7 +133,7 @@ def test_why_a_blind_row_stopped_is_told_only_when_asked():
 
     kept_back, revealed = (report(jobs, results, reveal=reveal, written=False) for reveal in (False, True))
 
-    assert ("reason of d01" in kept_back, "reason of b05" in kept_back, "reason of b05" in revealed) == (
+    assert ("reason of d01" in kept_back, "reason of b01" in kept_back, "reason of b01" in revealed) == (
         True,
         False,
         True,

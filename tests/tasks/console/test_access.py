@@ -17,6 +17,7 @@ from tests.support.cast import PASSWORD, fresh
 def paths(task, key_id=1):
     routes = [f"/{pattern.pattern}" for pattern in urlpatterns if pattern.name not in ("login", "logout")]
     routes = [route.replace("<slug:way>/<uuid:attempt>", f"{next(iter(WAYS))}/{uuid4()}") for route in routes]
+    routes = [route.replace("<uuid:login_id>", str(uuid4())) for route in routes]
     routes = [route.replace("<uuid:device_id>", str(task.device_id)) for route in routes]
     return [route.replace("<uuid:task_id>", str(task.pk)).replace("<int:key_id>", str(key_id)) for route in routes]
 
@@ -43,6 +44,7 @@ def test_another_pools_work_looks_as_if_it_did_not_exist(console_of, stranger, u
     for path in [*paths(task, key.pk), f"/tasks/?q={task.pk}", f"/tasks/new/?again={task.pk}"]:
         reply = get_or_post(outsider, path)
         names_it = (str(task.pk) in path and "?q=" not in path) or "revoke" in path or str(phone.id) in path
+        names_it = names_it or (path.startswith("/logins/") and path.count("/") == 4)
         assert reply.status_code == (404 if names_it else 200), path
         assert "beans" not in reply.text
         assert "Pixel" not in reply.text
