@@ -52,7 +52,12 @@ def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> I
     """With a frame round each box, and its name beside the frame, where it hides none of the boxes."""
     image = image.convert("RGB")
     draw, line, size = ImageDraw.Draw(image), max(1, image.width // 200), max(10, image.width // 32)
-    frames = {name: _on(image, screen, box).grown(line) for name, box in boxes.items()}
+    frames = {}
+    for name, box in boxes.items():
+        left, top, right, bottom = _on(image, screen, box).grown(line)
+        frames[name] = Bounds(
+            max(left, 0), top, min(right, image.width - 1), bottom
+        )  # a full-width box keeps its sides
     for frame in frames.values():
         draw.rectangle(frame.grown(line), outline="white", width=2 * line)  # so that it shows on a blue bar too
     taken = list(frames.values())
