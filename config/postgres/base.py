@@ -34,7 +34,7 @@ class Statements:
     def execute(self, sql: str, values: Sequence[Any]) -> list[Any]:
         if not self._connection.autocommit and self._libpq.transaction_status == TransactionStatus.IDLE:
             self._checked(self._libpq.exec_(b"BEGIN"))
-        dumped = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))
+        dumped: Any = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))
         if self.are_kept:
             result = self._libpq.exec_prepared(self._names.get(sql) or self._prepare(sql), dumped)
         else:
