@@ -44,8 +44,8 @@ def test_another_pools_work_looks_as_if_it_did_not_exist(console_of, stranger, u
     for path in [*paths(task, key.pk), f"/tasks/?q={task.pk}", f"/tasks/new/?again={task.pk}"]:
         reply = get_or_post(outsider, path)
         names_it = (str(task.pk) in path and "?q=" not in path) or "revoke" in path or str(phone.id) in path
-        names_it = names_it or (path.startswith("/logins/") and path.count("/") == 4)
-        assert reply.status_code == (404 if names_it else 200), path
+        names_a_login = path.startswith("/logins/") and path.count("/") == 4  # one that is gone leads to the list
+        assert reply.status_code == (302 if names_a_login else 404 if names_it else 200), path
         assert "beans" not in reply.text
         assert "Pixel" not in reply.text
     assert "no such pool" in outsider.get("/", {"pool": phone.device.pool_id}).text
