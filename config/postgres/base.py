@@ -1,6 +1,7 @@
 """PostgreSQL, with prepared statements for the hot paths, and a pool that recovers from a restart at once."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import psycopg
@@ -22,8 +23,6 @@ class Statements:
     A cursor gives up Python's lock several times for each, and on a busy server must queue for it every time.
     """
 
-    _query = None  # where Django looks when it logs a cursor's query
-
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection, self._libpq = connection, connection.pgconn
         self._values = Transformer(_ADAPTERS)
@@ -32,6 +31,7 @@ class Statements:
         self.are_kept = not _is_through_pooler(connection)
 
     def execute(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        self._query = SimpleNamespace(query=sql.encode())  # where Django looks when it logs a cursor's query
         if not self._connection.autocommit and self._libpq.transaction_status == TransactionStatus.IDLE:
             self._checked(self._libpq.exec_(b"BEGIN"))
         dumped: Any = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))  # its stubs omit NULL
