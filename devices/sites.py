@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import ip_address
 from typing import NamedTuple, Self
 from urllib.parse import SplitResult, urlsplit
@@ -31,6 +31,7 @@ def has_public_suffix(host: str) -> bool:
     return _suffixes().publicsuffix(host, accept_unknown=False) is not None
 
 
+@lru_cache(maxsize=64)  # each reading of a page asks
 def site_of(address: str) -> str | None:
     """Its registrable domain, so that login.example.com and www.example.com are one site."""
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
+from operator import eq
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, PlainSerializer, TypeAdapter, ValidationError
@@ -30,7 +30,7 @@ def _as_rows(elements: Sequence[Element]) -> list[Any]:
     """Write each element as a short row. Its path gives only what differs from the one before."""
     rows, last = [], Path()
     for element in elements:
-        kept = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(last, element.path, strict=False))))
+        kept = [*map(eq, last, element.path), False].index(False)
         details = {name: value for name, usual in _USUAL.items() if (value := getattr(element, name)) != usual}
         if element.cell:
             details["cell"] = [element.cell.row, element.cell.column, len(element.cell.table)]

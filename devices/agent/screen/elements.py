@@ -137,9 +137,9 @@ class Element:
 
     def but(self, **changes: object) -> "Element":
         """Like `dataclasses.replace`, in a tenth of the time, for what is done to every node of every reading."""
-        changed = object.__new__(Element)
-        vars(changed).update(vars(self), **changes)
-        vars(changed).pop("identity", None)
+        changed, fields = object.__new__(Element), vars(self) | changes
+        fields.pop("identity", None)
+        object.__setattr__(changed, "__dict__", fields)
         return changed
 
     def is_covered_at(self, point: Point) -> bool:

@@ -23,7 +23,14 @@ NOISE = 48  # of 255: what JPEG spreads around a sharp line
 def decoded(screenshot: str) -> Image.Image:
     image = Image.open(io.BytesIO(base64.b64decode(screenshot)))
     image.load()
-    return image if image.mode == "RGB" else image.convert("RGB")  # converting copies, even to the same mode
+    return at_size(image, image.size)
+
+
+def at_size(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Give the image in RGB at that size. Pillow would copy one that is so already."""
+    if image.size != size:
+        image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def covered(image: Image.Image, screen: Screen, boxes: list[Bounds], word: str = "") -> Image.Image:
@@ -98,7 +105,7 @@ async def encoded(picture: Image.Image | None, screen: Screen) -> str | None:
 
 def jpeg(picture: Image.Image, screen: Screen) -> bytes:
     """At exactly the size that the briefing states, whatever it takes to fit the limit."""
-    small = picture.resize(screen.picture_size, Image.Resampling.BILINEAR, reducing_gap=1).convert("RGB")
+    small = at_size(picture, screen.picture_size)
     for quality in QUALITIES:
         small.save(buffer := io.BytesIO(), "JPEG", quality=quality)
         if buffer.tell() <= MAX_SCREENSHOT_BYTES:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
+from pydantic_core import from_json
 
 from devices.agent.drivers.browser.native import CHROME, OTHER_SITE, Option, progress
 from devices.agent.screen import Bounds, Element
@@ -75,7 +76,7 @@ class Document:
         known = self._known
         answer = await self._call("read", place, known and known.version)
         tree = self._known = (
-            known if known and not answer["tree"] else _Tree(answer["version"], json.loads(answer["tree"]))
+            known if known and not answer["tree"] else _Tree(answer["version"], from_json(answer["tree"]))
         )
         site = site_of(answer["origin"]) or answer["origin"]
         top_site = top_site or site

@@ -20,6 +20,7 @@ from devices.agent.drivers.browser.documents import Reading
 from devices.agent.drivers.browser.native import CHROME, Box
 from devices.agent.drivers.browser.tab import Tab
 from devices.agent.screen import Bounds, Element, Screen
+from devices.agent.screen.pictures import at_size
 from devices.agent.screen.tree import UnreadableTree, build_screen
 from devices.sites import Site
 
@@ -160,7 +161,7 @@ class BrowserPhone(Driver):
         except (Error, TimeoutError):
             return None, "timeout"
         picture, top = Image.new("RGB", size), round(self._area.top * scale)
-        picture.paste(drawn.resize((size[0], size[1] - top), Image.Resampling.BILINEAR), (0, top))
+        picture.paste(at_size(drawn, (size[0], size[1] - top)), (0, top))
         picture.paste(native.top_of_a_picture(self._address_bar(tab), (size[0], top), scale))
         return picture, None
 

@@ -1,11 +1,17 @@
 """Whether a page still waits for an answer to the last action."""
 
 import asyncio
+import inspect
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from playwright.async_api import Page, Request, Response
+
+Event = TypeVar("Event")
 
 LONGEST_WAIT_S = 20  # a request that is unanswered for longer is taken for a long poll
 FOLLOWS_S = 2  # one that begins later than this after the action, or after an answer to it, is the page's own idea
@@ -23,10 +29,10 @@ class Traffic:
         self._answers: Counter[str | bytes] = Counter()  # by path and by question, since the last action
         self._long_polls: set[str] = set()  # their paths
         self._all_answered = asyncio.Event()
-        page.on("request", self._asked)
-        page.on("response", self._began_to_answer)
-        page.on("requestfinished", self._answered)
-        page.on("requestfailed", self._answered)
+        page.on("request", _with_signature(self._asked))
+        page.on("response", _with_signature(self._began_to_answer))
+        page.on("requestfinished", _with_signature(self._answered))
+        page.on("requestfailed", _with_signature(self._answered))
 
     def is_waiting(self) -> bool:
         for request, began in list(self._awaited.items()):
@@ -49,19 +55,19 @@ class Traffic:
         self._answers.clear()
 
     def _asked(self, request: Request) -> None:
-        follows = time.monotonic() - self._stirred_at < FOLLOWS_S
-        is_repeated = (
-            self._answers[_question(request)] >= MOST_REPEATS or self._answers[_path(request)] >= MOST_AT_A_PATH
-        )
-        is_a_poll = is_repeated or _path(request) in self._long_polls
-        if request.resource_type in AWAITED and follows and not is_a_poll:
+        if request.resource_type not in AWAITED or time.monotonic() - self._stirred_at >= FOLLOWS_S:
+            return
+        path = _path(request)
+        is_repeated = self._answers[_question(request)] >= MOST_REPEATS or self._answers[path] >= MOST_AT_A_PATH
+        if not (is_repeated or path in self._long_polls):
             self._awaited[request] = time.monotonic()
 
     def _began_to_answer(self, response: Response) -> None:
-        if response.request in self._awaited:  # the page may ask its next question before this one is called finished
-            self._stirred_at = time.monotonic()
+        if (request := response.request) not in self._awaited:
+            return
+        self._stirred_at = time.monotonic()  # the page may ask its next question before this one is called finished
         if response.headers.get("content-type", "").startswith(STREAMS):
-            self._awaited.pop(response.request, None)
+            del self._awaited[request]
 
     def _answered(self, request: Request) -> None:
         if self._awaited.pop(request, None):
@@ -69,6 +75,13 @@ class Traffic:
             self._answers.update([_path(request), _question(request)])
             if not self._awaited:
                 self._all_answered.set()
+
+
+def _with_signature(listener: Callable[[Event], None]) -> Callable[[Event], None]:
+    """Work out a listener's signature once. Playwright asks for it at each event, and a page makes hundreds."""
+    signed = partial(listener)
+    vars(signed)["__signature__"] = inspect.signature(listener)
+    return signed
 
 
 def _question(request: Request) -> bytes:
