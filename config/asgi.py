@@ -13,6 +13,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+os.environ.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # `without_lock` counts on Django to refuse queries on the loop
 django_application = get_asgi_application()
 
 from channels.routing import URLRouter  # noqa: E402

@@ -118,9 +118,9 @@ def acknowledgement(text: str) -> Acknowledgement | None:
     """For a person who was asked to do something on the phone. None if they say more than done or no."""
     if not _is_prose(text):
         return None
-    if _says(_unaccented(_plain(text)), _unaccented(f"{DONE}|{YES}")):
+    if _says(_unaccented(_plain(text)), _UNACCENTED_DONE):
         return "by_hand"
-    return "decline" if _says(_unaccented(_plain(text)), _unaccented(NO)) else None
+    return "decline" if _says(_unaccented(_plain(text)), _UNACCENTED_NO) else None
 
 
 def _is_prose(text: str) -> bool:
@@ -139,6 +139,9 @@ def _unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", text) if c != "'" and not unicodedata.combining(c))
 
 
+_UNACCENTED_DONE, _UNACCENTED_NO = _unaccented(f"{DONE}|{YES}"), _unaccented(NO)
+
+
 def _kind_of_verdict(text: str, step_kind: str | None) -> AnswerKind:
     words = _plain(text)
     verbs = f"{DOING}|{REMOVING}"
@@ -147,7 +150,7 @@ def _kind_of_verdict(text: str, step_kind: str | None) -> AnswerKind:
     deed = rf"(?:and )?(?:{verbs})(?: it)?(?: now)?"
     if _says(words, YES, deed):
         return "approve"
-    if _says(_unaccented(words), _unaccented(NO), rf"(?:dont|do not) (?:do it|{deed})", "cancel it"):
+    if _says(_unaccented(words), _UNACCENTED_NO, rf"(?:dont|do not) (?:do it|{deed})", "cancel it"):
         return "decline"
     return "by_hand" if words == "done" else "text"  # "ready" does not say that the step was taken
 

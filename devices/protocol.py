@@ -353,15 +353,15 @@ class AssignedTask(Message):
     pause: bool = False
     guidance: list[Guidance] = []
     continues: Continues | None = None
-    earlier: list[Earlier] = Field(default=[], exclude_if=operator.not_)
+    earlier: list[Earlier] = Field(default_factory=list, exclude_if=operator.not_)
     drive: bool = Field(default=False, exclude_if=operator.not_)
     action: TurnAction | None = Field(default=None, exclude_if=operator.not_)
     # Only for an agent that `can_replay`, and in every task of a job:
     routine: AssignedRoutine | None = Field(default=None, exclude_if=operator.not_)
-    inputs: dict[str, str] = Field(default={}, exclude_if=operator.not_)
+    inputs: dict[str, str] = Field(default_factory=dict, exclude_if=operator.not_)
     output_schema: dict[str, JsonValue] | None = Field(default=None, exclude_if=operator.not_)
-    notes: list[Note] = Field(default=[], exclude_if=operator.not_)
-    guard_rules: list[GuardRule] = Field(default=[], exclude_if=operator.not_)
+    notes: list[Note] = Field(default_factory=list, exclude_if=operator.not_)
+    guard_rules: list[GuardRule] = Field(default_factory=list, exclude_if=operator.not_)
     sealed_names: str = Field(default="", exclude_if=operator.not_)  # as last reported. Only the agent can read it
 
 

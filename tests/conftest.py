@@ -17,7 +17,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from devices.models import ApiKey, Pool
-from tasks.lifecycle import Actor
+from tasks.lifecycle import Actor, unlocked
 from tasks.lifecycle.sql import threads
 from tasks.models import ActorKind
 from tests.support import databases
@@ -85,7 +85,7 @@ def django_db_keepdb():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup):
-    """Close the database threads' connections, or the test database could not be dropped."""
+    """Close the connections of the database threads and of the loop, or the test database could not be dropped."""
     yield
     everyone = threading.Barrier(django.conf.settings.DATABASE_THREADS)
 
@@ -95,6 +95,9 @@ def django_db_setup(django_db_setup):
         )
 
     asyncio.run(close_all())
+    for trips in (unlocked.reading_trips, unlocked.writing_trips):
+        if trips.line and trips.line.is_open():
+            trips.line.close()
 
 
 # A small fixed cast, in this process.

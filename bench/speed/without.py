@@ -7,17 +7,22 @@ from collections.abc import Callable
 from typing import Any
 
 import django
+from django.db import transaction
 
 
 def _prepared_statements() -> None:
     from config.postgres.base import DatabaseWrapper
+    from tasks.lifecycle.sql import threads
 
     def unprepared(self: DatabaseWrapper, query: str, values: list[Any]) -> Any:
         with self.cursor() as cursor:
             cursor.execute(query, values)
             return cursor.fetchall() if cursor.description else []
 
-    DatabaseWrapper.run_prepared = unprepared
+    def in_a_thread(self: threads.Trips, statements: list[Any]) -> Any:
+        return threads.in_thread(transaction.atomic(lambda: [threads.run(sql, *values) for sql, values in statements]))
+
+    DatabaseWrapper.run_prepared, threads.Trips.run = unprepared, in_a_thread
 
 
 def _socket_timers() -> None:

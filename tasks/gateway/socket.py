@@ -21,6 +21,7 @@ from tasks.lifecycle import (
     connections,
     in_thread,
     watch_device,
+    without_lock,
 )
 
 logger = logging.getLogger(__name__)
@@ -97,7 +98,7 @@ class PhoneSocket:
             if self._backlog:
                 await self._handle(self._backlog.popleft(), watch)
             elif self._greeted and watch.take_news():
-                update = await in_thread(connections.refresh, self._connection)
+                update = await without_lock(connections.refresh, self._connection, watch.take_standing())
                 await self._deliver(update, watch, even_if_unchanged=False)
             else:
                 self._work.clear()

@@ -55,6 +55,7 @@ from tasks.lifecycle.sql.queries import holder_of_key
 from tasks.lifecycle.sql.threads import in_thread
 from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, JobSpec, start_task
 from tasks.lifecycle.steering import MAX_TEXT_CHARS, cancel_task, guide_task, pause_task, resume_task
+from tasks.lifecycle.unlocked import without_lock
 from tasks.lifecycle.waking import wakeups, watching
 from tasks.lifecycle.waking.waiting import wait_for_result, wait_for_task
 from tasks.lifecycle.waking.wakeups import FOLLOW_UP_JOB, Weight
@@ -152,4 +153,5 @@ __all__ = [
     "watch_pools",
     "watching",
     "why_it_cannot_move",
+    "without_lock",
 ]

@@ -3,7 +3,7 @@
 from devices import protocol
 from devices.models import Device
 from tasks import sealing
-from tasks.lifecycle.sql import queries
+from tasks.lifecycle.sql.queries import Standing
 from tasks.models import Continuation, GuardRule, Job, PoolNote, Status, Task
 from tasks.models.note import MAX_NOTES
 from tasks.models.rule import IN_FORCE
@@ -13,22 +13,15 @@ def on_offer(device: Device, task: Task) -> bool:
     return task.status == Status.PENDING and not device.busy and not device.paused
 
 
-def assignment_for(
-    device: Device,
-    task: Task | None,
-    *,
-    just_asked: bool = False,
-    answer: Continuation | None = None,
-    has_notes_or_rules: bool = True,
-) -> protocol.Assignment:
-    """What the caller knows already saves a query, and may be part of a change that is not yet written.
+def assignment_for(standing: Standing) -> protocol.Assignment:
+    """The rows may be those of a change that is not yet written.
 
-    A caller with no lock must pass a pending continuation's `answer`, read with it: a start erases its secrets.
+    With no lock, a pending continuation's answer must have been read with it: a start erases its secrets.
     """
+    device, task, open_handoffs, has_notes_or_rules, answer = standing
     if task is None or (task.status == Status.PENDING and not on_offer(device, task)):
         answer_waits = task is not None and task.parent_id is not None
-        handoff_open = just_asked or answer_waits or queries.has_open_handoff(device.pk)
-        return protocol.Assignment(device_id=str(device.pk), task=None, handoff_open=handoff_open)
+        return protocol.Assignment(device_id=str(device.pk), task=None, handoff_open=open_handoffs > 0 or answer_waits)
     assigned = protocol.AssignedTask.model_validate(
         {
             "task_id": str(task.pk),

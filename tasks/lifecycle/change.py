@@ -2,41 +2,45 @@
 
 import logging
 import pickle
-from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import Model
+from django.utils import timezone
 
-from devices.models import Device
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.sql import saving
+from tasks.lifecycle.sql.queries import Standing
 from tasks.lifecycle.sql.rows import table_of
 from tasks.lifecycle.waking import wakeups
 from tasks.lifecycle.waking.wakeups import Hint, Weight
-from tasks.models import Event, EventKind, Job, Session, Task
+from tasks.models import Continuation, Event, EventKind, Handoff, Job, Session, Task
 
 logger = logging.getLogger("handrail.events")
 
 Row = TypeVar("Row", bound=Model)
 
 
-@dataclass(eq=False)
 class Change:
     """Set fields on `device`, `task` and any row passed to `track`; `write` saves what differs."""
 
-    actor: Actor
-    device: Device
-    now: datetime
-    task: Task | None = None  # the live one
-    weight: Weight = Weight.STATE
-    needs_follow_up: bool = False
+    def __init__(self, actor: Actor, before: Standing) -> None:
+        self.actor, self.now, self._before = actor, timezone.now(), before
+        self.weight, self.needs_follow_up = Weight.STATE, False
+        self._tracked: list[tuple[Model, dict[str, Any]]] = []
+        self._new: list[Model] = []
+        self._events: list[Event] = []
+        self._touched = False
+        self.device = self.track(before.device)
+        self.task = self.track_task(before.task) if before.task else None  # the live one
 
-    _tracked: list[tuple[Model, dict[str, Any]]] = field(default_factory=list)
-    _new: list[Model] = field(default_factory=list)
-    _events: list[Event] = field(default_factory=list)
-    _touched: bool = False
+    def standing(self) -> Standing:
+        """Where the device stands once this is written."""
+        opened = sum(row.is_open for row in self._new if isinstance(row, Handoff))
+        ended = sum(not (row.is_open or was["ended_at"]) for row, was in self._tracked if isinstance(row, Handoff))
+        _, _, open_handoffs, has_notes_or_rules, _ = self._before
+        answer = self.added(Continuation)
+        return Standing(self.device, self.task, open_handoffs + opened - ended, has_notes_or_rules, answer)
 
     def track(self, row: Row) -> Row:
         self._tracked.append((row, _values(row)))
@@ -87,20 +91,12 @@ class Change:
 
     def write(self) -> None:
         """With the device locked."""
-        if writes := self._writes():
+        if writes := self.writes():
             saving.save(writes)
-            transaction.on_commit(self._announce, robust=True)
+            transaction.on_commit(self.announce, robust=True)
 
-    def write_if_unchanged(self) -> bool:
-        """With no lock. False if there was nothing to write, or if another change came after the device was read."""
-        version = self.device.version
-        if not (writes := self._writes()) or not saving.save_if_unchanged(version, writes[0], writes[1:]):
-            return False
-        transaction.on_commit(self._announce, robust=True)
-        return True
-
-    def _writes(self) -> list[saving.Write]:
-        """The device's comes first, as it was tracked first."""
+    def writes(self) -> list[saving.Write]:
+        """Raise the device's version, and list what is to be saved. The device comes first, as it was tracked first."""
         untouched = not (self._new or self._events or self._touched)
         if untouched and all(before.items() <= vars(row).items() for row, before in self._tracked):
             return []
@@ -111,10 +107,11 @@ class Change:
             writes += saving.inserts([row])
         return [*writes, *saving.inserts(self._events)]
 
-    def _announce(self) -> None:
+    def announce(self, standing: Standing | None = None) -> None:
+        """Once it is committed. `standing` is given up to the phone's socket, if this process holds that."""
         # A deadline that was settled on the way has ended a task, whatever the change itself was.
         weight = Weight.STATE if self.needs_follow_up else self.weight
-        wakeups.announce(Hint(self.device.pk.hex, self.device.pool_id, self.device.version, weight))
+        wakeups.announce(Hint(self.device.pk.hex, self.device.pool_id, self.device.version, weight), standing)
         if self.needs_follow_up:
             wakeups.queue_follow_up(self.device.pk)
         for event in self._events:
@@ -123,12 +120,12 @@ class Change:
 
 def _differing(row: Model, before: dict[str, Any]) -> list[str]:
     now = vars(row)
-    return [name for name, value in before.items() if now[name] != value]
+    return [name for name, value in before.items() if now[name] is not value and now[name] != value]
 
 
 def _values(row: Model) -> dict[str, Any]:
     """JSON is copied, so that an edit in place is saved too. Pickling is much faster than `deepcopy`."""
-    values = {name: value for name, value in vars(row).items() if name[0] != "_"}
+    values = vars(row).copy()
     for name in table_of(type(row)).json_names:
         if (value := values.get(name)) is not None:
             values[name] = [] if value == [] else pickle.loads(pickle.dumps(value))

@@ -1,10 +1,7 @@
 """A phone's socket: which one counts, and what its frames change."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
 from uuid import UUID
 
 import pybase64
@@ -18,13 +15,14 @@ from tasks.lifecycle import abilities, deadlines, reports, requests, results, sc
 from tasks.lifecycle.actors import PHONE, SYSTEM
 from tasks.lifecycle.assignments import assignment_for
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.locking import change_as_last_seen, changing_device, write_all_unchanged
+from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.logins.answering import note_if_takes_logins
 from tasks.lifecycle.sql import queries, saving
 from tasks.lifecycle.sql.queries import Standing
-from tasks.lifecycle.sql.threads import Together, in_thread
+from tasks.lifecycle.sql.threads import in_thread
+from tasks.lifecycle.unlocked import without_lock
 from tasks.lifecycle.waking.wakeups import Weight
-from tasks.models import Continuation, EventKind, Handoff, Lease
+from tasks.models import EventKind, Lease
 
 
 @dataclass
@@ -36,12 +34,6 @@ class Connection:
     requests_seen: int
     # While it has a task. Most reports then need no read, since the write checks the device's version.
     last_seen: Standing | None = None
-
-
-class Arrival(NamedTuple):
-    connection: Connection
-    frame: protocol.PhoneFrame
-    stored: screenshots.Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -71,24 +63,20 @@ def shake_hands(token: str, process_id: UUID) -> Connection | None:
 
 async def take_in(connection: Connection, frame: protocol.PhoneFrame) -> Update:
     """A screenshot is stored first and under no lock, so it is there when its report is, and nobody waits for it."""
-    if getattr(frame, "screenshot", None) and connection.last_seen is None:
-        picture = await in_thread(picture_in, connection, frame)
-    else:
-        picture = picture_in(connection, frame)  # it needs no query
+    picture = await without_lock(picture_in, connection, frame) if getattr(frame, "screenshot", None) else None
     stored = picture if picture and await screenshots.store(picture) else None
-    if connection.last_seen and (update := await _arriving.run(Arrival(connection, frame, stored))):
-        return update
+    run = without_lock if isinstance(frame, protocol.Report) else in_thread
     try:
-        return await in_thread(receive, connection, frame, stored)
+        return await run(receive, connection, frame, stored)
     except results.Unchecked as result:
-        return await in_thread(receive, connection, await asyncio.to_thread(result.check))
+        return await run(receive, connection, await asyncio.to_thread(result.check))
 
 
 def picture_in(connection: Connection, frame: protocol.PhoneFrame) -> screenshots.Picture | None:
     """The screenshot of a report that is still to be applied, and the moment that it will belong to."""
     if not isinstance(frame, protocol.Stepped | protocol.Asked) or frame.screenshot is None:
         return None
-    device, task = connection.last_seen or queries.what_to_assign(connection.device_id)[0]
+    device, task, *_ = connection.last_seen or _standing_of(connection)
     if task is None or task.pk != lookup_id(frame.task_id) or frame.seq <= task.last_seq:
         return None
     _check_current(connection, device)
@@ -96,43 +84,19 @@ def picture_in(connection: Connection, frame: protocol.PhoneFrame) -> screenshot
     return screenshots.Picture(task.pk, moment, pybase64.b64decode(frame.screenshot))
 
 
-def receive_unread(arrivals: Sequence[Arrival]) -> list[Update | None]:
-    """Apply reports to the rows that their sockets last saw, in one commit. None for each that needs `receive`."""
-    changes = [_change_unread(*arrival) for arrival in arrivals]
-    written = write_all_unchanged([change for change in changes if change])
-    updates: list[Update | None] = []
-    for (connection, *_), change in zip(arrivals, changes, strict=True):
-        if change and change in written:
-            updates.append(Update(change.device.version, _assignment_after(change)))
-            _remember(connection, Standing(change.device, change.task))
-        else:
-            updates.append(None)
-    return updates
-
-
-_arriving = Together(receive_unread)
-
-
-def _change_unread(
-    connection: Connection, frame: protocol.PhoneFrame, stored: screenshots.Picture | None
-) -> Change | None:
-    standing, connection.last_seen = connection.last_seen, None
-    if standing is None or not isinstance(frame, protocol.Report):
-        return None
-    return change_as_last_seen(PHONE, standing, partial(_apply, connection, frame, stored))
-
-
 def receive(
     connection: Connection, frame: protocol.PhoneFrame | None, stored: screenshots.Picture | None = None
 ) -> Update:
-    """Apply a frame, or none, under the lock, and say what to send once that is committed."""
-    connection.last_seen = None
-    with changing_device(PHONE, connection.device_id) as change:
+    """Apply a frame, or none, and say what to send once that is committed."""
+    seen, connection.last_seen = connection.last_seen, None
+    with changing_device(PHONE, connection.device_id, seen) as change:
         _apply(connection, frame, stored, change)
         has_requests = change.device.requests_made != connection.requests_seen
-        to_send, assignment = requests.take_requests(change) if has_requests else [], _assignment_after(change)
+        to_send = requests.take_requests(change) if has_requests else []
+        after = change.standing()
+        assignment = assignment_for(after)
     connection.requests_seen = change.device.requests_made
-    _remember(connection, Standing(change.device, change.task))
+    _remember(connection, after)
     return Update(change.device.version, assignment, to_send)
 
 
@@ -163,29 +127,26 @@ def _apply(
             change.weight = Weight.REQUEST
 
 
-def _assignment_after(change: Change) -> protocol.Assignment:
-    just_asked, answer = bool(change.added(Handoff)), change.added(Continuation)
-    return assignment_for(change.device, change.task, just_asked=just_asked, answer=answer)
-
-
 def _remember(connection: Connection, standing: Standing) -> None:
     connection.last_seen = standing if standing.task else None
 
 
-def refresh(connection: Connection) -> Update:
-    """What to send after someone else's change. It locks only if there is something to write."""
-    standing, answer, has_notes_or_rules = queries.what_to_assign(connection.device_id)
-    device, task = standing
-    if (
-        task is None
-        or not device.online
-        or device.requests_made != connection.requests_seen
-        or deadlines.is_overdue(task, timezone.now())
-    ):
+def refresh(connection: Connection, standing: Standing | None = None) -> Update:
+    """What to send after someone else's change, which left `standing`. It locks only if there is something to write."""
+    standing = standing or _standing_of(connection)
+    device, task, *_ = standing
+    is_overdue = task is not None and deadlines.is_overdue(task, timezone.now())
+    if is_overdue or not device.online or device.requests_made != connection.requests_seen:
         return receive(connection, None)
     _check_current(connection, device)
     _remember(connection, standing)
-    return Update(device.version, assignment_for(device, task, answer=answer, has_notes_or_rules=has_notes_or_rules))
+    return Update(device.version, assignment_for(standing))
+
+
+def _standing_of(connection: Connection) -> Standing:
+    standing = queries.read_device("device", connection.device_id)
+    assert standing, "a device is never deleted"
+    return standing
 
 
 def disconnect(connection: Connection) -> None:

@@ -1,15 +1,16 @@
-"""The only ways into a change. Each locks the device first, so changes cannot deadlock."""
+"""The only ways into a change. Each locks the device first, so changes cannot deadlock.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from typing import NoReturn
+Within `without_lock`, each only reads the device, and leaves the storing to that.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
-from django.db import Error, connection, transaction
-from django.utils import timezone
+from django.db import transaction
 
 from devices.ids import lookup_id
-from tasks.lifecycle import deadlines
+from tasks.lifecycle import deadlines, unlocked
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.refusals import Refusal, no_such_device, no_such_session, no_such_task
@@ -20,12 +21,18 @@ from tasks.models import Session, Task
 Id = UUID | str
 
 
-class _NeedsTheLock(Exception):
-    pass
-
-
 @contextmanager
-def _changing(actor: Actor, missing: Callable[[], Refusal], by: queries.LockBy, pk: UUID) -> Iterator[Change]:
+def _changing(
+    actor: Actor, missing: Callable[[], Refusal], by: queries.LockBy, pk: UUID, seen: Standing | None = None
+) -> Iterator[Change]:
+    if attempt := unlocked.attempt.get():
+        if not (standing := seen or queries.read_device(by, pk)):
+            raise unlocked.NeedsTheLock
+        change = _begin(actor, standing)
+        yield change
+        deadlines.schedule(change)
+        attempt.put_by(change)
+        return
     with transaction.atomic():
         if (standing := queries.lock_device(by, pk)) is None:
             raise missing()
@@ -36,47 +43,15 @@ def _changing(actor: Actor, missing: Callable[[], Refusal], by: queries.LockBy, 
 
 
 def _begin(actor: Actor, standing: Standing) -> Change:
-    change = Change(actor, standing.device, timezone.now())
-    change.track(standing.device)
-    if standing.task:
-        change.task = change.track_task(standing.task)
+    change = Change(actor, standing)
     deadlines.settle(change)
     return change
 
 
-def change_as_last_seen(actor: Actor, standing: Standing, apply: Callable[[Change], None]) -> Change | None:
-    """Make a change from rows that were read earlier, for `write_all_unchanged` to store. It spoils `standing`.
-
-    None if `apply` fails or turns to the database. Make the change again then, the usual way.
-    """
-    try:
-        with connection.execute_wrapper(_refuse_query):
-            change = _begin(actor, standing)
-            apply(change)
-            deadlines.schedule(change)
-    except Exception:  # a real fault is raised again under the lock, where it stops no other phone's report
-        if connection.in_atomic_block:
-            transaction.set_rollback(False)  # Django took the refusal for a failed query, but none ran
-        return None
-    return change
-
-
-def write_all_unchanged(changes: Sequence[Change]) -> list[Change]:
-    """Store in one commit, and return, those of the changes whose device has had no other since it was read."""
-    try:
-        with transaction.atomic() if len(changes) > 1 else nullcontext():
-            return [change for change in changes if change.write_if_unchanged()]
-    except Error:  # each is made again by itself, and only the one at fault fails
-        return []
-
-
-def _refuse_query(*query: object) -> NoReturn:
-    raise _NeedsTheLock
-
-
 @contextmanager
-def changing_device(actor: Actor, device_id: Id) -> Iterator[Change]:
-    with _changing(actor, no_such_device, "device", lookup_id(device_id)) as change:
+def changing_device(actor: Actor, device_id: Id, seen: Standing | None = None) -> Iterator[Change]:
+    """`seen` are rows that were read earlier. With no lock, the change is made on those, which spoils them."""
+    with _changing(actor, no_such_device, "device", lookup_id(device_id), seen) as change:
         if not actor.reaches(change.device.pool_id):
             raise no_such_device()
         yield change

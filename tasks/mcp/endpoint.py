@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from devices import credentials
-from tasks.lifecycle import in_thread
+from tasks.lifecycle import in_thread, without_lock
 from tasks.mcp import elicitation
 from tasks.mcp.callers import challenge, identify, why_refused
 from tasks.mcp.keepalive import KeptAlive
@@ -66,7 +66,7 @@ class Endpoint:
             message = f"A key may make {settings.CALLS_PER_S:g} calls a second. Slow down, and call again."
             return _refusal(429, "rate_limited", message, {"Retry-After": "1"})
         try:
-            caller = await in_thread(identify, credential) if credential else None
+            caller = await without_lock(identify, credential) if credential else None
             why_not = "" if caller else await in_thread(why_refused, credential)
         except Error as error:
             logger.error("A caller could not be checked: %s", error)

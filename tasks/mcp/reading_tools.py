@@ -135,7 +135,7 @@ async def monitor(actor: Actor, arguments: Monitor, offers: Offers) -> Monitored
     until = time.monotonic() + min(arguments.timeout_s, MAX_WAIT_S)
     wants_more = arguments.include_steps or arguments.include_screenshot
     while True:
-        task = await in_thread(read, actor, arguments.task_id, arguments.session_id)
+        task = await lifecycle.without_lock(read, actor, arguments.task_id, arguments.session_id)
         task = await lifecycle.wait_for_task(task, lambda task: read(actor, task.pk), wakes, until - time.monotonic())
         if offers.is_due(task):
             await offers.make(task.handoff)

@@ -80,7 +80,8 @@ async def phone_run_task(actor: Actor, arguments: RunTask) -> Started:
 
     A phone runs one task at a time, and starting another stops your live one. So never call this again to
     check on a task, to answer its question or to correct it; use phone_task_monitor and phone_task_message."""
-    started = await in_thread(_start, actor, arguments)
+    run = in_thread if arguments.output_schema else lifecycle.without_lock  # checking a schema can take a while
+    started = await run(_start, actor, arguments)
     if not arguments.drive:
         return started
     # No page is offered here: a host takes one up by making the call again, which would start the job anew.
@@ -153,7 +154,7 @@ async def phone_task_message(actor: Actor, arguments: Message) -> Sent:
     If the task is live, text is guidance. It is kept until the phone has it, so do not send it again when
     delivered_to_device is false. It does not pause or resume the task."""
     message = Answer(arguments.text, arguments.approved, arguments.fields or {})
-    task = await in_thread(lifecycle.send_message, actor, arguments.task_id, message, arguments.session_id)
+    task = await lifecycle.without_lock(lifecycle.send_message, actor, arguments.task_id, message, arguments.session_id)
     if task.continuation_id is not None:
         return {
             "task_id": str(task.pk),

@@ -15,6 +15,7 @@ from devices.models import Device
 from tasks import lifecycle
 from tasks.lifecycle import connections, results, screenshots
 from tasks.models import Lease
+from tests.support.unlocked import without_lock
 
 PASSWORD = "tested-with-this-7"
 
@@ -72,8 +73,7 @@ class Phone:
         if picture := connections.picture_in(self.connection, frame):
             screenshots.save(picture)
         try:
-            arrival = connections.Arrival(self.connection, frame, picture)
-            return connections.receive_unread([arrival])[0] or connections.receive(*arrival)
+            return without_lock(connections.receive, self.connection, frame, picture)
         except results.Unchecked as result:
             return connections.receive(self.connection, result.check())
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from devices.models import Device, Pool
-from tasks.lifecycle.sql.rows import LOCK_DEVICE, ON_SQLITE, as_moment, read, run, table_of
+from tasks.lifecycle.sql.rows import LOCK_DEVICE, ON_SQLITE, as_moment, read, run, select, stored_key, table_of
 from tasks.models import Continuation, Handoff, Job, Task
 
 _DEVICE, _TASK, _JOB = table_of(Device).columns("device"), table_of(Task).columns("task"), table_of(Job).columns("job")
@@ -20,6 +20,12 @@ _DEVICE_AND_LIVE_TASK = """
         LEFT JOIN tasks_job job ON job.id = task.job_id
 """
 
+_OPEN_HANDOFFS = "(SELECT count(*) FROM tasks_handoff WHERE device_id = device.id AND ended_at IS NULL)"
+_HAS_NOTES_OR_RULES = """
+    EXISTS (SELECT 1 FROM tasks_poolnote WHERE pool_id = device.pool_id)
+    OR EXISTS (SELECT 1 FROM tasks_guardrule WHERE pool_id = device.pool_id AND removed_at IS NULL)
+"""
+
 LockBy = Literal["device", "session", "task", "token"]
 _WHICH_DEVICE: dict[LockBy, str] = {
     "device": "device.id = %s",
@@ -29,16 +35,14 @@ _WHICH_DEVICE: dict[LockBy, str] = {
 }
 _LOCK_DEVICE = {
     by: f"""
-        SELECT {_DEVICE}, {_TASK}, {_JOB}, (SELECT version FROM devices_device WHERE id = device.id)
+        SELECT {_DEVICE}, {_TASK}, {_JOB}, {_OPEN_HANDOFFS}, (SELECT version FROM devices_device WHERE id = device.id)
         {_DEVICE_AND_LIVE_TASK} WHERE {which} {LOCK_DEVICE}
     """
     for by, which in _WHICH_DEVICE.items()
 }
 
-_WHAT_TO_ASSIGN = f"""
-    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {_ANSWER},
-        EXISTS (SELECT 1 FROM tasks_poolnote WHERE pool_id = device.pool_id)
-            OR EXISTS (SELECT 1 FROM tasks_guardrule WHERE pool_id = device.pool_id AND removed_at IS NULL)
+_DEVICE_UNLOCKED = f"""
+    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {_ANSWER}, {_OPEN_HANDOFFS}, {_HAS_NOTES_OR_RULES}
     {_DEVICE_AND_LIVE_TASK}
         LEFT JOIN tasks_handoff handoff ON handoff.task_id = task.parent_id AND task.status = 'pending'
         LEFT JOIN tasks_continuation answer ON answer.handoff_id = handoff.task_id
@@ -46,7 +50,9 @@ _WHAT_TO_ASSIGN = f"""
 """
 
 _WHOLE_TASK = f"""
-    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {table_of(Pool).columns("pool")}
+    SELECT {_DEVICE}, {_TASK}, {_JOB}, {_HANDOFF}, {table_of(Pool).columns("pool")},
+        {_OPEN_HANDOFFS}, {_HAS_NOTES_OR_RULES},
+        EXISTS (SELECT 1 FROM tasks_task WHERE device_id = device.id AND deadline IS NOT NULL)
     FROM tasks_task task
         JOIN devices_device device ON device.id = task.device_id
         JOIN tasks_job job ON job.id = task.job_id
@@ -54,8 +60,6 @@ _WHOLE_TASK = f"""
         LEFT JOIN tasks_handoff handoff ON handoff.task_id = task.id
     WHERE task.id = %s
 """
-
-_AN_OPEN_HANDOFF = "SELECT 1 FROM tasks_handoff WHERE device_id = %s AND ended_at IS NULL LIMIT 1"
 
 # One statement, so that no rival's mark is lost.
 _MARK_SEEN = "UPDATE tasks_handoff SET seen_by = seen_by || %s WHERE task_id = %s"
@@ -78,45 +82,47 @@ class Standing(NamedTuple):
 
     device: Device
     task: Task | None
+    open_handoffs: int
+    has_notes_or_rules: bool = True  # its pool may have
+    answer: Continuation | None = None  # that a pending task goes on from
 
 
 def lock_device(by: LockBy, key: UUID | str) -> Standing | None:
     while found := read(_LOCK_DEVICE[by], key, Device, Task, Job):
-        device, task, job, version_at_first = found
+        device, task, job, open_handoffs, version_at_first = found
         # After a wait for the lock, only the device's own row is fresh: its task is as it was before the wait.
         if device.version == version_at_first:
-            return _standing(device, task, job)
+            return Standing(device, _joined(task, device, job), open_handoffs)
     return None
 
 
-def what_to_assign(device_id: UUID) -> tuple[Standing, Continuation | None, bool]:
-    """With no lock: also the answer for a pending continuation, and whether the pool has notes or guard rules."""
-    found = read(_WHAT_TO_ASSIGN, device_id, Device, Task, Job, Handoff, Continuation)
-    assert found, "a device is never deleted"
-    device, task, job, handoff, answer, has_notes_or_rules = found
-    if answer:
-        answer.handoff = handoff
-    return _standing(device, task, job), answer, bool(has_notes_or_rules)
+def read_device(by: LockBy, key: UUID) -> Standing | None:
+    """With no lock. None if there is no such device, or if one query cannot tell."""
+    if by == "device" and (found := read(_DEVICE_UNLOCKED, key, Device, Task, Job, Handoff, Continuation)):
+        device, task, job, handoff, answer, open_handoffs, has_notes_or_rules = found
+        if answer:
+            answer.handoff = handoff
+        return Standing(device, _joined(task, device, job), open_handoffs, has_notes_or_rules, answer)
+    if by == "task" and (found := read(_WHOLE_TASK, key, Device)):  # the change will ask for these rows next
+        device, *_, open_handoffs, has_notes_or_rules, has_live_task = found
+        return None if has_live_task else Standing(device, None, open_handoffs, has_notes_or_rules)
+    return None
 
 
 def whole_task(pk: UUID) -> Task | None:
     """With its job, pool, device and handoff, all from one moment."""
     if (found := read(_WHOLE_TASK, pk, Device, Task, Job, Handoff, Pool)) is None:
         return None
-    device, task, job, handoff, job.pool = found
+    device, task, job, handoff, job.pool, *_ = found
     if handoff:
         handoff.task = task
-    return _standing(device, task, job).task
-
-
-def has_open_handoff(device_id: UUID) -> bool:
-    return bool(run(_AN_OPEN_HANDOFF, device_id))
+    return _joined(task, device, job)
 
 
 def mark_seen(task_id: UUID, user_id: int | None) -> None:
     # SQLite's writers queue by their transactions. One that has none sleeps and retries, and makes the others do so.
     with transaction.atomic() if ON_SQLITE else nullcontext():
-        run(_MARK_SEEN, f" {user_id}", task_id)
+        run(_MARK_SEEN, f" {user_id}", stored_key(task_id))
 
 
 class KeyHolder(NamedTuple):
@@ -130,7 +136,7 @@ class KeyHolder(NamedTuple):
 
 
 def holder_of_key(key_hash: str) -> KeyHolder | None:
-    if not (rows := run(_KEY_WITH_ROLES, key_hash)):
+    if not (rows := select(_KEY_WITH_ROLES, key_hash)):
         return None
     name, hint, expires_at, user_id, username, is_superuser, *_ = rows[0]
     roles = {pool_id: role for *_, pool_id, role, _ in rows if role}
@@ -140,7 +146,7 @@ def holder_of_key(key_hash: str) -> KeyHolder | None:
     )
 
 
-def _standing(device: Device, task: Task | None, job: Job) -> Standing:
+def _joined(task: Task | None, device: Device, job: Job) -> Task | None:
     if task:
         task.device, task.job = device, job
-    return Standing(device, task)
+    return task

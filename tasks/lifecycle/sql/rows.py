@@ -5,18 +5,21 @@ Building a query costs the ORM several times what running it does. Everything el
 
 import json
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 from uuid import UUID
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
 from pydantic_core import to_json
 
 Row = TypeVar("Row", bound=models.Model)
 Convert = Callable[[Any], Any]
+Rows = list[Sequence[Any]]
 
 ON_SQLITE = settings.DATABASES[DEFAULT_DB_ALIAS]["ENGINE"].endswith("sqlite")
 
@@ -54,21 +57,26 @@ class Table(Generic[Row]):
         self.inserted = tuple(field.attname for field in fields if not isinstance(field, models.AutoField))
         self.json_names = [field.attname for field in fields if isinstance(field, models.JSONField)]
         conversions = {field.attname: both for field in fields if (both := _conversion_of(field))}
-        self._readers = [(self.names.index(name), read) for name, (read, _) in conversions.items()]
+        self._readers = {name: read for name, (read, _) in conversions.items()}
         self._writers = {name: write for name, (_, write) in conversions.items()}
         self._key_at = self.names.index(self.key)
 
     def columns(self, alias: str) -> str:
         return ", ".join(f'{alias}."{name}"' for name in self.names)
 
-    def build(self, values: list[Any]) -> Row | None:
+    def build(self, values: Sequence[Any]) -> Row | None:
         """None for the empty side of an outer join."""
         if values[self._key_at] is None:
             return None
-        for position, read in self._readers:
-            if values[position] is not None:
-                values[position] = read(values[position])
-        return self.model.from_db(DEFAULT_DB_ALIAS, self.names, values)
+        row = self.model.__new__(self.model)  # as unpickling does. A model's `__init__` costs ten times as much
+        fields = vars(row)
+        fields.update(zip(self.names, values, strict=True))
+        for name, read in self._readers.items():
+            if fields[name] is not None:
+                fields[name] = read(fields[name])
+        row._state = ModelState()
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        return row
 
     def stored(self, row: Row, names: Sequence[str]) -> list[Any]:
         values, writers = vars(row), self._writers
@@ -86,21 +94,52 @@ def _conversion_of(field: Any) -> tuple[Convert, Convert] | None:
     return next((both for kind, both in _CONVERSIONS.items() if isinstance(field, kind)), None)
 
 
-def run(sql: str, *arguments: Any) -> list[Sequence[Any]]:
+class Statement(NamedTuple):
+    sql: str
+    values: Sequence[Any]
+
+
+class Unread(BaseException):
+    """Stops work on the event loop that needs rows. It is no `Exception`, so that the work does not catch it."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+
+
+class Answers(dict[Statement, Rows]):
+    """The rows that have been fetched for work on the event loop."""
+
+    def __missing__(self, statement: Statement) -> NoReturn:
+        raise Unread(statement)
+
+
+answers: ContextVar[Answers | None] = ContextVar("answers", default=None)
+
+
+def run(sql: str, *values: Any) -> Rows:
     """Run one statement, prepared, and return its rows as the database gives them."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
-    if ON_SQLITE:
-        arguments = tuple(value.hex if isinstance(value, UUID) else value for value in arguments)
-    rows: list[Sequence[Any]] = connection.run_prepared(sql, arguments)
+    rows: Rows = connection.run_prepared(sql, values)
     return rows
 
 
-def read(sql: str, argument: object, *kinds: type[models.Model]) -> list[Any] | None:
+def select(sql: str, key: UUID | str) -> Rows:
+    """Run a query, or on the event loop take its rows from those that have been fetched."""
+    statement = Statement(sql, (stored_key(key),))
+    fetched = answers.get()
+    return run(sql, *statement.values) if fetched is None else fetched[statement]
+
+
+def stored_key(key: UUID | str) -> UUID | str:
+    return key.hex if ON_SQLITE and isinstance(key, UUID) else key
+
+
+def read(sql: str, key: UUID | str, *kinds: type[models.Model]) -> list[Any] | None:
     """The query's first row: an instance or None for each of `kinds`, and then its further columns."""
-    for row in run(sql, argument):
+    for row in select(sql, key):
         found, start = [], 0
         for table in map(table_of, kinds):
-            found.append(table.build(list(row[start : start + len(table.names)])))
+            found.append(table.build(row[start : start + len(table.names)]))
             start += len(table.names)
         return [*found, *row[start:]]
     return None

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import Model
 
-from tasks.lifecycle.sql.rows import LOCK_DEVICE, ON_SQLITE, Table, run, table_of
+from tasks.lifecycle.sql.rows import LOCK_DEVICE, ON_SQLITE, Statement, Table, run, table_of
+from tasks.lifecycle.sql.threads import Trips, in_thread
 
 ROWS_AN_INSERT = 4  # so that there are only a few statements to keep prepared
 
@@ -23,6 +24,13 @@ class Shape(NamedTuple):
 class Write(NamedTuple):
     shape: Shape
     values: list[Any]
+
+
+class IfUnchanged(NamedTuple):
+    """A change that was made with no lock."""
+
+    version: int  # of its device, as it was read
+    writes: list[Write]  # the device's comes first
 
 
 def update(row: Model, names: Sequence[str]) -> Write:
@@ -51,17 +59,29 @@ def save(writes: Sequence[Write]) -> None:
     _send(list(together.values()))
 
 
-def save_if_unchanged(version: int, of_device: Write, others: Sequence[Write]) -> bool:
-    """Save all of them if the device still has this version and nobody holds its lock, or else none."""
-    alone = {write.shape.table for write in others if write.shape.new_rows <= 1}
-    if not ON_SQLITE and len(alone) == len(others):
-        sql = _all_if_unchanged(of_device.shape, *(write.shape for write in others))
-        return bool(run(sql, *of_device.values, version, *(value for write in others for value in write.values)))
-    with transaction.atomic(savepoint=False):
-        if not run(_if_unchanged(of_device.shape), *of_device.values, version):
-            return False
-        if others:
-            save(others)
+def can_be_conditional(writes: Sequence[Write]) -> bool:
+    """Whether they can go as one statement, in which two updates, or an update and an insert, have no order."""
+    return 0 < len(writes) == len({write.shape.table for write in writes})
+
+
+async def save_each_if_unchanged(changes: Sequence[IfUnchanged], trips: Trips) -> list[bool]:
+    """In one commit, save each whose device still has that version and is not locked. Says which those were."""
+    if ON_SQLITE:
+        return await in_thread(transaction.atomic(lambda: [_save_one_by_one(*change) for change in changes]))
+    return [bool(rows) for rows in await trips.run([_as_one_statement(*change) for change in changes])]
+
+
+def _as_one_statement(version: int, writes: list[Write]) -> Statement:
+    values = [*writes[0].values, version, *(value for write in writes[1:] for value in write.values)]
+    return Statement(_all_if_unchanged(*(write.shape for write in writes)), values)
+
+
+def _save_one_by_one(version: int, writes: list[Write]) -> bool:
+    of_device, *others = writes
+    if not run(_if_unchanged(of_device.shape), *of_device.values, version):
+        return False
+    for write in others:
+        _send([write])
     return True
 
 
@@ -77,8 +97,10 @@ def _statement(shape: Shape, only_with: str = "") -> str:
         condition = f" AND EXISTS (SELECT 1 FROM {only_with})" if only_with else ""
         return f"UPDATE {table.name} SET {assignments} WHERE {table.key} = %s{condition}"
     names, marks = ", ".join(f'"{column}"' for column in columns), ", ".join(["%s"] * len(columns))
-    source = f"SELECT {marks} FROM {only_with}" if only_with else "VALUES " + ", ".join([f"({marks})"] * new_rows)
-    return f"INSERT INTO {table.name} ({names}) {source}"
+    if not only_with:
+        return f"INSERT INTO {table.name} ({names}) VALUES " + ", ".join([f"({marks})"] * new_rows)
+    typed = f"SELECT {names} FROM {table.name} WHERE false"  # or a union would take each value for text
+    return f"INSERT INTO {table.name} ({names}) {typed}" + f" UNION ALL SELECT {marks} FROM {only_with}" * new_rows
 
 
 @cache
@@ -92,7 +114,7 @@ def _all(*shapes: Shape) -> str:
 def _if_unchanged(of_device: Shape) -> str:
     if ON_SQLITE:
         return f"{_statement(of_device)} AND version = %s RETURNING 1"
-    # It never waits, since the reports of other phones share its transaction.
+    # It never waits, since the changes of other phones share its transaction.
     free = f"SELECT 1 FROM devices_device device WHERE device.id = devices_device.id {LOCK_DEVICE} SKIP LOCKED"
     return f"{_statement(of_device)} AND version = %s AND EXISTS ({free}) RETURNING 1"
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from tasks.lifecycle import deadlines, requests
 from tasks.lifecycle.sql.threads import in_thread
+from tasks.lifecycle.unlocked import without_lock
 from tasks.lifecycle.waking.wakeups import Weight
 from tasks.lifecycle.waking.watching import watch_device
 from tasks.models import PhoneRequest, Task
@@ -24,7 +25,7 @@ async def wait_for_task(
         while not done(task) and (left := give_up_at - clock()) > 0:
             deadline = deadlines.next_deadline(task)
             await watch.changed(min(left, _seconds_until(deadline)) if deadline else left)
-            task = await in_thread(reread, task)
+            task = await without_lock(reread, task)
             watch.version = task.device.version
     return task
 

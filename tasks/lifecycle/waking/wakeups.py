@@ -20,6 +20,7 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 
 from tasks.lifecycle.leases import THIS_PROCESS, alone
+from tasks.lifecycle.sql.queries import Standing
 
 logger = logging.getLogger(__name__)
 
@@ -91,12 +92,13 @@ _hints = Outbox("hints", partial(_send_hints, asyncio.Runner()), rest_s=0.025, b
 _progress_hints = Outbox("hints of progress", partial(_send_hints, asyncio.Runner()), rest_s=0.1)
 _follow_ups = Outbox("jobs", _send_follow_up, rest_s=0.25)
 
-local_listeners: list[Callable[[Hint], None]] = []
+local_listeners: list[Callable[[Hint, Standing | None], None]] = []
 
 
-def announce(hint: Hint) -> None:
+def announce(hint: Hint, standing: Standing | None = None) -> None:
+    """`standing` stays within this process."""
     for listener in local_listeners:
-        listener(hint)
+        listener(hint, standing)
     if settings.CHANNEL_LAYERS and not alone.is_set():
         (_progress_hints if hint.weight == Weight.PROGRESS else _hints).put(hint)
 

@@ -10,6 +10,7 @@ from uuid import UUID
 from channels.layers import get_channel_layer
 
 from tasks.lifecycle.leases import THIS_PROCESS, alone
+from tasks.lifecycle.sql.queries import Standing
 from tasks.lifecycle.sql.threads import in_thread
 from tasks.lifecycle.waking import versions, wakeups
 from tasks.lifecycle.waking.wakeups import Hint, Weight
@@ -25,13 +26,19 @@ LIGHT_CHANGE_DELAY_S = 1
 class Watch:
     """After each read, set `version` to the version of the device that was read."""
 
-    __slots__ = ("_announced", "_delayed", "_due", "_lightest", "_on_due", "version")
+    __slots__ = ("_announced", "_delayed", "_due", "_lightest", "_on_due", "_standing", "version")
 
     def __init__(self, version: int, lightest: Weight, on_due: Callable[[], None] | None) -> None:
         self.version, self._lightest, self._announced = version, lightest, 0
         self._due = asyncio.Event()
         self._on_due = on_due or self._due.set
         self._delayed: asyncio.TimerHandle | None = None
+        self._standing: Standing | None = None
+
+    def take_standing(self) -> Standing | None:
+        """The rows that the newest change left, if it gave them up."""
+        standing, self._standing = self._standing, None
+        return standing
 
     def take_news(self) -> bool:
         """Whether a version newer than the one read has been announced since the last call."""
@@ -49,10 +56,11 @@ class Watch:
                         return True
         return False
 
-    def notice(self, version: int, weight: Weight) -> None:
+    def notice(self, version: int, weight: Weight, standing: Standing | None = None) -> None:
         if version <= self.version:
             return
-        self._announced = max(self._announced, version)
+        if version > self._announced:
+            self._announced, self._standing = version, standing
         if weight >= self._lightest:
             self._on_due()
         elif self._delayed is None:
@@ -105,8 +113,8 @@ async def listening() -> AsyncIterator[None]:
     """Feed this loop's watches: from commits in this process, the channel layer, and a poll as a safety net."""
     loop = asyncio.get_running_loop()
 
-    def from_any_thread(hint: Hint) -> None:
-        loop.call_soon_threadsafe(_deliver, hint)
+    def from_any_thread(hint: Hint, standing: Standing | None) -> None:
+        loop.call_soon_threadsafe(_deliver, hint, standing)
 
     wakeups.local_listeners.append(from_any_thread)
     feeds = [loop.create_task(_poll()), loop.create_task(_listen_to_other_processes())]
@@ -119,15 +127,15 @@ async def listening() -> AsyncIterator[None]:
         await asyncio.wait(feeds)
 
 
-def _deliver(hint: Hint) -> None:
-    _wake_device(hint.device_id, hint.version, hint.weight)
+def _deliver(hint: Hint, standing: Standing | None = None) -> None:
+    _wake_device(hint.device_id, hint.version, hint.weight, standing)
     _wake_pool(hint.pool_id, hint.weight)
 
 
-def _wake_device(device_id: str, version: int, weight: Weight) -> None:
+def _wake_device(device_id: str, version: int, weight: Weight, standing: Standing | None = None) -> None:
     _newest[device_id] = max(version, _newest.get(device_id, 0))
     for watch in _device_watches.get(device_id, ()):
-        watch.notice(version, weight)
+        watch.notice(version, weight, standing)
 
 
 def _wake_pool(pool_id: int, weight: Weight) -> None:

@@ -13,6 +13,7 @@ from tasks.mcp.callers import key_holder
 from tasks.models import Event, Handoff, Session, Task
 from tasks.models.handoff import OPEN
 from tests.support.cast import fresh
+from tests.support.unlocked import without_lock
 
 
 def test_plain_sql_reads_what_the_orm_does(phone, caller):
@@ -47,25 +48,25 @@ def test_a_report_from_rows_that_are_out_of_date_is_applied_to_the_present_ones(
 def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
     key, counts = ApiKey.issue(user)[1], Counter()
 
-    def count(name, work, *args, **kwargs):
+    def count(name, work, *args):
         def tally(execute, sql, *details):
             counts[name] += not sql.startswith("BEGIN")
             return execute(sql, *details)
 
         with connection.execute_wrapper(tally):
-            return work(*args, **kwargs)
+            return work(*args)
 
     def report(name, task_id, seq, kind, **fields):
-        count(name, phone.send, type="report", task_id=str(task_id), seq=seq, kind=kind, **fields)
+        count(name, lambda: phone.send(type="report", task_id=str(task_id), seq=seq, kind=kind, **fields))
 
     count("check the key", key_holder, key)
-    task = count("start", phone.given, caller)
+    task = count("start", without_lock, phone.given, caller)
     count("offer", connections.refresh, phone.connection)
     report("pick up", task.pk, 1, "started", runner="runner-1")
     report("step", task.pk, 2, "step", summary="Tapped")
     report("ask", task.pk, 3, "finished", terminal="needs_user_control", control_type="captcha", prompt="Solve it")
     count("monitor", lambda: lifecycle.mark_shown(caller, lifecycle.read_task(caller, task.pk)))
-    successor = count("answer", lifecycle.send_message, caller, task.pk, Answer("done")).continuation_id
+    successor = count("answer", without_lock, lifecycle.send_message, caller, task.pk, Answer("done")).continuation_id
     count("offer the continuation", connections.refresh, phone.connection)
     report("pick up the continuation", successor, 1, "started", runner="runner-1")
     report("finish", successor, 2, "finished", terminal="ok")
@@ -78,10 +79,10 @@ def test_the_handoff_cycle_keeps_to_its_queries(phone, user, caller):
         "step": (1, 4),
         "ask": (1, 5),
         "monitor": (2, 2),
-        "answer": (3, 8),
+        "answer": (2, 7),
         "offer the continuation": (1, 1),
         "pick up the continuation": (1, 4),
-        "finish": (2, 5),
+        "finish": (1, 4),
     }
     ceilings = Counter({name: both[connection.vendor == "sqlite"] for name, both in on_postgres_and_sqlite.items()})
     assert (+counts).keys() == ceilings.keys()
