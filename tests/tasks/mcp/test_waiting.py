@@ -95,7 +95,7 @@ async def test_the_poll_makes_up_for_a_lost_wake_up(monkeypatch, key, task, phon
     async with serving(monkeypatch, poll_every_s=0.05) as endpoint:
         monitor = Monitoring(endpoint, key, task)
         await until(parked)
-        monkeypatch.setattr(wakeups, "announce", lambda hint: None)
+        monkeypatch.setattr(wakeups, "announce", lambda *hint: None)
         await in_thread(phone.finish)
         assert (await monitor.result())["terminal"] == "ok"
 
