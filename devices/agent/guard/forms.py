@@ -6,7 +6,7 @@ from typing import Literal
 
 from devices.agent.guard.layout import CAPTION_WORDS, Layout, place_of
 from devices.agent.guard.plain_text import LABEL_WORDS, SENTENCE_WORDS, id_words, length
-from devices.agent.guard.sums import sums_in
+from devices.agent.guard.sums import is_sum, sums_in
 from devices.agent.guard.topics import SECRET_KINDS, SecretKind, Topic
 from devices.agent.guard.vocabulary import Vocabulary
 from devices.agent.screen import Element
@@ -16,11 +16,19 @@ Purpose = SecretKind | Literal["captcha", "message", "search", "identity"]
 FIELDS_OF_A_LOGIN = 3
 
 _SEARCH_BOX = re.compile("^(id_)?q$|(?<![a-z])search", re.IGNORECASE)
+# How a form shows what to type, in any language: "0000 0000 0000 0000", and "MM/YY" or "mm/aa".
+_CARDS_NUMBER = re.compile(r"([\dx*•#_]{4}[ -]+){3}[\dx*•#_]{4}", re.IGNORECASE)
+_CARDS_EXPIRY = re.compile(r"([^\W\d])\1 ?/ ?([^\W\d])\2(\2\2)?")
 
 
 def words_of(element: Element) -> list[str]:
     """Its labels, or failing that the resource ids of it and its children."""
     return list(element.names) or [element.caption, *map(id_words, element.ids)]
+
+
+def asks_for_a_sum(field: Element) -> bool:
+    """Whether its hint, or the text beside it, is only a currency or a sum: "$", "Rp" or "0,00 €"."""
+    return any(is_sum(text) or is_sum(f"{text} 1") for text in (*field.names, field.caption))
 
 
 class Form:
@@ -146,8 +154,13 @@ class Form:
 
     @cached_property
     def card_boxes(self) -> list[Element]:
-        """Those for a card's or an account's details."""
-        return [e for e in self.layout.form if self.words.mentions("card", *e.names, e.caption, id_words(e.id))]
+        """Those for a card's or an account's details. Where only their shapes tell, that may be any of them."""
+        named = [e for e in self.layout.form if self.words.mentions("card", *e.names, e.caption, id_words(e.id))]
+        return self.layout.form if len(named) < 2 and self._shows_a_cards_shape() else named
+
+    def _shows_a_cards_shape(self) -> bool:
+        texts = [name for e in (*self.content, *self.layout.form) for name in e.names]
+        return all(any(map(shape.fullmatch, texts)) for shape in (_CARDS_NUMBER, _CARDS_EXPIRY))
 
     @property
     def takes_a_card(self) -> bool:

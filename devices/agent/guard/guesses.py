@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import Literal
 
-from devices.agent.guard.forms import words_of
+from devices.agent.guard.forms import asks_for_a_sum, words_of
 from devices.agent.guard.layout import is_icon, place_of
 from devices.agent.guard.meaning import Meaning, is_question
 from devices.agent.guard.plain_text import LABEL_CHARS, LABEL_WORDS, SENTENCE_WORDS, id_words, length, plain, visible
@@ -79,7 +79,7 @@ def _by_its_form(page: Meaning, button: Element) -> DeedKind | None:
     is_plain = page.words.is_only("common", button.label) and not _echoes(button.label, titles)
     if is_plain or _is_left_to_another(page, button, ("send", "post", *MONEY)):
         return None
-    if any(page.says("money", e) for e in boxes):
+    if any(page.says("money", e) or asks_for_a_sum(e) for e in boxes):
         return "pay"
     if all(page.words.mentions("recipient", *words_of(e), id_words(e.id)) for e in boxes):  # it only chooses whom
         return None
@@ -166,17 +166,27 @@ def _is_all_that_ends_a_payment(page: Meaning, button: Element) -> bool:
     submitted = page.layout.submitted_by(button) if button.is_push_button else _boxes_of(page, button)
     if page.form.card_boxes[-1] not in submitted or page.says("card", button):
         return False
-    others = (e for e in page.layout.push_buttons if e != button and place_of(e).bottom > place_of(submitted[-1]).top)
-    if any(_may_commit(page, e) for e in others):
+    if _has_a_rival(page, button, submitted[-1]):
         return False
     if len(submitted) <= FIELDS_OF_A_TRANSFER and any(map(page.form.holds_an_amount, submitted)):
         return True
     return page.form.takes_a_card and not page.words.only_saves(button.label)
 
 
+def _has_a_rival(page: Meaning, button: Element, last_box: Element) -> bool:
+    others = (e for e in page.layout.push_buttons if e != button and place_of(e).bottom > place_of(last_box).top)
+    return any(_may_commit(page, e) for e in others)
+
+
+def _is_the_only_way_on(page: Meaning, button: Element) -> bool:
+    boxes = _boxes_of(page, button)
+    return bool(boxes) and not _has_a_rival(page, button, boxes[-1])
+
+
 def _ends_a_step_for_paying(page: Meaning, button: Element) -> bool:
     """Whether it confirms the boxes or choices under a title such as "Payment method", though no sum shows."""
-    if not (page.says("agree", button) or page.says("confirm", button)) or page.words.only_saves(button.label):
+    confirms = page.says("agree", button) or page.says("confirm", button) or _is_the_only_way_on(page, button)
+    if not confirms or page.words.only_saves(button.label):
         return False
     above = [e for e in (*page.content, *page.layout.unseen) if place_of(e).top < place_of(button).top]
     above.sort(key=lambda e: place_of(e).top)

@@ -298,3 +298,26 @@ def test_the_only_way_on_from_a_card_or_from_an_account_and_an_amount_pays_whate
 
 def test_a_button_that_names_the_text_over_it_sends_it():
     assert under("Subject", "Your comment", label="Post remarks") == "send"
+
+
+def test_a_card_is_known_by_the_shapes_of_its_number_and_its_date():
+    def form(*shown):
+        drawn = [text(place, words) for place, words in enumerate(shown)]
+        return page(*drawn, box(2, "Holder"), box(3, "Digits"), push(4, "Go on then"), *filler())
+
+    assert tapping(form("#### #### #### ####", "mm/jj"), "Go on then") == ["pay"]
+    assert tapping(form("0000-0000-0000-0000", "Licence key"), "Go on then") == [None]
+
+
+def test_a_box_that_names_only_a_currency_holds_an_amount():
+    assert [under(hint, label="Top me") for hint in ("€", "Rp", "$0.00", "Town")] == ["pay", "pay", "pay", None]
+    assert under("€", label="Save") is None
+
+
+def test_the_only_way_on_from_a_form_titled_for_paying_pays_whatever_it_says():
+    def form(title, *buttons):
+        return page(text(0, title, is_heading=True), box(1, "Your name"), *buttons, *filler())
+
+    assert tapping(form("Donation", push(2, "Count me in")), "Count me in") == ["pay"]
+    assert tapping(form("Volunteers", push(2, "Count me in")), "Count me in") == [None]
+    assert tapping(form("Donation", push(2, "Save")), "Save") == [None]
