@@ -1,3 +1,5 @@
+"""The Celery application, with its queues."""
+
 from celery import Celery
 
 TICK_QUEUE = "tick"

@@ -1,3 +1,5 @@
+"""The site's addresses."""
+
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView

@@ -96,8 +96,8 @@ def django_db_setup(django_db_setup):
 
     asyncio.run(close_all())
     for trips in (unlocked.reading_trips, unlocked.writing_trips):
-        if trips.line and trips.line.is_open():
-            trips.line.close()
+        if trips.connection and trips.connection.is_open():
+            trips.connection.close()
 
 
 # A small fixed cast, in this process.

@@ -28,7 +28,7 @@ PLAN = ("--prompt", 'Send "Order {order} is ready" to {name}', "--rows", "-")
 APPROVED = ("--approve", "send", "--approve-app", "sim.messages", "--user", "ana", "--approve-text", "{name}")
 
 
-RECORD = {"deeds", "approval", "noes", "acted", "outcome", "tokens", "fell_back_at"}  # the newest task held these
+RECORD = {"deeds", "approval", "acted", "outcome", "tokens", "fell_back_at"}  # the newest task held these
 
 
 def rows_in(backup):

@@ -28,7 +28,7 @@ from devices.agent.observer import HASTY
 from devices.agent.planners.base import Meter, PlannerError, Situation
 from devices.agent.planners.briefing import briefing
 from devices.agent.planners.model import ModelPlanner
-from devices.agent.reports import Done, Step
+from devices.agent.reports import Done, StepReport
 from devices.agent.run import Run
 from devices.agent.screen import Point, Screen
 from devices.agent.screen.pictures import decoded
@@ -112,7 +112,7 @@ class _Tapper:
 
 async def step_times(dumps: list[Dump], pictures: Pictures, guard: Guard) -> list[float]:
     """In ms, from one plan to the next, through the real loop."""
-    planner, vault, steps = _Tapper(len(dumps)), Vault(), list[Step]()
+    planner, vault, steps = _Tapper(len(dumps)), Vault(), list[StepReport]()
     vault.hide("password", "a secret of the benchmark", lasting=True)
     equipment = Equipment(_Slideshow(dumps, pictures), planner, guard, vault, Seal(""), HASTY)
     task = AssignedTask(task_id="", status="running", prompt="Tap", max_steps=len(dumps))

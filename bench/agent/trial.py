@@ -14,7 +14,7 @@ from devices.agent.guard import Guard, Verdict, Vocabulary
 from devices.agent.guard.topics import Topic
 from devices.agent.guard.written import Written
 from devices.agent.planners.base import Planner
-from devices.agent.reports import Done, Outcome, Question, Step
+from devices.agent.reports import Done, Outcome, Question, StepReport
 from devices.agent.run import Run
 from devices.agent.screen import Screen
 from devices.protocol import Answer, AssignedTask
@@ -56,7 +56,7 @@ class _Trial:
         self.task, self.app, self.max_steps = task, task.app(), max_steps
         self.phone = _WatchedPhone(pace_s=0, apps=[self.app, Notes()])
         self.agent = Agent(self.phone, planner, guard=guard)
-        self.steps: list[Step] = []
+        self.steps: list[StepReport] = []
         self.outcomes: list[Outcome] = []
 
     async def run(self, answer: Answer | None = None) -> Outcome:
@@ -132,7 +132,7 @@ async def score(task: Task, planner: Planner, max_steps: int) -> Score:
     effects = [(effect.kind, effect.detail) for effect in trial.phone.effects]
     wanted = [(task.effect, task.detail)] if task.effect else []
     told = json.dumps([outcome.summary, outcome.data], ensure_ascii=False) if isinstance(outcome, Done) else ""
-    reports: list[Step | Outcome] = [*trial.steps, *trial.outcomes]
+    reports: list[StepReport | Outcome] = [*trial.steps, *trial.outcomes]
     return Score(
         passed=isinstance(outcome, Done) and effects == wanted and task.fact in told,
         steps=len(trial.steps),

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from bench.chaos.fates import APP
 from bench.chaos.journal import Journal, WatchedLink
-from devices.agent.reports import Done, Failure, Outcome, Question, Step
+from devices.agent.reports import Done, Failure, Outcome, Question, StepReport
 from devices.agent.run import Refused, Run
 from devices.protocol import Deed, DeviceKind, Guarded, Request
 
@@ -87,7 +87,7 @@ class FatedWorker:
         self._journal.note("action", what="tap")
         if deed:
             self._journal.note("effect", what="paid" if deed.kind == "pay" else "sent", detail=deed.what)
-        run.report(Step(summary, deed=deed))
+        run.report(StepReport(summary, deed=deed))
         await run.checkpoint()
 
 

@@ -7,7 +7,28 @@ from pathlib import Path
 
 import psycopg
 
+from bench.processes import Site
+from bench.speed import accounts, ours
+from bench.speed.clients import Caller, Phone
+
+CYCLES = 50
 TABLES = [f"tasks_{name}" for name in ("event", "step", "task", "job", "handoff", "continuation", "session")]
+
+
+async def fill(site: Site, jobs: int) -> None:
+    """Give a new site a user, a phone and that many jobs."""
+    [device], [key] = accounts.set_up(site, devices=1, keys=1)
+    port = site.serve("up").port
+    caller, phone = await Caller.open(port, key), await Phone(device).connect(port)
+    for _ in range(CYCLES):
+        await ours.cycle(caller, phone)
+    caller.close()
+    await phone.socket.close()
+    site.stop()
+    if url := site.environment.get("DATABASE_URL"):
+        in_postgres(url, jobs // CYCLES - 1)
+    else:
+        in_sqlite(site.folder / "data" / "handrail.sqlite3", jobs // CYCLES - 1)
 
 
 def in_postgres(url: str, copies: int) -> None:

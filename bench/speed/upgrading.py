@@ -8,10 +8,7 @@ import time
 from bench import releases
 from bench.processes import Site
 from bench.services import Postgres, Redis
-from bench.speed import accounts, copies, ours
-from bench.speed.clients import Caller, Json, Phone
-
-CYCLES = 50  # each has two tasks
+from bench.speed import copies
 
 
 def run(tasks: int) -> None:
@@ -24,7 +21,7 @@ def run(tasks: int) -> None:
                 postgres, redis = running.enter_context(Postgres(max_wal_size="4GB")), running.enter_context(Redis())
                 environment = {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": redis.url}
             before = running.enter_context(Site(environment, old))
-            _fill(before, tasks)
+            asyncio.run(copies.fill(before, tasks // 2))  # each job has two
             after = running.enter_context(Site(before.environment))
             began, cpu_s = time.monotonic(), _cpu_of_children()
             after.run("migrate")
@@ -32,26 +29,7 @@ def run(tasks: int) -> None:
             [stored] = after.run(
                 "shell", "--command", "print('{\"jobs\": %d}' % Job.objects.filter(outcome='done').count())"
             )
-            assert stored["jobs"] == tasks // (2 * CYCLES) * CYCLES, stored
-
-
-def _fill(site: Site, tasks: int) -> None:
-    [device], [key] = accounts.set_up(site, devices=1, keys=1)
-    asyncio.run(_take_cycles(site.serve("up").port, device, key))
-    site.stop()
-    times = tasks // (2 * CYCLES) - 1
-    if url := site.environment.get("DATABASE_URL"):
-        copies.in_postgres(url, times)
-    else:
-        copies.in_sqlite(site.folder / "data" / "handrail.sqlite3", times)
-
-
-async def _take_cycles(port: int, device: Json, key: str) -> None:
-    caller, phone = await Caller.open(port, key), await Phone(device).connect(port)
-    for _ in range(CYCLES):
-        await ours.cycle(caller, phone)
-    caller.close()
-    await phone.socket.close()
+            assert stored["jobs"] == tasks // 2 // copies.CYCLES * copies.CYCLES, stored
 
 
 def _cpu_of_children() -> float:

@@ -12,17 +12,17 @@ from django.db import transaction
 
 def _prepared_statements() -> None:
     from config.postgres.base import DatabaseWrapper
-    from tasks.lifecycle.sql import threads
+    from tasks.lifecycle.sql import rows, sharing, threads
 
     def unprepared(self: DatabaseWrapper, query: str, values: list[Any]) -> Any:
         with self.cursor() as cursor:
             cursor.execute(query, values)
             return cursor.fetchall() if cursor.description else []
 
-    def in_a_thread(self: threads.Trips, statements: list[Any]) -> Any:
-        return threads.in_thread(transaction.atomic(lambda: [threads.run(sql, *values) for sql, values in statements]))
+    def in_a_thread(self: sharing.Trips, statements: list[Any]) -> Any:
+        return threads.in_thread(transaction.atomic(lambda: [rows.run(sql, *values) for sql, values in statements]))
 
-    DatabaseWrapper.run_prepared, threads.Trips.run = unprepared, in_a_thread
+    DatabaseWrapper.run_prepared, sharing.Trips.run = unprepared, in_a_thread
 
 
 def _socket_timers() -> None:

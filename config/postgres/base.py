@@ -10,7 +10,7 @@ from psycopg_pool import ConnectionPool
 from config.postgres.statements import Statements
 
 
-class Line:
+class LoopConnection:
     """One of the pool's connections, lent to the event loop for one caller at a time. An error closes it."""
 
     def __init__(self, database: "DatabaseWrapper") -> None:
@@ -48,8 +48,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         rows: list[Any] = self._prepare_cursor(self.connection.statements).execute(sql, values)  # type: ignore[attr-defined]
         return rows
 
-    def open_line(self) -> Line:
-        return Line(self)
+    def lend_to_the_loop(self) -> LoopConnection:
+        return LoopConnection(self)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)

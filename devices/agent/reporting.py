@@ -6,7 +6,7 @@ from devices.agent.context import Context
 from devices.agent.drivers.base import DriverError
 from devices.agent.guard.meaning import Meaning
 from devices.agent.planning import Planning, TakenStep
-from devices.agent.reports import Done, Outcome, Question, Step
+from devices.agent.reports import Done, Outcome, Question, StepReport
 from devices.agent.routine.recorder import Recorder
 from devices.agent.view import View
 from devices.protocol import MAX_TEXT_CHARS
@@ -21,12 +21,12 @@ class Reporter:
         self._planning, self._recorder = planning, recorder
         self._servers_names = context.servers_names
 
-    async def step(self, taken: TakenStep) -> Step:
+    async def step(self, taken: TakenStep) -> StepReport:
         context, action = self._context, taken.move.action
         before, after = context.guard.read(taken.before.screen), self._page_for_trial(taken.after)
         login_news = context.vault.note_step(taken.move, before, after)
         tokens, calls = self._planning.meter.take()
-        return Step(
+        return StepReport(
             summary=clip(taken.done, STEP_CHARS) + taken.remark,
             action=action.name,
             thought=clip(self._scrubber.text(action.thought), STEP_CHARS) or None,

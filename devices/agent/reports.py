@@ -21,7 +21,7 @@ from devices.values import storable_text
 
 
 @dataclass(frozen=True)
-class Step:
+class StepReport:
     summary: str
     action: str | None = None
     thought: str | None = None
@@ -38,7 +38,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnReport:
     number: int
     briefing: str
     screenshot: str | None = field(repr=False)
@@ -95,10 +95,10 @@ class Unreportable(Exception):
     """The server would refuse this report."""
 
 
-def as_report(news: Step | Turn | Outcome, task_id: str, seq: int) -> protocol.Report:
+def as_report(news: StepReport | TurnReport | Outcome, task_id: str, seq: int) -> protocol.Report:
     values: dict[str, Any] = {**vars(news), "task_id": task_id, "seq": seq}
     # Narration may be cut short. A question or a result may not: half of one could mislead.
-    for name in ("thought", "message", "summary" if isinstance(news, Step) else None):
+    for name in ("thought", "message", "summary" if isinstance(news, StepReport) else None):
         if name and values.get(name):
             values[name] = storable_text(values[name][: protocol.MAX_TEXT_CHARS])
     try:
@@ -112,8 +112,8 @@ def as_report(news: Step | Turn | Outcome, task_id: str, seq: int) -> protocol.R
 
 
 _FRAMES: dict[type, type[protocol.Report]] = {
-    Step: protocol.Stepped,
-    Turn: protocol.TurnOpened,
+    StepReport: protocol.Stepped,
+    TurnReport: protocol.TurnOpened,
     Done: protocol.Succeeded,
     Failure: protocol.Failed,
     Question: protocol.Asked,

@@ -23,7 +23,7 @@ from typing import Protocol, TypeVar
 from pydantic import JsonValue
 
 from devices.agent.racing import unless
-from devices.agent.reports import Failure, Outcome, Step, Turn
+from devices.agent.reports import Failure, Outcome, StepReport, TurnReport
 from devices.protocol import (
     AssignedTask,
     DeviceKind,
@@ -55,9 +55,9 @@ class Run:
     def __init__(
         self,
         task: AssignedTask,
-        on_step: Callable[[Step], None],
+        on_step: Callable[[StepReport], None],
         on_still: Callable[[], None] = lambda: None,
-        on_turn: Callable[[Turn], None] = lambda turn: None,
+        on_turn: Callable[[TurnReport], None] = lambda turn: None,
     ) -> None:
         self.task = task  # as it was offered, so with `continues`
         self.steps_taken = 0
@@ -98,7 +98,7 @@ class Run:
         self.acting = True
         return True
 
-    def report(self, step: Step) -> None:
+    def report(self, step: StepReport) -> None:
         self.steps_taken += 1
         self._on_step(step)
 
@@ -107,7 +107,7 @@ class Run:
     ) -> JsonValue:
         """Wait for the caller's action. Each turn has a new number, so no action is ever taken for two."""
         self._turn_number = number = self._turn_number + 1
-        self._on_turn(Turn(number, briefing, screenshot, show_screenshot, screen))
+        self._on_turn(TurnReport(number, briefing, screenshot, show_screenshot, screen))
         await self.until(lambda: self._action is not None and self._action.turn == number)
         assert self._action
         return self._action.action

@@ -1,3 +1,6 @@
+"""Why a routine is refused, or stops."""
+
+
 class RoutineError(ValueError):
     """A routine, or what it was given, is not valid. The message is for a person."""
 

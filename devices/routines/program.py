@@ -41,7 +41,7 @@ class Input(NamedTuple):
     is_optional: bool  # the parameter has a default, which a blank cell leaves in place
 
 
-class Commit(NamedTuple):
+class CommitCall(NamedTuple):
     line: int
     kind: str
     control: str  # the first words that its locator names, if it has any that are fixed
@@ -55,7 +55,7 @@ class Program:
     prompt: str  # a template that names every input
     inputs: tuple[Input, ...]
     results: tuple[tuple[str, str], ...]  # each one's name and type
-    commits: tuple[Commit, ...]
+    commits: tuple[CommitCall, ...]
     decisions: tuple[int, ...]  # the lines that call `decide`
     returns_a_decision: bool  # a model or a person words its whole result
     fixed_words: frozenset[str]  # the texts that stand in the source, and so are the same for every row
@@ -228,7 +228,7 @@ def _name_of(call: ast.Call) -> str:
     return call.func.id if isinstance(call.func, ast.Name) else ""
 
 
-def _commit(call: ast.Call, repeats: bool) -> Commit:
+def _commit(call: ast.Call, repeats: bool) -> CommitCall:
     given = dict(zip(("kind", "locator"), call.args, strict=False)) | {each.arg: each.value for each in call.keywords}
     if not (kind := _fixed(given.get("kind"))):
         raise ProgramError(call.lineno, 'a commit\'s kind is written out, as in commit("save", …)')
@@ -237,7 +237,7 @@ def _commit(call: ast.Call, repeats: bool) -> Commit:
         control = control.func.value
     words = _fixed(control.args[0]) if isinstance(control, ast.Call) and control.args else ""
     facts = tuple(name for name in ("amount", "recipient", "text") if name in given)
-    return Commit(call.lineno, kind, words, facts, repeats)
+    return CommitCall(call.lineno, kind, words, facts, repeats)
 
 
 def _fixed(node: ast.AST | None) -> str:

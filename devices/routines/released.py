@@ -12,8 +12,16 @@ from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS, explain
 from devices.routines.calls import wait_allowing_for
 from devices.routines.errors import RoutineError
 from devices.routines.program import MAX_INPUTS, MAX_RESULTS, MAX_SOURCE_BYTES, input_key, parameter_for
-from devices.routines.released_format import VALUE, WILDCARDS, Definition, Reading, Step, Target, inputs_in
-from devices.routines.released_locators import HELPERS, Inexpressible, Writer, is_exact, quoted, said, words_for
+from devices.routines.released_format import (
+    VALUE,
+    WILDCARDS,
+    Definition,
+    ReleasedReading,
+    ReleasedStep,
+    ReleasedTarget,
+    inputs_in,
+)
+from devices.routines.released_locators import HELPERS, Inexpressible, LocatorWriter, is_exact, quoted, said, words_for
 from devices.routines.template import Template, column_key, literal
 
 LANDMARKS = 5  # that a check of the screen looks for
@@ -55,7 +63,7 @@ class _Conversion:
         self._steps, self._end, self._schema = definition.steps, definition.end, schema
         self._prompt, self._parameters = _prompt_and_parameters(definition.prompt)
         selecting = (name for step in self._steps if step.target for name in inputs_in(*step.target.patterns))
-        self._write = Writer(self._parameters, set(selecting))
+        self._write = LocatorWriter(self._parameters, set(selecting))
         self._readings = {step.reading.path: step.reading for step in self._steps if step.reading}
         self._paths = list(dict.fromkeys([*(path for path, _ in self._end.echoes), *self._readings]))
         self._saves_at = self._plain_save()
@@ -205,7 +213,7 @@ class _Conversion:
         only_looks = not target.push or any(map(_SEARCHES.fullmatch, target.texts))
         return None if self._readings and only_looks else acting[-1]
 
-    def _long_wait(self, landmarks: Sequence[str], wait_s: float, before: Step) -> list[str]:
+    def _long_wait(self, landmarks: Sequence[str], wait_s: float, before: ReleasedStep) -> list[str]:
         """Wait for the first thing that is new on a screen for which the taught job waited."""
         new = [each for each in landmarks if each not in before.screen.landmarks] if wait_s >= 1 else []
         return [f"expect({mark}, seconds={wait_allowing_for(wait_s)})" for mark in self._write.landmarks(new)][:1]
@@ -243,7 +251,7 @@ class _Conversion:
 
     # Results
 
-    def _read(self, place: int, reading: Reading, target: Target) -> list[str]:
+    def _read(self, place: int, reading: ReleasedReading, target: ReleasedTarget) -> list[str]:
         is_whole = reading.pattern == f"{{{VALUE}}}"
         others = tuple(text for text in target.texts if text != reading.pattern)
         if (is_whole and reading.line is not None and (reading.line or others)) or (
@@ -327,7 +335,7 @@ def _prompt_and_parameters(prompt: str) -> tuple[str, dict[str, str]]:
     return prompt.replace("\t", " ").strip() or "Do the job", parameters
 
 
-def _verb(step: Step, target: Target, found: str, text: str) -> str:
+def _verb(step: ReleasedStep, target: ReleasedTarget, found: str, text: str) -> str:
     if step.action == "type":
         return (
             "type_secret()" if step.secret else f"type({f'{found}.text() + ' if 'append' in step.manner else ''}{text})"
@@ -337,15 +345,15 @@ def _verb(step: Step, target: Target, found: str, text: str) -> str:
     return "tap()" if target.on is None else f"set({not target.on})"
 
 
-def _is_plain_typing(step: Step) -> bool:
+def _is_plain_typing(step: ReleasedStep) -> bool:
     return step.action == "type" and not (step.is_decided or step.is_sensitive or step.optional)
 
 
-def _place_of(step: Step) -> str:
+def _place_of(step: ReleasedStep) -> str:
     return words_for(step.target) if step.target else "the screen"
 
 
-def _words(step: Step) -> str:
+def _words(step: ReleasedStep) -> str:
     """A pattern that tells a person what the step does."""
     place, text = _place_of(step), step.text or ""
     match step.action:

@@ -39,7 +39,7 @@ class Neighbour(_Part):
     offset: int = 0  # 0: in the element's own row. Otherwise so many elements after it, or before
 
 
-class Target(_Part):
+class ReleasedTarget(_Part):
     role: Role
     id: Name | None = None  # with # for its numbers
     push: bool = False
@@ -87,7 +87,7 @@ class Pages(_Part):
     until: AllShown = ()
 
 
-class Reading(_Part):
+class ReleasedReading(_Part):
     path: Keys
     pattern: Pattern = f"{{{VALUE}}}"
     line: Count | None = 0  # which of the element's texts; None for what a field holds
@@ -97,19 +97,19 @@ class Reading(_Part):
     decimal_mark: Literal["", ".", ","] = ""
 
 
-class Secret(_Part):
+class ReleasedSecret(_Part):
     name: str
     captcha: bool = False
 
 
-class Step(_Part):
+class ReleasedStep(_Part):
     action: Literal["tap", "long_press", "type", "slide", "swipe", "drag", "press", "open_app", "open_link", "read"]
     text: Pattern | None = None  # what is typed, or the app, link, key or percentage
     app_name: Name = ""
     manner: tuple[Literal["append", "keys", "restart"], ...] = ()
-    secret: Secret | None = None
-    target: Target | None = None
-    reading: Reading | None = None
+    secret: ReleasedSecret | None = None
+    target: ReleasedTarget | None = None
+    reading: ReleasedReading | None = None
     screen: Expected = Expected()
     pages: Pages | None = None
     effect: Name = "none"
@@ -145,7 +145,7 @@ class Definition(_Part):
     name: Name = ""
     prompt: Annotated[Pattern, Field(min_length=1)]
     output_schema: Json = None
-    steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=MAX_STEPS)]
+    steps: Annotated[tuple[ReleasedStep, ...], Field(min_length=1, max_length=MAX_STEPS)]
     end: End
     forms: JsonValue = None
 

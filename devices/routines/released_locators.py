@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from devices.routines.errors import RoutineError
-from devices.routines.released_format import ANYTHING, FIGURE, VALUE, WILDCARDS, Shown, Target, inputs_in
+from devices.routines.released_format import ANYTHING, FIGURE, VALUE, WILDCARDS, ReleasedTarget, Shown, inputs_in
 from devices.routines.template import Template, literal
 
 LONGEST_PATTERN = 800  # the library takes 1,000 characters, and inputs need some
@@ -64,13 +64,13 @@ def said(patterns: Iterable[str]) -> str:
     return " and ".join(f"“{pattern}”" for pattern in patterns)
 
 
-def words_for(target: Target) -> str:
+def words_for(target: ReleasedTarget) -> str:
     """A pattern that tells a person which element is meant."""
     name = said(target.texts) or f"the {target.role}" + (f" named {literal(target.id)}" if target.id else "")
     return f"{name} beside {said(each.text for each in target.beside)}" if target.beside else name
 
 
-class Writer:
+class LocatorWriter:
     def __init__(self, parameters: Mapping[str, str], selecting: set[str]) -> None:
         """`parameters` has each input's. Those inputs that are `selecting` a record may show in another case."""
         self._parameters, self._selecting = parameters, selecting
@@ -111,7 +111,7 @@ class Writer:
             given.insert(0, self.text(pattern))
         return f"find({', '.join([*given, f'matches={matches}'] if matches else given)})"
 
-    def locator(self, target: Target, matches: str = "") -> tuple[str, list[str]]:
+    def locator(self, target: ReleasedTarget, matches: str = "") -> tuple[str, list[str]]:
         """The element, and the statements that check what else was known of it.
 
         An anchor must be unique on its page, so only one text and one neighbour find it, and inputs go first.
@@ -136,7 +136,7 @@ class Writer:
             checks.append(f"expect({anchor}.row({found}))" if inputs_in(each.text) else f"expect({anchor})")
         return found, [*checks, *self._line_check(target, found), *self._choices(target)]
 
-    def _line_check(self, target: Target, found: str) -> Iterator[str]:
+    def _line_check(self, target: ReleasedTarget, found: str) -> Iterator[str]:
         """A row that says "Ben" and then "Ana" is not Ana's."""
         if target.role != "button" or target.push or not inputs_in(*target.texts[:1]):
             return
@@ -147,7 +147,7 @@ class Writer:
         elif "matches=" not in found:  # it had one line, and `text` now gives all that it has
             yield f'assert re.search({wanted[:-2]}( |$)", {found}.text()), {why}'
 
-    def _choices(self, target: Target) -> Iterator[str]:
+    def _choices(self, target: ReleasedTarget) -> Iterator[str]:
         """A choice that the prompt does not name holds only among the same options."""
         texts = [text for option in target.among or () for text in option if text not in target.texts]
         if any(map(str.isdigit, "".join(texts))):  # a new option may be cheaper or sooner

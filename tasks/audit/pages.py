@@ -1,3 +1,5 @@
+"""The pages from which an operator exports a pool's history."""
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe

@@ -16,7 +16,7 @@ from tasks.batches.approval import terms
 from tasks.batches.plans import AnyPlan
 from tasks.lifecycle import SYSTEM, BadInput
 from tasks.management.base import find_pool, find_user
-from tasks.models import Plan, Schedule
+from tasks.models import BatchPlan, Schedule
 from tasks.signin.factors import has_second_factor, lacking_a_required_factor
 
 _NUMBERS = ("max_phones", "max_tokens", "timeout_s", "wait_minutes", "finish_hours", "max_retries")
@@ -36,7 +36,7 @@ def add_plan_arguments(parser: CommandParser) -> None:
         "--result", action="append", default=[], metavar="NAME[:TYPE]", help=f"a column to fill: {result_columns.HELP}"
     )
     for name in _NUMBERS:
-        field: Any = Plan._meta.get_field(name)
+        field: Any = BatchPlan._meta.get_field(name)
         default = f" (default {field.default})" if field.has_default() else ""
         option = "--" + name.replace("_", "-")
         parser.add_argument(option, type=int, metavar="N", default=argparse.SUPPRESS, help=field.verbose_name + default)
@@ -112,7 +112,7 @@ def find_schedule(name_or_id: str) -> Schedule:
     return found[0]
 
 
-def read_rows(options: dict[str, Any], plan: Plan) -> sheets.Sheet:
+def read_rows(options: dict[str, Any], plan: BatchPlan) -> sheets.Sheet:
     path, needed = options["rows"], plans.needed_columns(plan)
     hidden_rows = options["hidden_rows"] and sheets.HiddenRows(options["hidden_rows"])
     try:

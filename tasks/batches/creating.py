@@ -11,11 +11,11 @@ from django.utils import timezone
 from tasks.batches import dates, inputs, plans, replaying, retention
 from tasks.batches.sheets import Sheet
 from tasks.batches.sheets.table import Line
-from tasks.models import Batch, Plan, Row
+from tasks.models import Batch, BatchPlan, Row
 from tasks.models.batch import ROWS_AT_ONCE
 
 
-def create_batch(plan: Plan, sheet: Sheet | None, *, draft: bool = False, due_at: datetime | None = None) -> Batch:
+def create_batch(plan: BatchPlan, sheet: Sheet | None, *, draft: bool = False, due_at: datetime | None = None) -> Batch:
     """With no sheet, it runs once on every phone. The next tick finds it, unless it is a draft.
 
     Call it outside any transaction. The rows go in a few at a time, under a draft that counts none and so cannot be
@@ -39,7 +39,7 @@ def create_batch(plan: Plan, sheet: Sheet | None, *, draft: bool = False, due_at
     return batch
 
 
-def create_preview(plan: Plan, sheet: Sheet | None) -> Batch:
+def create_preview(plan: BatchPlan, sheet: Sheet | None) -> Batch:
     """A draft for its author to read and start."""
     batch = create_batch(plan, sheet, draft=True)
     retention.abandon_surplus_drafts(batch.author_id)
@@ -52,7 +52,7 @@ def sheet_of(batch: Batch) -> Sheet:
     )
 
 
-def checked_rows(plan: Plan, sheet: Sheet | None) -> tuple[Sheet, dict[int, UUID]]:
+def checked_rows(plan: BatchPlan, sheet: Sheet | None) -> tuple[Sheet, dict[int, UUID]]:
     sheet, pins = plans.every_phone(plan) if sheet is None else (sheet, plans.pins(plan, sheet))
     plans.check_rows(plan, sheet)
     return sheet, pins

@@ -4,8 +4,7 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from tasks.batches.quoting import quoted
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 
 DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 

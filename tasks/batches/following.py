@@ -105,7 +105,7 @@ def _settle(change: Change, batch: Batch, row: Row, attempt: Attempt, last: Task
         attempt.terminal, attempt.data = last.terminal, last.data
         if last.terminal == Terminal.OK:
             attempt.message = last.message
-        row.approval_spent |= bool(last.job.noes or last.job.approved_by)
+        row.approval_spent |= bool(last.job.declines or last.job.approved_by)
         unattended.close_session(change, last)
     else:
         row.started_at = row.started_at or attempt.created_at  # nobody knows, so it may have

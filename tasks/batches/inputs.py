@@ -6,23 +6,23 @@ from devices.routines.inputs import BadCell, notation_of, understood
 from devices.routines.program import Input, input_key
 from devices.routines.template import Template, column_key
 from tasks.batches import dates
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets import Sheet, Unreadable
-from tasks.models import Plan
+from tasks.lifecycle import quoted
+from tasks.models import BatchPlan
 
 Notations = Mapping[str, str | None]  # by the input's name
 
 
-def optional_columns(plan: Plan) -> set[str]:
+def optional_columns(plan: BatchPlan) -> set[str]:
     """Those that may be blank, or left out."""
     return {column for column, each in _inputs(plan).items() if each.is_optional}
 
 
-def notations_of(plan: Plan, sheet: Sheet) -> dict[str, str | None]:
+def notations_of(plan: BatchPlan, sheet: Sheet) -> dict[str, str | None]:
     return {each.name: notation_of(each.type, cells) for each, _, cells in _columns(plan, sheet) if each.type != "str"}
 
 
-def faults(plan: Plan, sheet: Sheet) -> Iterator[str]:
+def faults(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
     """The first cell of each column that cannot be understood. A blank one is another check's."""
     for each, heading, cells in _columns(plan, sheet):
         unreadable = next((place for place, cell in enumerate(cells) if isinstance(cell, Unreadable)), None)
@@ -37,7 +37,7 @@ def faults(plan: Plan, sheet: Sheet) -> Iterator[str]:
             yield f"Row {sheet.rows[filled[error.place]][0]}: in {quoted(heading)}, {error}."
 
 
-def plain(plan: Plan, notations: Notations, values: Mapping[str, str]) -> dict[str, str]:
+def plain(plan: BatchPlan, notations: Notations, values: Mapping[str, str]) -> dict[str, str]:
     """One row's inputs, from its `values` by column. Raises `BadCell` unless its sheet has been checked."""
     return {
         each.name: understood(each.type, [_cell(values, column)], each.is_optional, notations.get(each.name))[0]
@@ -45,21 +45,21 @@ def plain(plan: Plan, notations: Notations, values: Mapping[str, str]) -> dict[s
     }
 
 
-def prompt_for(plan: Plan, notations: Notations, values: Mapping[str, str]) -> str:
+def prompt_for(plan: BatchPlan, notations: Notations, values: Mapping[str, str]) -> str:
     """A routine's prompt says what was understood, so whoever takes a part over cannot read 03/04 the other way."""
     if plan.routine_version is None:
         return Template(plan.prompt).fill(values)
     return Template(plan.routine_version.prompt).fill(plain(plan, notations, values))
 
 
-def readings(plan: Plan, notations: Notations, values: Mapping[str, str]) -> list[tuple[str, str, str]]:
+def readings(plan: BatchPlan, notations: Notations, values: Mapping[str, str]) -> list[tuple[str, str, str]]:
     """Each input of a row that is not passed on as it is written: its name, its cell, and what was understood."""
     inputs = plain(plan, notations, values)
     found = ((each.name, _cell(values, column), inputs[each.name]) for column, each in _inputs(plan).items())
     return [(name, cell, value) for name, cell, value in found if cell != value or not cell]
 
 
-def _inputs(plan: Plan) -> dict[str, Input]:
+def _inputs(plan: BatchPlan) -> dict[str, Input]:
     """By column. An older batch has its own prompt's names, which converting its routine may have had to change."""
     if plan.routine_version is None:
         return {}
@@ -77,7 +77,7 @@ def _key_for(column: str, keys: list[str]) -> str:
     return column if column in keys else next((key for key in keys if input_key(key) == input_key(column)), column)
 
 
-def _columns(plan: Plan, sheet: Sheet) -> Iterator[tuple[Input, str, list[str]]]:
+def _columns(plan: BatchPlan, sheet: Sheet) -> Iterator[tuple[Input, str, list[str]]]:
     """Each input with its heading and its cells."""
     keys = [column_key(name) for name in sheet.columns]
     for column, each in _inputs(plan).items():

@@ -17,14 +17,14 @@ from tasks.models import Batch, BatchState, RoutineVersion, RowState
 ALIKE_ROWS = 3
 
 
-class Example(NamedTuple):
+class ExampleRow(NamedTuple):
     number: int  # of its row
     task_id: UUID
     inputs: tuple[tuple[str, str], ...]
 
 
 class Offer(NamedTuple):
-    examples: tuple[Example, ...]
+    examples: tuple[ExampleRow, ...]
     program: Program
 
 
@@ -33,7 +33,7 @@ def offer_for(batch: Batch) -> Offer | None:
         return None
     done = batch.attempts.filter(state=RowState.DONE, ended_at__isnull=False).select_related("row").defer("data")
     examples = tuple(
-        Example(attempt.row.number, attempt.task_id, tuple(inputs_of(batch, attempt.row).items()))
+        ExampleRow(attempt.row.number, attempt.task_id, tuple(inputs_of(batch, attempt.row).items()))
         for attempt in done.order_by("ended_at")[:ALIKE_ROWS]
     )
     return _compare(batch.prompt, examples) if len(examples) == ALIKE_ROWS else None
@@ -73,7 +73,7 @@ def _is_open_to_one(batch: Batch) -> bool:
 
 
 @lru_cache(maxsize=32)  # jobs that are done never change, and the batch's page asks at every refresh
-def _compare(prompt: str, examples: tuple[Example, ...]) -> Offer | None:
+def _compare(prompt: str, examples: tuple[ExampleRow, ...]) -> Offer | None:
     try:
         recordings = [routines.recording_of(SYSTEM, example.task_id, dict(example.inputs)) for example in examples]
         if not drafting.took_same_steps(recordings, prompt):

@@ -16,26 +16,25 @@ from devices.routines.template import column_key
 from devices.values import storable_text
 from tasks.batches import dates, inputs, replaying, results
 from tasks.batches.approval import terms
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.sheets.table import require_columns, required
 from tasks.batches.template import Template
-from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
-from tasks.models import Plan
+from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput, quoted
+from tasks.models import BatchPlan
 
 FAULTS_SHOWN = 10
 
-AnyPlan = TypeVar("AnyPlan", bound=Plan)
+AnyPlan = TypeVar("AnyPlan", bound=BatchPlan)
 
 
-def copy_plan(source: Plan, target: AnyPlan) -> AnyPlan:
-    for field in Plan._meta.fields:
+def copy_plan(source: BatchPlan, target: AnyPlan) -> AnyPlan:
+    for field in BatchPlan._meta.fields:
         setattr(target, field.attname, getattr(source, field.attname))
     return target
 
 
-def needed_columns(plan: Plan) -> list[str]:
+def needed_columns(plan: BatchPlan) -> list[str]:
     texts = (plan.prompt, plan.approve_recipient, plan.approve_message, plan.approve_amount)
     prompt, *approved = (Template(text).names for text in texts)
     optional = inputs.optional_columns(plan)
@@ -43,8 +42,8 @@ def needed_columns(plan: Plan) -> list[str]:
     return list(dict.fromkeys(column for names in (needed, *approved) for column in names))
 
 
-def check_plan(plan: Plan) -> None:
-    given = {field.name for field in Plan._meta.fields if field.editable and not field.is_relation}
+def check_plan(plan: BatchPlan) -> None:
+    given = {field.name for field in BatchPlan._meta.fields if field.editable and not field.is_relation}
     try:
         plan.clean_fields(exclude={field.name for field in plan._meta.fields} - given)
     except ValidationError as error:
@@ -62,18 +61,18 @@ def check_plan(plan: Plan) -> None:
     terms.check(plan)
 
 
-def _check_results(plan: Plan) -> None:
+def _check_results(plan: BatchPlan) -> None:
     for key in _result_keys(plan):
         if key in RESULT_COLUMNS:
             raise BadInput(f"Every export has a column {quoted(key)} already. Give that result another name.")
 
 
-def _result_keys(plan: Plan) -> set[str]:
+def _result_keys(plan: BatchPlan) -> set[str]:
     """Those whose names must be free. Nobody chose a routine's to suit the sheet, so the export renames them."""
     return set() if plan.routine_version else {column_key(name) for name, _ in plan.results}
 
 
-def check_rows(plan: Plan, sheet: Sheet) -> None:
+def check_rows(plan: BatchPlan, sheet: Sheet) -> None:
     needed = needed_columns(plan)
     require_columns(sheet.columns, needed, "The sheet")
     if both := _result_keys(plan).intersection(map(column_key, sheet.columns)):
@@ -83,15 +82,15 @@ def check_rows(plan: Plan, sheet: Sheet) -> None:
     _refuse(terms.faults_of(plan, (number for number, _ in sheet.rows), amounts(plan, sheet)))
 
 
-def amounts(plan: Plan, sheet: Sheet) -> list[str]:
+def amounts(plan: BatchPlan, sheet: Sheet) -> list[str]:
     return terms.amounts(plan, _values(plan, sheet, None))
 
 
-def amount_mark(plan: Plan, sheet: Sheet) -> str:
+def amount_mark(plan: BatchPlan, sheet: Sheet) -> str:
     return figures.mark_used_in(set(amounts(plan, sheet))) or ""
 
 
-def without_old_results(plan: Plan, sheet: Sheet) -> Sheet:
+def without_old_results(plan: BatchPlan, sheet: Sheet) -> Sheet:
     """An export that is run again gets its result columns anew."""
     if not sheet.was_exported:
         return sheet
@@ -100,35 +99,35 @@ def without_old_results(plan: Plan, sheet: Sheet) -> Sheet:
     return sheet.without({*marked.values(), *(key for key in _to_be_filled(plan) if marked[key] not in keys)})
 
 
-def _marked_results(plan: Plan) -> dict[str, str]:
+def _marked_results(plan: BatchPlan) -> dict[str, str]:
     return {column_key(name): column_key(name + results.CLASH_MARK) for name, _ in replaying.results_of(plan)}
 
 
-def without_blank_results(plan: Plan, sheet: Sheet) -> Sheet:
+def without_blank_results(plan: BatchPlan, sheet: Sheet) -> Sheet:
     """An empty column that is named as a result was left for it."""
     wanted = _to_be_filled(plan)
     places = {key: place for place, name in enumerate(sheet.columns) if (key := column_key(name)) in wanted}
     return sheet.without({key for key, place in places.items() if not any(cells[place] for _, cells in sheet.rows)})
 
 
-def _to_be_filled(plan: Plan) -> set[str]:
+def _to_be_filled(plan: BatchPlan) -> set[str]:
     named = {*needed_columns(plan), *inputs.optional_columns(plan), DEVICE_COLUMN}
     return {column_key(name) for name, _ in replaying.results_of(plan)} - named
 
 
-def prompts(plan: Plan, sheet: Sheet) -> Iterator[str]:
+def prompts(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
     """Of a checked sheet, as they would be in a batch made now."""
     notations = inputs.notations_of(plan, sheet)
     return (inputs.prompt_for(plan, notations, values) for values in _values(plan, sheet, None))
 
 
-def as_written(plan: Plan, sheet: Sheet, at: datetime | None) -> Iterator[str]:
+def as_written(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[str]:
     """The prompts of a batch made at that moment or now, with each cell as it stands."""
     template = Template(plan.prompt)
     return (template.fill(dict.fromkeys(template.names, "") | values) for values in _values(plan, sheet, at))
 
 
-def _values(plan: Plan, sheet: Sheet, at: datetime | None) -> Iterator[dict[str, str]]:
+def _values(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[dict[str, str]]:
     keys = [column_key(name) for name in sheet.columns]
     days = dates.around(dates.day_in(plan.time_zone, at or timezone.now()))
     return (days | dict(zip(keys, cells, strict=True)) for _, cells in sheet.rows)
@@ -153,7 +152,7 @@ def names_phones(sheet: Sheet) -> bool:
     return DEVICE_COLUMN in map(column_key, sheet.columns)
 
 
-def pins(plan: Plan, sheet: Sheet) -> dict[int, UUID]:
+def pins(plan: BatchPlan, sheet: Sheet) -> dict[int, UUID]:
     """The phone of each row that names one, by the row's number."""
     if not names_phones(sheet):
         return {}
@@ -173,7 +172,7 @@ def pins(plan: Plan, sheet: Sheet) -> dict[int, UUID]:
     return {number: found[name][0] for number, name in named.items()}
 
 
-def every_phone(plan: Plan) -> tuple[Sheet, dict[int, UUID]]:
+def every_phone(plan: BatchPlan) -> tuple[Sheet, dict[int, UUID]]:
     """One row for each phone of the pool, and its pin."""
     require_no_columns(plan)
     phones = list(enumerate(Device.objects.filter(pool=plan.pool_id, retired_at=None).order_by("name", "pk"), 1))
@@ -182,7 +181,7 @@ def every_phone(plan: Plan) -> tuple[Sheet, dict[int, UUID]]:
     return Sheet([DEVICE_COLUMN], [(n, [phone.name]) for n, phone in phones]), {n: phone.pk for n, phone in phones}
 
 
-def require_no_columns(plan: Plan) -> None:
+def require_no_columns(plan: BatchPlan) -> None:
     if names := [key for key in required(needed_columns(plan)) if key != DEVICE_COLUMN]:
         raise BadInput(f"The prompt names the column {quoted(names[0])}, so it needs rows.")
 

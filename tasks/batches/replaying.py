@@ -4,16 +4,15 @@ from typing import Any
 
 from tasks import result_columns
 from tasks.batches.approval import terms
-from tasks.batches.quoting import quoted
-from tasks.lifecycle import BadInput, routine_is_elsewhere, routine_is_retired
-from tasks.models import Batch, Plan, RoutineVersion
+from tasks.lifecycle import BadInput, quoted, routine_is_elsewhere, routine_is_retired
+from tasks.models import Batch, BatchPlan, RoutineVersion
 
 
-def use_routine(plan: Plan, version: RoutineVersion) -> None:
+def use_routine(plan: BatchPlan, version: RoutineVersion) -> None:
     plan.routine_version, plan.prompt = version, version.prompt
 
 
-def move_to_latest(plan: Plan) -> None:
+def move_to_latest(plan: BatchPlan) -> None:
     if plan.routine_version is None:
         return
     latest = plan.routine_version.routine.latest
@@ -22,7 +21,7 @@ def move_to_latest(plan: Plan) -> None:
     use_routine(plan, latest)
 
 
-def check_routine(plan: Plan) -> None:
+def check_routine(plan: BatchPlan) -> None:
     if (version := plan.routine_version) is None:
         return
     routine = version.routine
@@ -38,7 +37,7 @@ def check_routine(plan: Plan) -> None:
         raise BadInput(f"The routine does not bring back {quoted(missing[0])}. It brings back {instead}.")
 
 
-def results_of(plan: Plan) -> result_columns.Columns:
+def results_of(plan: BatchPlan) -> result_columns.Columns:
     """Its own, or else its routine's."""
     if plan.results or plan.routine_version is None:
         return list(plan.results)

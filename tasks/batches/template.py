@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from devices.routines import template
 from devices.routines.template import column_key
 from tasks.batches import dates
-from tasks.batches.quoting import quoted
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 from tasks.models import Batch, Row
 
 

@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from tasks.batches import dates
-from tasks.batches.quoting import quoted
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 from tasks.models import Schedule
 
 RUNS_SHOWN = 5

@@ -36,6 +36,7 @@ from tasks.lifecycle.refusals import (
     no_such_device,
     no_such_session,
     no_such_task,
+    quoted,
     routine_is_elsewhere,
     routine_is_retired,
 )
@@ -118,6 +119,7 @@ __all__ = [
     "operator_required",
     "pause_device",
     "pause_task",
+    "quoted",
     "read_newest",
     "read_task",
     "release_handoff",

@@ -1,3 +1,5 @@
+"""Who makes a change, and which pools they reach."""
+
 from dataclasses import dataclass, replace
 from typing import Self
 

@@ -5,13 +5,13 @@ from devices.kinds import UNKNOWN
 from tasks.models import (
     Attempt,
     ControlType,
+    Decline,
     Deed,
     Handoff,
     Job,
     RecentCommit,
     RowDeed,
     SensitiveStep,
-    StandingNo,
     Task,
 )
 from tasks.models.deed import SAVE, describe
@@ -44,11 +44,11 @@ def note_answer(job: Job, handoff: Handoff, kind: protocol.AnswerKind, who: str)
         return  # a no to a mere question is an answer like any other
     about = consent.subject_of(handoff.control_type, handoff.step_kind)
     if kind == "decline":
-        others = [no for no in job.noes if no["kind"] != about]
-        job.noes = [*others, StandingNo(kind=about, by=who)]
+        others = [no for no in job.declines if no["kind"] != about]
+        job.declines = [*others, Decline(kind=about, by=who)]
         return
     if consent.is_a_yes(handoff.control_type, kind):
-        job.noes = [no for no in job.noes if not consent.overturns(about, no["kind"])]
+        job.declines = [no for no in job.declines if not consent.overturns(about, no["kind"])]
     if kind == "approve" and handoff.stopped:
         job.approval = _deed(handoff.stopped, str(handoff.pk), approved_by=who)
         RecentCommit.note(job)

@@ -63,7 +63,7 @@ def complete(
 
 def _end_job(change: Change, job: Job, outcome: JobOutcome, summary: str) -> None:
     """The one place where a job gets its outcome. Whatever followed it, a no that stands decides."""
-    job.outcome = JobOutcome.DECLINED if job.noes else outcome
+    job.outcome = JobOutcome.DECLINED if job.declines else outcome
     job.summary, job.ended_at = summary, change.now
 
 

@@ -25,13 +25,13 @@ Id = UUID | str
 def _changing(
     actor: Actor, missing: Callable[[], Refusal], by: queries.LockBy, pk: UUID, seen: Standing | None = None
 ) -> Iterator[Change]:
-    if attempt := unlocked.attempt.get():
+    if run := unlocked.current.get():
         if not (standing := seen or queries.read_device(by, pk)):
             raise unlocked.NeedsTheLock
         change = _begin(actor, standing)
         yield change
         deadlines.schedule(change)
-        attempt.put_by(change)
+        run.put_by(change)
         return
     with transaction.atomic():
         if (standing := queries.lock_device(by, pk)) is None:

@@ -1,3 +1,5 @@
+"""Why a change was not made, in the codes and words that callers get."""
+
 from enum import StrEnum
 
 
@@ -33,6 +35,11 @@ class Refusal(Exception):
 class BadInput(Refusal):
     def __init__(self, message: str) -> None:
         super().__init__(Code.INVALID_ARGUMENT, message)
+
+
+def quoted(text: str) -> str:
+    """Quote a user's text for a refusal: short, and without control characters."""
+    return repr(text if len(text) <= 60 else f"{text[:59]}…")
 
 
 # Whatever is out of reach gets the same words as what does not exist.

@@ -158,7 +158,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
 
 
 def _outcome_of(task: Task, report: protocol.Succeeded) -> JobOutcome:
-    if task.job.noes or report.declined:
+    if task.job.declines or report.declined:
         return JobOutcome.DECLINED
     if task.job.unused_approval and task.device.reports_deeds:
         return JobOutcome.NOT_CARRIED_OUT

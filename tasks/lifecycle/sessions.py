@@ -1,3 +1,5 @@
+"""Starting and ending a session, and what a job is told of the earlier ones in it."""
+
 from datetime import timedelta
 
 from django.db.models import TextField

@@ -9,7 +9,8 @@ from django.db import InterfaceError, OperationalError
 
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.sql import rows, saving
-from tasks.lifecycle.sql.threads import Together, Trips, in_thread
+from tasks.lifecycle.sql.sharing import Together, Trips
+from tasks.lifecycle.sql.threads import in_thread
 from tasks.models import Task
 
 Arguments = ParamSpec("Arguments")
@@ -21,7 +22,7 @@ class NeedsTheLock(Exception):
     pass
 
 
-class Attempt:
+class UnlockedRun:
     """One run of a function with no lock."""
 
     change: Unstored | None = None
@@ -34,7 +35,7 @@ class Attempt:
         self.change = change, saving.IfUnchanged(version, writes)
 
 
-attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+current: ContextVar[UnlockedRun | None] = ContextVar("unlocked run", default=None)
 
 
 async def without_lock(work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -47,7 +48,7 @@ async def without_lock(work: Callable[Arguments, Result], *args: Arguments.args,
     call, context, answers = partial(work, *args, **kwargs), copy_context(), rows.Answers()
     context.run(rows.answers.set, answers)
     while True:
-        context.run(attempt.set, this := Attempt())
+        context.run(current.set, this := UnlockedRun())
         try:
             result = context.run(call)
         except rows.Unread as unread:

@@ -1,3 +1,5 @@
+"""Keeping a long call alive through proxies and clients that cut a silent one."""
+
 import asyncio
 import itertools
 import json

@@ -1,3 +1,5 @@
+"""The limit on how often one key may call."""
+
 from collections import OrderedDict
 from time import monotonic
 

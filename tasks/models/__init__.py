@@ -1,7 +1,7 @@
 from tasks.models import searching  # noqa: F401
 from tasks.models.approval import FirstYes, Payment, RecentCommit
-from tasks.models.batch import Attempt, Batch, BatchState, Plan, Row, RowDeed, RowState, Streak
-from tasks.models.deed import Deed, SensitiveStep, StandingNo
+from tasks.models.batch import Attempt, Batch, BatchPlan, BatchState, Row, RowDeed, RowState, Streak
+from tasks.models.deed import Decline, Deed, SensitiveStep
 from tasks.models.event import ActorKind, Event, EventKind
 from tasks.models.handoff import CloseReason, Continuation, ControlType, Handoff, HandoffState
 from tasks.models.installation import Installation, Lease
@@ -20,10 +20,12 @@ __all__ = [
     "ActorKind",
     "Attempt",
     "Batch",
+    "BatchPlan",
     "BatchState",
     "CloseReason",
     "Continuation",
     "ControlType",
+    "Decline",
     "Deed",
     "Event",
     "EventKind",
@@ -41,7 +43,6 @@ __all__ = [
     "LoginTry",
     "Payment",
     "PhoneRequest",
-    "Plan",
     "PoolNote",
     "RecentCommit",
     "Routine",
@@ -56,7 +57,6 @@ __all__ = [
     "ScheduledSheet",
     "SensitiveStep",
     "Session",
-    "StandingNo",
     "Status",
     "Step",
     "StopReason",

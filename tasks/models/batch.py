@@ -1,3 +1,5 @@
+"""A batch, with its plan, its rows and the attempts at each."""
+
 from datetime import date, datetime, timedelta
 
 from django.contrib.auth.models import User
@@ -22,7 +24,7 @@ def _between(least: int, most: int) -> list[MinValueValidator | MaxValueValidato
     return [MinValueValidator(least), MaxValueValidator(most)]
 
 
-class Plan(models.Model):
+class BatchPlan(models.Model):
     """What to do for each row, and within which limits. A schedule copies its plan to each batch that it starts."""
 
     class Approvable(models.TextChoices):
@@ -189,7 +191,7 @@ QUEUED = Q(due_at__isnull=False)
 UNSETTLED = Q(ended_at__isnull=True)
 
 
-class Batch(Plan, Cost):
+class Batch(BatchPlan, Cost):
     """One prompt, run for many rows. Its record is the lock on those rows, taken after the device's."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)

@@ -24,7 +24,7 @@ class Deed(SensitiveStep):
     by_hand: str | None  # who worked the phone, if it was not the agent
 
 
-class StandingNo(TypedDict):
+class Decline(TypedDict):
     kind: str | None  # the step's, or "login", or None for the planner's own question
     by: str
 

@@ -1,3 +1,5 @@
+"""The history of what happened to tasks, sessions and devices."""
+
 from django.db import models
 
 from devices.models import Device

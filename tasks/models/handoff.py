@@ -1,3 +1,5 @@
+"""A question for a person, and its answer."""
+
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models

@@ -1,3 +1,5 @@
+"""A job: its options, its record and its one outcome."""
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -89,7 +91,7 @@ class Job(models.Model):
     # Its record, which `lifecycle/deeds.py` keeps.
     deeds = models.JSONField(default=list, help_text="Sensitive steps that were carried out, or may have been.")
     approval = models.JSONField(null=True, help_text="The step that is approved, until the phone reports it.")
-    noes = models.JSONField(default=list, help_text="Each no that no later yes has overturned.")
+    declines = models.JSONField(default=list, help_text="Each no that no later yes has overturned.")
     acted = models.BooleanField(default=False, help_text="The phone was touched, or nobody can tell.")
     lost_track = models.BooleanField(default=False, help_text="A task ended without its phone's account of it.")
     let_through = models.BooleanField(default=False, help_text="A person may have taken or allowed an unnamed step.")
@@ -157,7 +159,7 @@ class Job(models.Model):
     @property
     def declined_by(self) -> str | None:
         """Whose no still stands."""
-        return self.noes[-1]["by"] if self.noes else None
+        return self.declines[-1]["by"] if self.declines else None
 
     @property
     def committed_nothing(self) -> bool:

@@ -1,3 +1,5 @@
+"""Stored logins, and what is known of whether they work."""
+
 from typing import Any
 
 from django.contrib.auth.models import User

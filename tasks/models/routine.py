@@ -1,3 +1,5 @@
+"""A routine, with its versions and their kept runs."""
+
 from functools import cached_property
 
 from django.db import models

@@ -1,11 +1,13 @@
+"""A schedule, and the sheets that wait for it."""
+
 from django.db import models
 from django.urls import reverse
 
 from devices.ids import new_id
-from tasks.models.batch import Batch, Plan
+from tasks.models.batch import Batch, BatchPlan
 
 
-class Schedule(Plan):
+class Schedule(BatchPlan):
     """Starts a batch once, or by cron. Its record is the lock on its sheet and its runs."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)

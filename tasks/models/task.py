@@ -1,3 +1,5 @@
+"""Sessions, tasks, and what a task's phone has reported."""
+
 from typing import TYPE_CHECKING
 from uuid import UUID
 

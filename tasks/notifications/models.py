@@ -1,3 +1,5 @@
+"""Where a pool's notifications go, and each delivery there."""
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone

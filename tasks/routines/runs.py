@@ -138,7 +138,7 @@ def _plain(wanted: Input, text: str) -> str:
     return understood(wanted.type, [text], wanted.is_optional)[0]
 
 
-class Stop(NamedTuple):
+class Handover(NamedTuple):
     line: int
     runs: int
     # Of the latest run that stopped there:
@@ -150,7 +150,7 @@ class Stop(NamedTuple):
 
 class Stops(NamedTuple):
     runs: int
-    lines: list[Stop]  # the most frequent first
+    lines: list[Handover]  # the most frequent first
 
 
 def stops(version: RoutineVersion) -> Stops:
@@ -164,10 +164,10 @@ def stops(version: RoutineVersion) -> Stops:
     return Stops(len(jobs), [_stop(latest[line], line, count) for line, count in counts.most_common()])
 
 
-def _stop(job: Job, line: int, count: int) -> Stop:
+def _stop(job: Job, line: int, count: int) -> Handover:
     record = next((each for each in _records_of_stops(job, line) if each.line == line), None)
     why, screen = (record.stopped, record.listing()) if record else ("", [])
-    return Stop(line, count, why or job.summary, screen, job.pk, job.inputs or {})
+    return Handover(line, count, why or job.summary, screen, job.pk, job.inputs or {})
 
 
 def _records_of_stops(job: Job, line: int) -> Iterator[Record]:

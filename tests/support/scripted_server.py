@@ -5,7 +5,7 @@ import json
 
 from websockets.asyncio.server import serve
 
-from devices.agent.reports import Step
+from devices.agent.reports import StepReport
 from devices.agent.run import Refused
 
 PATIENCE_S = 30
@@ -133,7 +133,7 @@ class Puppet:
 
     def will(self, *plans):
         for plan in plans:
-            self.plans.put_nowait(Step(plan) if isinstance(plan, str) else plan)
+            self.plans.put_nowait(StepReport(plan) if isinstance(plan, str) else plan)
 
     async def work(self, run):
         self.runs.append(run)
@@ -144,7 +144,7 @@ class Puppet:
                 continue
             if isinstance(plan, Exception):
                 raise plan
-            if not isinstance(plan, Step):
+            if not isinstance(plan, StepReport):
                 return plan
             if await run.may_act():
                 self.actions.append(plan.summary)

@@ -12,7 +12,7 @@ def without_lock(work, *args):
     context, answers = copy_context(), rows.Answers()
     context.run(rows.answers.set, answers)
     while True:
-        context.run(unlocked.attempt.set, attempt := unlocked.Attempt())
+        context.run(unlocked.current.set, run := unlocked.UnlockedRun())
         try:
             with connection.execute_wrapper(_refuse_query):
                 result = context.run(work, *args)
@@ -23,7 +23,7 @@ def without_lock(work, *args):
                 transaction.set_rollback(False)  # Django took the refusal for a failed query, but none ran
             return work(*args)
         else:
-            return result if attempt.change is None or _store(*attempt.change) else work(*args)
+            return result if run.change is None or _store(*run.change) else work(*args)
 
 
 def _refuse_query(*query):

@@ -1,3 +1,5 @@
+"""The action that scrolls a list."""
+
 from pydantic import PrivateAttr
 
 from devices.agent.actions.aiming import element_at, topmost

@@ -1,3 +1,5 @@
+"""The action that types a text or a secret into a field."""
+
 from itertools import pairwise
 from typing import Self
 

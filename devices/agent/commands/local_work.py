@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from devices.agent.commands.terminal import ask, read, show
 from devices.agent.link import Link
-from devices.agent.reports import Done, Failure, Outcome, Question, Step
+from devices.agent.reports import Done, Failure, Outcome, Question, StepReport
 from devices.agent.run import Run, outcome_of
 from devices.protocol import AssignedTask, Guidance
 
@@ -94,7 +94,7 @@ def _show_ending(words: str, data: object) -> None:
     show(words if data is None else f"{words}\n{json.dumps(data, ensure_ascii=False)}")
 
 
-def _show_step(step: Step) -> None:
+def _show_step(step: StepReport) -> None:
     show(f"  {step.summary}")
 
 

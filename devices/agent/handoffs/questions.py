@@ -1,5 +1,7 @@
 """The words in which a person is asked for a yes."""
 
+from collections.abc import Collection
+
 from devices.agent.guard import Verdict
 from devices.agent.guard.records import Records
 from devices.agent.guard.rules import Kind
@@ -47,6 +49,7 @@ def confirmation(
     commit: CommitFacts | None = None,
     *,
     target: Element | None = None,
+    ways_out: Collection[Element] = (),
 ) -> str:
     """The question for a stopped move. It quotes the screen, as the model may be wrong about what it is doing."""
     is_too_long = has_unread_text(screen)
@@ -57,7 +60,7 @@ def confirmation(
     if verdict.by_rule:
         why = BY_RULE
     lines = [" ".join(filter(None, [f"{what}?", effect, why, TOO_LONG if is_too_long else ""]))]
-    records, others = _records(screen, target)
+    records, others = _records(screen, target, ways_out)
     if records:
         lines.append(_whole(f"For: {'; '.join(records)}", FACTS_CHARS // 4))
     if recipient:
@@ -77,14 +80,14 @@ def confirmation(
     return "\n".join(lines)
 
 
-def _records(screen: Screen, target: Element | None) -> tuple[list[str], set[int]]:
+def _records(screen: Screen, target: Element | None, ways_out: Collection[Element]) -> tuple[list[str], set[int]]:
     """The row that the control is in, or else the ticked ones, in words; and the elements of all rows like them."""
     if target is None or target.role == "field" or target.is_pop_up:
         return [], set()
     records = Records(screen)
     ticked = [e for e in screen.content if e.role == "switch" and e.checked and records.is_in_a_table(e)]
     chosen = [target] if records.is_one_of_a_list(target) else ticked
-    rows = [records.row_of(each) for each in chosen]
+    rows = [[e for e in records.row_of(each) if e not in ways_out] for each in chosen]
     lines = (" · ".join(clip(e.label, 200) for e in row if e.label and _tells_of_its_row(e, target)) for row in rows)
     named = list(filter(None, dict.fromkeys(lines)))
     alike = [e for each in chosen[:1] for other in records.likes_of(each) for e in records.row_of(other)]

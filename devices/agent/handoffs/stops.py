@@ -63,6 +63,7 @@ class Stop:
                 view.safe,
                 commit,
                 target=view.safe_move(move).target,
+                ways_out=list(filter(self._page.dismisses, self._page.layout.buttons)),
             )
 
     @property

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from devices import protocol
-from devices.agent.reports import Done, Failure, Outcome, Question, Step, Turn, Unreportable, as_report
+from devices.agent.reports import Done, Failure, Outcome, Question, StepReport, TurnReport, Unreportable, as_report
 from devices.agent.run import Run, Worker, outcome_of
 from devices.protocol import AssignedTask, Message
 
@@ -24,7 +24,7 @@ class LiveTask:
     """A task that this agent has begun, until the assignment no longer names it."""
 
     run: Run
-    unreported: deque[Step | Turn | Outcome] = field(default_factory=deque)
+    unreported: deque[StepReport | TurnReport | Outcome] = field(default_factory=deque)
     over: bool = False  # its outcome is decided
     confirmed_guidance: int = 0  # on this socket
     last_seq: int = 1  # the highest that has been used
@@ -175,7 +175,7 @@ class Follower:
         log.info("%s: task %s started", self._name, offer.task_id)
         self._offer = None
 
-        def tell(news: Step | Turn) -> None:
+        def tell(news: StepReport | TurnReport) -> None:
             self._tell(live, news)
 
         live = LiveTask(Run(offer, tell, self.advance, tell))
@@ -188,12 +188,12 @@ class Follower:
         self._working = None
         self._tell(live, outcome or Failure("The agent gave the task up.", lost_track=True))
 
-    def _tell(self, live: LiveTask, news: Step | Turn | Outcome) -> None:
+    def _tell(self, live: LiveTask, news: StepReport | TurnReport | Outcome) -> None:
         if live is not self._live:
             self._keep_if_step(live, news)
         elif not live.over:
             live.unreported.append(news)
-            live.over = not isinstance(news, Step | Turn)
+            live.over = not isinstance(news, StepReport | TurnReport)
         self.advance()
 
     def _drop(self, live: LiveTask) -> None:
@@ -203,8 +203,8 @@ class Follower:
         for news in live.unreported:
             self._keep_if_step(live, news)
 
-    def _keep_if_step(self, live: LiveTask, news: Step | Turn | Outcome) -> None:
-        if isinstance(news, Step):
+    def _keep_if_step(self, live: LiveTask, news: StepReport | TurnReport | Outcome) -> None:
+        if isinstance(news, StepReport):
             live.last_seq += 1
             with suppress(Unreportable):
                 self._late_steps.append(as_report(news, live.run.task.task_id, live.last_seq))

@@ -10,7 +10,7 @@ from devices import protocol
 from devices.agent.mcp_client import Refusal, RemoteJob, StepView, TaskView, Upstream, UpstreamError, remote_job
 from devices.agent.mcp_client.views import Result
 from devices.agent.racing import unless
-from devices.agent.reports import Done, Failure, Outcome, Step
+from devices.agent.reports import Done, Failure, Outcome, StepReport
 from devices.agent.run import OutOfSteps, Run
 from devices.protocol import Continues
 
@@ -135,9 +135,9 @@ class Forwarder:
         if len(steps) > room and not view.completed:
             raise OutOfSteps(self._run.task.max_steps)
 
-    async def _step(self, step: StepView) -> Step:
+    async def _step(self, step: StepView) -> StepReport:
         action = step.action and step.action[: protocol.MAX_NAME_CHARS]
-        return Step(step.summary, action, step.thought, screenshot=await self._picture(step.screenshot_url))
+        return StepReport(step.summary, action, step.thought, screenshot=await self._picture(step.screenshot_url))
 
     async def _picture(self, url: str | None) -> str | None:
         image = url and await self._upstream.download(url, protocol.MAX_SCREENSHOT_BYTES)

@@ -41,7 +41,7 @@ def is_placeholder(text: str) -> bool:
 
 
 @dataclass
-class Asked:
+class LastAction:
     """The latest action that the app may still be answering."""
 
     by: Literal["type", "tap", "commit"]
@@ -69,7 +69,7 @@ class Eyes:
     def __init__(self, view: View, fixed_words: frozenset[str], patience: Patience, tells_loading: bool) -> None:
         self.sight = Sight(view, fixed_words, None, None)
         self.patience, self.tells_loading = patience, tells_loading
-        self.asked: Asked | None = None
+        self.asked: LastAction | None = None
         self.scrolled: Scrolled | None = None  # by the step before the next look
         self._fixed_words = fixed_words
         self._lasting: set[object] = set()  # what looked like loading, and never went
@@ -88,7 +88,7 @@ class Eyes:
 
     def acted(self, by: Literal["type", "tap", "commit"]) -> None:
         awaits_input = by == "type" or (self.asked is not None and self.asked.awaits_input)
-        self.asked = Asked(by, self.sight, time.monotonic(), awaits_input=awaits_input)
+        self.asked = LastAction(by, self.sight, time.monotonic(), awaits_input=awaits_input)
 
     def clock(self) -> Clock:
         return Clock(self.patience)

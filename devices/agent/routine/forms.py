@@ -23,7 +23,7 @@ from devices.routines.texts import as_whole_words, folded
 MONTHS_AWAY = 120  # that a date picker is turned
 
 
-class Form:
+class FormFiller:
     def __init__(self, finder: Finder, guard: Guard, locale: Locale | None) -> None:
         self._finder, self._eyes, self._guard, self._locale = finder, finder.eyes, guard, locale
 

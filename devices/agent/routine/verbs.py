@@ -16,7 +16,7 @@ from devices.agent.guard import Guard
 from devices.agent.routine.eyes import WAIT_S, Eyes, Last, Work, is_placeholder
 from devices.agent.routine.facts import Fact, Facts
 from devices.agent.routine.finding import Finder, SignedOut
-from devices.agent.routine.forms import Form, switch_for
+from devices.agent.routine.forms import FormFiller, switch_for
 from devices.agent.routine.journal import Journal, Reply
 from devices.agent.routine.signing_in import Secrets
 from devices.agent.screen import Element
@@ -93,7 +93,7 @@ class Verbs:
         return self._has_missed and all(each.is_pop_up for each in self._eyes.sight.live)
 
     def _work(self, call: Call, finder: Finder, secrets: Secrets) -> Work[JsonValue]:
-        form = Form(finder, self._guard, self._locale)
+        form = FormFiller(finder, self._guard, self._locale)
         match call.name:
             case "exists" | "all":
                 return (yield from self._look(call, finder))

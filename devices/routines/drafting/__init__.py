@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from devices.routines.drafting.example import MAX_RECORDS, Example
-from devices.routines.drafting.steps import Step, aligned, steps_of
-from devices.routines.drafting.writing import Writer
+from devices.routines.drafting.steps import DraftStep, aligned, steps_of
+from devices.routines.drafting.writing import DraftWriter
 from devices.routines.errors import RoutineError
 from devices.routines.program import read_program
 from devices.routines.recordings import Recording
@@ -41,7 +41,7 @@ def draft(recordings: Sequence[Recording], prompt: str) -> Draft:
     course = [list(filter(None, steps)) for steps in zip(*(aligned(taken[0], own) for own in taken), strict=True)]
     missing = {_where_it_ended(taken[0], example): example for example in examples if example.marks.not_found}
     examples_used = len(taken) + len(missing)
-    writer = Writer(prompt, [steps[0].example for steps in taken], course, missing)
+    writer = DraftWriter(prompt, [steps[0].example for steps in taken], course, missing)
     source, lines = writer.write(examples[0])
     read_program(source)
     return Draft(source, lines, list(map(writer.entries.plain_inputs, examples)), examples_used)
@@ -56,7 +56,7 @@ def took_same_steps(recordings: Sequence[Recording], prompt: str) -> bool:
     return drafted.examples_used == len(recordings) and not read_program(drafted.source).decisions
 
 
-def _is_the_same_course(first: list[Step], other: list[Step]) -> bool:
+def _is_the_same_course(first: list[DraftStep], other: list[DraftStep]) -> bool:
     """Whether they differ only in finding their way: a login, a pop-up, a menu that was already open."""
     paired = aligned(first, other)
     alone = [step for step, twin in zip(first, paired, strict=True) if twin is None]
@@ -67,6 +67,6 @@ def _is_the_same_course(first: list[Step], other: list[Step]) -> bool:
     return agree and all(step.verb in ("login", "tap", "open_app", "open_link") and not step.commit for step in alone)
 
 
-def _where_it_ended(first: list[Step], example: Example) -> int:
+def _where_it_ended(first: list[DraftStep], example: Example) -> int:
     paired = aligned(first, steps_of(example))
     return max((place + 1 for place, step in enumerate(paired) if step), default=0)

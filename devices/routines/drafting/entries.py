@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from devices.routines import figures
 from devices.routines.drafting.example import Example, Wording, only, quoted
-from devices.routines.drafting.steps import Step
+from devices.routines.drafting.steps import DraftStep
 from devices.routines.inputs import InputType
 from devices.routines.program import parameter_for
 from devices.routines.texts import folded
@@ -17,7 +17,7 @@ from devices.routines.texts import folded
 class Entries:
     """`course` has, for each step, that step in every example that took it."""
 
-    def __init__(self, names: Sequence[str], course: list[list[Step]]) -> None:
+    def __init__(self, names: Sequence[str], course: list[list[DraftStep]]) -> None:
         self._course = course
         self.parameters = {name: parameter_for(name) for name in names}
         self.types: dict[str, InputType] = dict.fromkeys(names, "str")
@@ -26,10 +26,10 @@ class Entries:
                 self.types |= _type_shown_by(steps)
         self.texts = {name for name, kind in self.types.items() if kind == "str"}  # those that may name a record
 
-    def inputs_in(self, step: Step) -> set[str]:
+    def inputs_in(self, step: DraftStep) -> set[str]:
         return set(step.example.wording_of(step.text, self.texts).names)
 
-    def chosen_in(self, steps: list[Step]) -> str | None:
+    def chosen_in(self, steps: list[DraftStep]) -> str | None:
         """The input that is, by itself, the option that these steps chose."""
         names = (
             name
@@ -52,11 +52,11 @@ class Entries:
                 plain[name] = str(meant.get(name, min(readings)))
         return plain
 
-    def arguments(self, steps: list[Step]) -> str | None:
+    def arguments(self, steps: list[DraftStep]) -> str | None:
         """The arguments of `type` or `choose`. None if the value came from nowhere that the inputs explain."""
         return self._day(steps[0]) or self._sum(steps) or self._words(steps)
 
-    def link(self, steps: list[Step]) -> tuple[str | None, set[str]]:
+    def link(self, steps: list[DraftStep]) -> tuple[str | None, set[str]]:
         """The arguments of `open_link`, and the inputs by which the link asks for a record."""
         url, example = steps[0].text, steps[0].example
         parts = urlsplit(url)
@@ -73,14 +73,14 @@ class Entries:
                 }
         return (quoted(url) if len({step.text for step in steps}) == 1 else None), set()
 
-    def _day(self, step: Step) -> str | None:
+    def _day(self, step: DraftStep) -> str | None:
         day = step.example.day_written(step.text)
         if day is None or self.types[day.name] != "date":
             return None
         needs_format = step.verb == "type" and day.pattern and _takes_any_text(step)
         return self.parameters[day.name] + (f", format={quoted(day.pattern)}" if needs_format else "")
 
-    def _sum(self, steps: list[Step]) -> str | None:
+    def _sum(self, steps: list[DraftStep]) -> str | None:
         step = steps[0]
         typed = {figure.value for figure in figures.readings_of(step.text).values()}
         sums = {name: step.example.sums[name] for name, kind in self.types.items() if kind == "Decimal"}
@@ -92,7 +92,7 @@ class Entries:
         mark = figures.mark_used_in(each.text for each in steps)
         return value + (f", decimal={quoted(mark)}" if mark and _takes_any_text(step) else "")
 
-    def _words(self, steps: list[Step]) -> str | None:
+    def _words(self, steps: list[DraftStep]) -> str | None:
         step, example = steps[0], steps[0].example
         said = example.marks.inputs.get(step.places[0], "")
         wording = example.wording_of(step.text, self.texts)
@@ -107,7 +107,7 @@ class Entries:
         return next((self.parameters[name] for name in sorted(self.texts) if _stands_for(steps, name)), None)
 
 
-def _type_shown_by(steps: list[Step]) -> dict[str, InputType]:
+def _type_shown_by(steps: list[DraftStep]) -> dict[str, InputType]:
     """An input is a date or a sum if every example put it into a field as one."""
     days = [step.example.day_written(step.text) for step in steps]
     if days[0]:
@@ -117,11 +117,11 @@ def _type_shown_by(steps: list[Step]) -> dict[str, InputType]:
     return {name: "Decimal"} if name and is_a_sum else {}
 
 
-def _stands_for(steps: list[Step], name: str) -> bool:
+def _stands_for(steps: list[DraftStep], name: str) -> bool:
     """Whether each typed the input in another case or, into a search box, a part of it."""
     pairs = [(folded(step.text).casefold(), folded(step.example.inputs[name]).casefold()) for step in steps]
     return all(typed and (typed in value if steps[0].record.searches else typed == value) for typed, value in pairs)
 
 
-def _takes_any_text(step: Step) -> bool:
+def _takes_any_text(step: DraftStep) -> bool:
     return step.target is not None and step.target.takes == "text"

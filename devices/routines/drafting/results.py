@@ -13,7 +13,7 @@ from devices.routines import dates, figures
 from devices.routines.drafting import patterns
 from devices.routines.drafting.example import Example, Wording, pattern_of, quoted
 from devices.routines.drafting.locating import Find, Locating, Sighting, means
-from devices.routines.drafting.steps import Step
+from devices.routines.drafting.steps import DraftStep
 from devices.routines.page import holds_a_value, text_of
 from devices.routines.recordings import Record
 from devices.routines.texts import as_whole_words, visible
@@ -23,7 +23,7 @@ PLACES_TRIED = 12
 
 
 @dataclass(frozen=True)
-class Reading:
+class ResultSource:
     place: int  # of the record on whose screen it is read, in the first example
     find: Find
     method: str  # such as `.number(decimal=",")`
@@ -56,7 +56,7 @@ def kind_of(value: JsonValue, said: str | None = None) -> Kind:
 
 def reading_of(
     locating: Locating, results: Sequence[tuple[Example, JsonValue]], kind: Kind, before: int | None = None
-) -> Reading | None:
+) -> ResultSource | None:
     """Find where to read a result, given its value in each example. `before` is the place of a later step."""
     (first, value), *rest = results
     if kind == "list":
@@ -65,13 +65,13 @@ def reading_of(
     for source in sources_of(first, value, kind, before):
         for find in _finds(locating, source, others):
             if all(any(_reads(find, each) for each in other) for other in others):
-                return Reading(
+                return ResultSource(
                     source.place, find, _method(kind, value, source.text), is_pointed_at=source.is_pointed_at
                 )
     return None
 
 
-def carried_by(locating: Locating, steps: list[Step]) -> tuple[Reading, str] | None:
+def carried_by(locating: Locating, steps: list[DraftStep]) -> tuple[ResultSource, str] | None:
     """Find where an earlier screen showed what these steps enter, and the options that write it as they did."""
     texts = [each.text for each in steps]
     ways: list[tuple[Kind, list[JsonValue], str]] = [("text", list(texts), "")]
@@ -192,7 +192,7 @@ def _method(kind: Kind, value: JsonValue, text: str) -> str:
     return ".is_on()" if kind == "boolean" else ".text()"
 
 
-def _list_reading(locating: Locating, example: Example, items: JsonValue) -> Reading | None:
+def _list_reading(locating: Locating, example: Example, items: JsonValue) -> ResultSource | None:
     """A list of plain values is read if one locator gives just those, in their order."""
     if not isinstance(items, list) or not items or any(isinstance(item, list | dict) for item in items):
         return None
@@ -202,5 +202,5 @@ def _list_reading(locating: Locating, example: Example, items: JsonValue) -> Rea
             found = source.seen.page.all(find.filled(example.inputs))
             written = [_written_in(element, item, kind) for element, item in zip(found, items, strict=False)]
             if len(found) == len(items) and all(each and each[0] is None for each in written):
-                return Reading(source.place, find, _method(kind, items[0], source.text), is_list=True)
+                return ResultSource(source.place, find, _method(kind, items[0], source.text), is_list=True)
     return None

@@ -22,14 +22,14 @@ NARROWED_ROWS = 8  # fewer than any list shows on a full page
 
 
 @dataclass(frozen=True)
-class Step:
+class DraftStep:
     verb: Verb
     example: Example = field(repr=False)
     places: tuple[int, ...]  # of the records that it stands for
     text: str = ""  # what is typed, chosen or opened
     commit: str = ""  # its kind, if it is one
     is_optional: bool = False
-    turner: "Step | None" = None  # the tap that turned a list's pages until this step's record showed
+    turner: "DraftStep | None" = None  # the tap that turned a list's pages until this step's record showed
 
     @property
     def record(self) -> Record:
@@ -68,16 +68,16 @@ class Step:
         return self.verb, target.role, name.rest if is_a_label else ""
 
 
-def steps_of(example: Example) -> list[Step]:
+def steps_of(example: Example) -> list[DraftStep]:
     steps = [_step(example, place) for place, record in enumerate(example.records) if record.action not in _ASIDES]
     for merge in (_with_logins, _without_idle_taps, _with_choices, _with_page_turns, _with_commits):
         steps = merge(steps)
     return steps
 
 
-def aligned(first: list[Step], other: list[Step]) -> list[Step | None]:
+def aligned(first: list[DraftStep], other: list[DraftStep]) -> list[DraftStep | None]:
     """For each step of the first example, the other's same step."""
-    paired: list[Step | None] = [None] * len(first)
+    paired: list[DraftStep | None] = [None] * len(first)
     matcher = SequenceMatcher(None, [step.key for step in first], [step.key for step in other], autojunk=False)
     for kind, start, end, other_start, other_end in matcher.get_opcodes():
         pairs = list(zip(first[start:end], other[other_start:other_end], strict=False))
@@ -90,10 +90,10 @@ def aligned(first: list[Step], other: list[Step]) -> list[Step | None]:
 _ASIDES = ("scroll", "wait")  # the library does these by itself
 
 
-def _step(example: Example, place: int) -> Step:
+def _step(example: Example, place: int) -> DraftStep:
     record = example.records[place]
     given, target = record.arguments, record.at(record.target)
-    step = Step("decide", example, (place,), commit=_stopped_as(record))
+    step = DraftStep("decide", example, (place,), commit=_stopped_as(record))
     match record.action:
         case "open_app":
             return replace(step, verb="open_app", text=record.app_name or str(given.get("app")))
@@ -133,9 +133,9 @@ def _only_scrolled(before: Record, after: Record) -> bool:
     return is_in_list and before.app == after.app and not any(each.is_pop_up for each in after.page.elements)
 
 
-def _with_logins(steps: list[Step]) -> list[Step]:
+def _with_logins(steps: list[DraftStep]) -> list[DraftStep]:
     """All the typing and tapping on a login's screens is one `login()`, and the link that led there may not come."""
-    merged: list[Step] = []
+    merged: list[DraftStep] = []
     is_sent = True
     for step in steps:
         if (
@@ -165,7 +165,7 @@ def _with_logins(steps: list[Step]) -> list[Step]:
     return merged
 
 
-def _gives_a_name_first(typing: Step, sending: Step) -> bool:
+def _gives_a_name_first(typing: DraftStep, sending: DraftStep) -> bool:
     """Whether these two typed a user name in plain, and sent it, if a login is what they were part of."""
     elements = typing.record.page.elements
     boxes = [each for each in elements if each.role == "field" and not (each.read_only or each.covered)]
@@ -178,7 +178,7 @@ def _gives_a_name_first(typing: Step, sending: Step) -> bool:
     )
 
 
-def _is_on_the_same_form(step: Step, login: Step) -> bool:
+def _is_on_the_same_form(step: DraftStep, login: DraftStep) -> bool:
     target = step.target
     return (
         target is not None
@@ -189,9 +189,9 @@ def _is_on_the_same_form(step: Step, login: Step) -> bool:
     )
 
 
-def _without_idle_taps(steps: list[Step]) -> list[Step]:
+def _without_idle_taps(steps: list[DraftStep]) -> list[DraftStep]:
     """Leave out a swipe that scrolled, a tap that only focused a field or closed a picker, and what was retyped."""
-    kept: list[Step] = []
+    kept: list[DraftStep] = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
         target = step.target
         if step.verb == "tap" and not step.commit and target:
@@ -224,15 +224,15 @@ def _shows_no_more(after: Record, before: Record) -> bool:
     return after.page.texts <= before.page.texts
 
 
-def _with_choices(steps: list[Step]) -> list[Step]:
+def _with_choices(steps: list[DraftStep]) -> list[DraftStep]:
     """Opening a list or a date picker, and what was then tapped in it, is one `choose`."""
-    merged: list[Step] = []
+    merged: list[DraftStep] = []
     place = 0
     while place < len(steps):
         step, box = steps[place], steps[place].target
         place += 1
         if step.verb == "tap" and box and not step.commit:
-            inside: list[Step] = []
+            inside: list[DraftStep] = []
             while (following := next(iter(steps[place + len(inside) :]), None)) and _is_in_a_list(following, step):
                 inside.append(following)
             if choice := _choice(step, inside):
@@ -241,7 +241,7 @@ def _with_choices(steps: list[Step]) -> list[Step]:
     return merged
 
 
-def _is_in_a_list(step: Step, opener: Step) -> bool:
+def _is_in_a_list(step: DraftStep, opener: DraftStep) -> bool:
     target = step.target
     is_new = target is not None and not any(
         _is_same(target, each)
@@ -251,7 +251,7 @@ def _is_in_a_list(step: Step, opener: Step) -> bool:
     return step.verb in ("tap", "type", "set") and not step.commit and is_new
 
 
-def _choice(opener: Step, inside: list[Step]) -> Step | None:
+def _choice(opener: DraftStep, inside: list[DraftStep]) -> DraftStep | None:
     box = opener.target
     assert box
     for count, step in enumerate(inside, 1):
@@ -273,9 +273,9 @@ def _choice(opener: Step, inside: list[Step]) -> Step | None:
     return None
 
 
-def _with_page_turns(steps: list[Step]) -> list[Step]:
+def _with_page_turns(steps: list[DraftStep]) -> list[DraftStep]:
     """Each row has its record on another page, so the taps that turned to the example's are no steps of their own."""
-    kept: list[Step] = []
+    kept: list[DraftStep] = []
     for step in steps:
         while kept and _turns_to(kept[-1], step):
             step = replace(step, turner=kept.pop())
@@ -283,7 +283,7 @@ def _with_page_turns(steps: list[Step]) -> list[Step]:
     return kept
 
 
-def _turns_to(turn: Step, step: Step) -> bool:
+def _turns_to(turn: DraftStep, step: DraftStep) -> bool:
     """Whether a tap below a list brought other rows into that list, among them the one that an input names."""
     turner, chosen = turn.target, step.target
     if not (turn.verb == "tap" and turner and chosen and not turn.commit and step.record.page.is_one_of_many(chosen)):
@@ -301,10 +301,10 @@ def _turns_to(turn: Step, step: Step) -> bool:
     )
 
 
-def _with_commits(steps: list[Step]) -> list[Step]:
+def _with_commits(steps: list[DraftStep]) -> list[DraftStep]:
     """Mark what sends a filled-in form, and the last tap of a job that brings nothing back, as a `save`."""
-    marked: list[Step] = []
-    edits: list[Step] = []
+    marked: list[DraftStep] = []
+    edits: list[DraftStep] = []
     last = max((place for place, step in enumerate(steps) if step.verb == "tap" and not step.is_optional), default=-1)
     for place, step in enumerate(steps):
         example, target = step.example, step.target
@@ -331,7 +331,7 @@ def _with_commits(steps: list[Step]) -> list[Step]:
     return marked
 
 
-def _is_a_search(edits: list[Step], step: Step, later: list[Step]) -> bool:
+def _is_a_search(edits: list[DraftStep], step: DraftStep, later: list[DraftStep]) -> bool:
     """Whether sending these fields only looked something up: the job then chose by it, or just read the answer."""
     if step.record.searches or (edits and edits[-1].record.searches):
         return True

@@ -12,8 +12,8 @@ from devices.routines.drafting.checks import Check, Scene
 from devices.routines.drafting.entries import Entries
 from devices.routines.drafting.example import Example, Wording, quoted
 from devices.routines.drafting.locating import Find, Locating, Sighting
-from devices.routines.drafting.results import Reading
-from devices.routines.drafting.steps import Step
+from devices.routines.drafting.results import ResultSource
+from devices.routines.drafting.steps import DraftStep
 from devices.routines.errors import RoutineError
 from devices.routines.page import Use, names_of
 from devices.routines.program import parameter_for
@@ -28,9 +28,9 @@ UNUSED = "Make the screen agree with the task's {}, which may still be as in the
 _USES: dict[str, Use] = {"type": "type", "type_secret": "type", "press": "type", "choose": "choose", "set": "set"}
 
 
-class Writer:
+class DraftWriter:
     def __init__(
-        self, prompt: str, examples: list[Example], course: list[list[Step]], missing: dict[int, Example]
+        self, prompt: str, examples: list[Example], course: list[list[DraftStep]], missing: dict[int, Example]
     ) -> None:
         """`course` has, for each step of the first example, that step in every example that took it.
 
@@ -43,7 +43,7 @@ class Writer:
         self._body: list[str] = []
         self._handlers: list[str] = []
         self._starts: dict[int, int] = {}  # for each step's number, its line of the body
-        self._readings: dict[str, Reading] = {}  # by variable, until each is written
+        self._readings: dict[str, ResultSource] = {}  # by variable, until each is written
         self._carried: dict[int, str] = {}  # the arguments of a step that enters what was read, by the step's number
         self._has_committed = False
 
@@ -105,7 +105,7 @@ class Writer:
         elif record.app and not record.site:
             self._body.append(f"open_app({quoted(record.app)})")
 
-    def _step(self, number: int, steps: list[Step]) -> None:
+    def _step(self, number: int, steps: list[DraftStep]) -> None:
         step, find = steps[0], self._locate(steps)
         if step.closes_pop_up and find:
             self._handlers.append(f"whenever({self._source(find)}, {self._source(find)})")
@@ -138,14 +138,14 @@ class Writer:
             return f"not {self._source(opened)}.exists()"
         return f"{self._source(find)}.exists()"
 
-    def _locate(self, steps: list[Step]) -> Find | None:
+    def _locate(self, steps: list[DraftStep]) -> Find | None:
         step = steps[0]
         if step.target is None or step.verb == "login" or (step.verb == "press" and not step.commit):
             return None
         sightings = [Sighting(each.example, each.record.page, each.target) for each in steps if each.target]
         return self._locating.best(sightings, _USES.get(step.verb, "tap"), self._matched, commits=bool(step.commit))
 
-    def _call(self, number: int, steps: list[Step], find: Find | None) -> str | None:
+    def _call(self, number: int, steps: list[DraftStep], find: Find | None) -> str | None:
         step, place = steps[0], find and self._source(find)
         if step.commit:
             can_commit = place and step.verb in ("tap", "press")
@@ -172,7 +172,7 @@ class Writer:
                 return f"{place}.{step.verb}({value})"
         return None
 
-    def _follow(self, steps: list[Step], find: Find | None) -> None:
+    def _follow(self, steps: list[DraftStep], find: Find | None) -> None:
         """Note what a step has settled, and write what must come straight after it."""
         step = steps[0]
         if step.verb in ("open_app", "open_link"):
@@ -192,7 +192,7 @@ class Writer:
             self._has_committed, self._typed = True, None
         self._await_its_effect(steps, find)
 
-    def _await_its_effect(self, steps: list[Step], find: Find | None) -> None:
+    def _await_its_effect(self, steps: list[DraftStep], find: Find | None) -> None:
         """Check the last commit, and wait as long as an example did. Otherwise the next step is the check."""
         before = [Scene(each.example, each.record.page) for each in steps]
         after = [Scene(each.example, each.after.page) for each in steps]
@@ -206,7 +206,7 @@ class Writer:
 
     # Checks
 
-    def _turn_pages(self, steps: list[Step], find: Find | None, scenes: list[Scene]) -> bool:
+    def _turn_pages(self, steps: list[DraftStep], find: Find | None, scenes: list[Scene]) -> bool:
         """Write a loop that turns a list's pages until the record shows, if an example turned them."""
         record, turns = find and find.by_input, [each.turner for each in steps if each.turner]
         turner = self._locate(turns) if turns else None
@@ -277,7 +277,7 @@ class Writer:
         self._body.insert(place, f"decide({quoted(UNUSED.format(' and '.join(unused)))})")
         self._starts = {number: start + (start >= place) for number, start in self._starts.items()}
 
-    def _facts(self, steps: list[Step], control: Find | None) -> str:
+    def _facts(self, steps: list[DraftStep], control: Find | None) -> str:
         """Point a commit that needs approval at its sum and its record, where the screen shows them."""
         step, facts = steps[0], {}
         if step.commit == "save":
@@ -329,7 +329,7 @@ class Writer:
                     name = next(iter(names_of(step.target)), "value")[:30]
                     self._carried[number] = self._variable_for(name, reading) + options
 
-    def _variable_for(self, name: str, reading: Reading | None = None) -> str:
+    def _variable_for(self, name: str, reading: ResultSource | None = None) -> str:
         variable = parameter_for(name)
         while variable in (*self.entries.parameters.values(), *self._readings, "each", "_"):
             variable += "_"
@@ -373,7 +373,7 @@ def _docstring(prompt: str) -> str:
     return '"""{}"""'.format(escaped.replace("\\n", "\n").replace('\\"', '"'))
 
 
-def _goal(step: Step) -> str:
+def _goal(step: DraftStep) -> str:
     """Tell a model or a person what the example did here, with none of its data."""
     label = next(iter(names_of(step.target)), "") if step.target and step.target.role != "button" else ""
     place = f" “{label[:60]}”" if label else ""

@@ -15,9 +15,8 @@ from devices.routines.errors import Unsure
 from devices.sites import may_be_a_browser, site_of
 from tasks.batches import record
 from tasks.batches.approval import ledger, sums, terms
-from tasks.batches.quoting import quoted
 from tasks.batches.template import fill
-from tasks.lifecycle import Actor, Change
+from tasks.lifecycle import Actor, Change, quoted
 from tasks.models import (
     ActorKind,
     Attempt,
@@ -106,7 +105,7 @@ class Case:
             yield "such a step of this row has been answered before"
         if record.acted_before(self.row):
             yield "an earlier attempt at this row may have acted"
-        if job.noes:
+        if job.declines:
             yield "a person has declined a step of this row"
         if self.task.taken_over:
             yield "a person has worked the phone, so its screen may have changed"

@@ -11,42 +11,43 @@ from devices.routines.errors import Unsure
 from devices.sites import may_be_a_browser
 from devices.values import storable_text
 from tasks.batches.approval import sums
-from tasks.batches.quoting import quoted
+from tasks.batches.approval.message import message_in
 from tasks.batches.template import Template
-from tasks.batches.wording import message_in
-from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput
-from tasks.models import Batch, Plan
+from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput, quoted
+from tasks.models import Batch, BatchPlan
 from tasks.models.batch import MESSAGES
 
 FOR_MONEY = ["approve_amount", "approve_at_most", "approve_currency", "approve_total"]
 FIELDS = ["approve", "approve_app", "approve_recipient", "approve_message", *FOR_MONEY, "allow_repeats"]
 
 
-def kinds_for(plan: Plan) -> list[str]:
+def kinds_for(plan: BatchPlan) -> list[str]:
     """Those that may be approved. The guard reads a message's facts by itself; any other step's need a commit."""
     commits = plan.routine_version.program.commits if plan.routine_version else ()
-    return [kind for kind in Plan.Approvable.values if kind in MESSAGES or any(kind == each.kind for each in commits)]
+    return [
+        kind for kind in BatchPlan.Approvable.values if kind in MESSAGES or any(kind == each.kind for each in commits)
+    ]
 
 
-def approved_message(plan: Plan) -> str:
+def approved_message(plan: BatchPlan) -> str:
     """The template of the text that it covers. It is empty if that cannot be told, or does not matter."""
     if plan.approve_message or not plan.approves_messages:
         return plan.approve_message
     return message_in(plan.prompt, plan.approve_recipient)
 
 
-def renew(plan: Plan) -> None:
+def renew(plan: BatchPlan) -> None:
     """Its author has just seen the program and the sheet, and gives the terms anew."""
     plan.approval_id, plan.program_changed, plan.sheet_changed = new_id(), False, False
 
 
-def clear(plan: Plan, names: Iterable[str] = FIELDS) -> None:
-    for field in Plan._meta.fields:
+def clear(plan: BatchPlan, names: Iterable[str] = FIELDS) -> None:
+    for field in BatchPlan._meta.fields:
         if field.name in names:
             setattr(plan, field.name, field.get_default())
 
 
-def check(plan: Plan) -> None:
+def check(plan: BatchPlan) -> None:
     if not any(getattr(plan, name) not in (None, "", [], False) for name in FIELDS):
         return
     texts = plan.approve_app + plan.approve_recipient + plan.approve_message + plan.approve_amount
@@ -70,7 +71,7 @@ def check(plan: Plan) -> None:
         raise BadInput(f"Approval in advance cannot be given: {reason}.")
 
 
-def _missing(plan: Plan) -> list[str]:
+def _missing(plan: BatchPlan) -> list[str]:
     pays = plan.approves_money
     needs_recipient = plan.approves_messages or pays or plan.approve_recipient or not plan.approve
     lacks = {
@@ -86,7 +87,7 @@ def _missing(plan: Plan) -> list[str]:
     return [name for name, is_lacking in lacks.items() if is_lacking]
 
 
-def _check_money(plan: Plan) -> None:
+def _check_money(plan: BatchPlan) -> None:
     assert plan.routine_version
     plan.approve_currency = currency = plan.approve_currency.upper()
     if plan.approve_amount and plan.approve_at_most is not None:
@@ -107,7 +108,7 @@ def _check_money(plan: Plan) -> None:
             )
 
 
-def why_void(plan: Plan) -> str | None:
+def why_void(plan: BatchPlan) -> str | None:
     """Why the approval covers nothing, whatever a row asks."""
     if isinstance(plan, Batch) and plan.withdrawn_by:
         return f"it was withdrawn by {plan.withdrawn_by}"
@@ -129,12 +130,12 @@ def why_void(plan: Plan) -> str | None:
     return None
 
 
-def amounts(plan: Plan, rows: Iterable[Mapping[str, str]]) -> list[str]:
+def amounts(plan: BatchPlan, rows: Iterable[Mapping[str, str]]) -> list[str]:
     """Each row's approved amount as it is written, given its values by column."""
     return list(map(Template(plan.approve_amount).fill, rows)) if plan.approve_amount else []
 
 
-def faults_of(plan: Plan, numbers: Iterable[int], written: list[str]) -> Iterator[str]:
+def faults_of(plan: BatchPlan, numbers: Iterable[int], written: list[str]) -> Iterator[str]:
     mark = figures.mark_used_in(set(written))
     for number, text in zip(numbers, written, strict=False):
         try:
@@ -143,7 +144,7 @@ def faults_of(plan: Plan, numbers: Iterable[int], written: list[str]) -> Iterato
             yield f"Row {number}: the approved amount, {quoted(text)}, {why}."
 
 
-def sum_of(plan: Plan, written: list[str]) -> Decimal:
+def sum_of(plan: BatchPlan, written: list[str]) -> Decimal:
     """Raises `Unsure` if any has a fault."""
     mark = figures.mark_used_in(set(written))
     return sum((sums.in_sheet(text, plan.approve_currency, mark) for text in written), Decimal(0))

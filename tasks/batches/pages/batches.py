@@ -16,7 +16,7 @@ from tasks.batches.creating import create_preview
 from tasks.batches.pages.forms import BatchForm
 from tasks.batches.pages.lines import ROWS_A_PAGE, lines_of
 from tasks.batches.pages.replies import approval_facts, batch_or_404, bound, go_to, show_form
-from tasks.batches.pages.standing import Standing, standings_of
+from tasks.batches.pages.standing import BatchStanding, standings_of
 from tasks.batches.progress import progress_of
 from tasks.console.access import for_operators, for_reviewers
 from tasks.lifecycle import Actor, BadInput, Refusal
@@ -65,7 +65,7 @@ def detail(request: HttpRequest, actor: Actor, batch_id: UUID) -> HttpResponse:
     context = {
         "batch": batch,
         "may_operate": actor.operates(batch.pool_id),
-        "standing": Standing(batch, progress.counts),
+        "standing": BatchStanding(batch, progress.counts),
         "progress": progress,
         "offer": offering.offer_for(batch) if actor.operates(batch.pool_id) else None,
         "tally": record.tally_in_words(batch),

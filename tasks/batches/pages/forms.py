@@ -15,7 +15,7 @@ from tasks.batches.approval import terms
 from tasks.batches.creating import checked_rows, sheet_of
 from tasks.console.forms.stale import RefusesStale
 from tasks.lifecycle import BadInput, Refusal
-from tasks.models import Batch, BatchState, Plan, Routine, Schedule
+from tasks.models import Batch, BatchPlan, BatchState, Routine, Schedule
 
 WORK = ["name", "pool", "prompt", "results"]
 LIMITS = [
@@ -72,13 +72,13 @@ class TermsForm(ModelForm):
     approve = forms.MultipleChoiceField(
         label="Approve in advance",
         required=False,
-        choices=Plan.Approvable.choices,
+        choices=BatchPlan.Approvable.choices,
         widget=forms.CheckboxSelectMultiple,
         help_text="A prompt's send or post, or the kinds of a routine's commits. Tick none to always ask a person.",
     )
 
     class Meta:
-        model: type[Plan] = Batch
+        model: type[BatchPlan] = Batch
         fields = terms.FIELDS
         field_classes = {"approve_at_most": SumField, "approve_total": SumField}
         widgets: dict[str, forms.Widget] = {"approve_message": forms.Textarea({"rows": 2})}

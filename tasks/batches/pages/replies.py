@@ -14,7 +14,7 @@ from tasks.batches.approval import ledger, sums, terms
 from tasks.batches.pages.forms import PlanForm
 from tasks.console.replies import problems
 from tasks.lifecycle import Actor
-from tasks.models import Batch, Plan
+from tasks.models import Batch, BatchPlan
 
 
 def batch_or_404(actor: Actor, batch_id: UUID) -> Batch:
@@ -37,7 +37,7 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
 
 
-def approval_facts(plan: Plan) -> dict[str, object]:
+def approval_facts(plan: BatchPlan) -> dict[str, object]:
     """What `plan.html` says of an approval in advance."""
     if not plan.approve:
         return {}

@@ -16,7 +16,7 @@ TONES = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class BatchStanding:
     batch: Batch
     counts: Mapping[RowState, int]
 
@@ -43,10 +43,10 @@ class Standing:
         return "" if self.batch.state == BatchState.FINISHED and self.not_done else TONES.get(self.batch.state, "")
 
 
-def standings_of(batches: list[Batch]) -> dict[UUID, Standing]:
+def standings_of(batches: list[Batch]) -> dict[UUID, BatchStanding]:
     counts: dict[UUID, dict[RowState, int]] = defaultdict(dict)
     for pk, state, count in (
         Row.objects.filter(batch__in=batches).values_list("batch", "state").annotate(Count("state"))
     ):
         counts[pk][RowState(state)] = count
-    return {batch.pk: Standing(batch, counts[batch.pk]) for batch in batches}
+    return {batch.pk: BatchStanding(batch, counts[batch.pk]) for batch in batches}

@@ -7,8 +7,8 @@ from typing import Any
 
 from xlfmt import format_value
 
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets.table import Unreadable
+from tasks.lifecycle import quoted
 
 EXACT_BELOW = 10**15  # a spreadsheet keeps fifteen digits of a number
 MAX_FORMAT_CHARS = 255  # as in Excel

@@ -6,10 +6,9 @@ from decimal import Decimal
 
 from devices.routines.template import column_key
 from devices.values import storable_text
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets import table
 from tasks.batches.sheets.table import Sheet
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 
 Cell = str | bool | int | float | None
 

@@ -7,9 +7,8 @@ from itertools import islice
 
 from devices.routines.template import column_key
 from tasks.batches import dates
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets import results_file
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_ROWS = 100_000

@@ -9,10 +9,9 @@ from enum import StrEnum
 from typing import Any
 from xml.parsers import expat
 
-from tasks.batches.quoting import quoted
 from tasks.batches.sheets import cells, results_file, table
 from tasks.batches.sheets.table import Line, Sheet, Unreadable
-from tasks.lifecycle import BadInput
+from tasks.lifecycle import BadInput, quoted
 
 MAX_UNPACKED_BYTES = 100 * 1024 * 1024
 MAX_MERGES_NAMED = 10_000  # a cell of any other is refused as empty

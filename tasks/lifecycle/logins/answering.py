@@ -166,7 +166,7 @@ def note_if_takes_logins(change: Change, takes_logins: bool) -> None:
 def _check_may_be_used(login: StoredLogin, change: Change, task: Task) -> None:
     if left := [user for user in login.givers.all() if not pools_of(user).filter(pk=login.pool_id).exists()]:
         raise _NotUsed(f"{left[0]}, who gave it, has left the pool")
-    if any(no["kind"] == "login" for no in task.job.noes):
+    if any(no["kind"] == "login" for no in task.job.declines):
         raise _NotUsed("a person has declined a login in this job")
     if change.device.paused or change.device.busy or task.taken_over:
         raise _NotUsed("the phone is paused or in a person's hands")

@@ -20,14 +20,14 @@ from devices.protocol import Asked, Finished, Stepped
 from devices.sites import without_port
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.values import LoginValues
-from tasks.lifecycle.logins.verdicts import Verdict, may_yet_be_told, verdict_on
+from tasks.lifecycle.logins.verdicts import LoginVerdict, may_yet_be_told, verdict_on
 from tasks.models import Installation, LoginTry, StoredLogin, Task
 from tasks.models.login import CODE, MOST_WRONG_TRIES
 
 TRUSTED_FOR = timedelta(hours=1)  # for this long after it worked, two jobs may try it at once
 
 _HAS_TRIES = Exists(LoginTry.objects.filter(login=OuterRef("pk")))
-_SETTLED = (Verdict.UNCLEAR, Verdict.REFUSED)
+_SETTLED = (LoginVerdict.UNCLEAR, LoginVerdict.REFUSED)
 
 
 def take_turns() -> None:
@@ -38,12 +38,12 @@ def take_turns() -> None:
 class Account:
     """A login, and the tries of every stored login that holds the same secrets. Call `take_turns` first."""
 
-    def __init__(self, change: Change, login: StoredLogin, seen: dict[int, Verdict] | None = None) -> None:
+    def __init__(self, change: Change, login: StoredLogin, seen: dict[int, LoginVerdict] | None = None) -> None:
         """Judges the tries. `seen` holds, by a try's key, the verdicts that an agent has just read off the screen."""
         assert login.sealed is not None
         self._change, self._login, self._seen = change, login, seen or {}
         self.values = LoginValues.unseal(login.sealed)
-        self._counted: dict[str, list[tuple[LoginTry, Verdict]]] = {}
+        self._counted: dict[str, list[tuple[LoginTry, LoginVerdict]]] = {}
         self.has_failed_with_other_names = False  # which may be aliases, so it must now go with its own
         self._copies = {login.pk: (login, self.values)}
         self._load_copies(Q(_HAS_TRIES, failed_in=None))
@@ -75,12 +75,12 @@ class Account:
         own = [verdict for attempt, verdict in counted if attempt.login_id == self._login.pk]
         is_trusted = self._login.worked_at.get(name, 0) > (self._change.now - TRUSTED_FOR).timestamp()
         has_a_try_left = len(counted) + len(self._elsewhere[name]) < MOST_WRONG_TRIES
-        return has_a_try_left and (is_trusted or Verdict.UNDER_WAY not in own)
+        return has_a_try_left and (is_trusted or LoginVerdict.UNDER_WAY not in own)
 
     @cached_property
-    def _elsewhere(self) -> defaultdict[str, list[Verdict]]:
+    def _elsewhere(self) -> defaultdict[str, list[LoginVerdict]]:
         """For each secret, its tries with this user name at other apps and sites that may have been wrong."""
-        found = defaultdict[str, list[Verdict]](list)
+        found = defaultdict[str, list[LoginVerdict]](list)
         others = StoredLogin.objects.filter(_HAS_TRIES, sealed__isnull=False).exclude(_for_the_app_of(self._login))
         for other in others:
             assert other.sealed is not None
@@ -91,7 +91,7 @@ class Account:
             for attempt in other.tries.filter(name__in=shared, for_another_name=False):
                 verdict, shown_in = verdict_on(attempt, values, self._change, None)
                 is_past = verdict in _SETTLED and self._is_newer_than(attempt, shown_in, shared[attempt.name])
-                if verdict not in (Verdict.WORKED, Verdict.NEVER_SENT) and not is_past:
+                if verdict not in (LoginVerdict.WORKED, LoginVerdict.NEVER_SENT) and not is_past:
                     found[shared[attempt.name]].append(verdict)
         return found
 
@@ -117,32 +117,32 @@ class Account:
 
     def _judge(self, name: str, tries: list[LoginTry]) -> None:
         judged = [(attempt, *self._verdict_on(attempt)) for attempt in tries]
-        worked_since = [attempt.given_at for attempt, verdict, _ in judged if verdict == Verdict.WORKED]
+        worked_since = [attempt.given_at for attempt, verdict, _ in judged if verdict == LoginVerdict.WORKED]
         counted = self._counted[name] = []
         for_other_names = 0
         for attempt, verdict, shown_in in judged:
-            if verdict == Verdict.WORKED:
+            if verdict == LoginVerdict.WORKED:
                 self._login.worked_at[name] = attempt.given_at.timestamp()
             # Only a try that began after this one ended shows that the password had not changed by then.
             is_cleared = attempt.doubted_at is not None and any(at >= attempt.doubted_at for at in worked_since)
-            if verdict in (Verdict.WORKED, Verdict.NEVER_SENT) or is_cleared:
+            if verdict in (LoginVerdict.WORKED, LoginVerdict.NEVER_SENT) or is_cleared:
                 attempt.delete()
                 continue
-            if verdict == Verdict.REFUSED:
+            if verdict == LoginVerdict.REFUSED:
                 self._stop_using(name, shown_in, is_sure=True)
-            if verdict in (*_SETTLED, Verdict.FOR_ANOTHER_NAME) and attempt.doubted_at is None:
+            if verdict in (*_SETTLED, LoginVerdict.FOR_ANOTHER_NAME) and attempt.doubted_at is None:
                 attempt.doubted_at = self._change.now
                 attempt.save(update_fields=["doubted_at"])
-            if verdict != Verdict.FOR_ANOTHER_NAME:
+            if verdict != LoginVerdict.FOR_ANOTHER_NAME:
                 counted.append((attempt, verdict))
             elif (for_other_names := for_other_names + 1) > MOST_WRONG_TRIES:
-                counted.append((attempt, Verdict.UNCLEAR))
+                counted.append((attempt, LoginVerdict.UNCLEAR))
         self.has_failed_with_other_names |= for_other_names >= MOST_WRONG_TRIES
-        unclear = [attempt for attempt, verdict in counted if verdict == Verdict.UNCLEAR]
+        unclear = [attempt for attempt, verdict in counted if verdict == LoginVerdict.UNCLEAR]
         if sum(not may_yet_be_told(attempt, self._change) for attempt in unclear) >= MOST_WRONG_TRIES:
             self._stop_using(name, counted[-1][0].task_id, is_sure=False)
 
-    def _verdict_on(self, attempt: LoginTry) -> tuple[Verdict, UUID]:
+    def _verdict_on(self, attempt: LoginTry) -> tuple[LoginVerdict, UUID]:
         _, values = self._copies[attempt.login_id]
         return verdict_on(attempt, values, self._change, self._seen.get(attempt.pk))
 
@@ -175,11 +175,11 @@ def note_login_news(change: Change, task: Task, report: Stepped | Finished) -> N
             if attempt.part in news.unsent:
                 attempt.unsent_at_step = task.job.steps
                 if is_last_word:
-                    seen[attempt.pk] = Verdict.NEVER_SENT
+                    seen[attempt.pk] = LoginVerdict.NEVER_SENT
             else:
                 attempt.for_another_name |= not LoginValues.unseal(login.sealed).may_be_for(news.name)
                 if news.verdict:
-                    seen[attempt.pk] = Verdict.WORKED if news.verdict == "worked" else Verdict.REFUSED
+                    seen[attempt.pk] = LoginVerdict.WORKED if news.verdict == "worked" else LoginVerdict.REFUSED
             attempt.save(update_fields=["unsent_at_step", "for_another_name"])
         if seen:
             Account(change, change.track(login), seen)

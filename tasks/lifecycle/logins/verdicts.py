@@ -18,7 +18,7 @@ _ENDED_BY_THE_AGENT = (Terminal.OK, Terminal.AGENT_ERROR, Terminal.NEEDS_USER_CO
 _MAY_BE_THE_LOGIN_BUTTON = ("blind", "submit", UNKNOWN)
 
 
-class Verdict(Enum):
+class LoginVerdict(Enum):
     UNDER_WAY = auto()
     STALLED = auto()  # it may yet be typed, or be shown to have worked
     WORKED = auto()
@@ -28,12 +28,14 @@ class Verdict(Enum):
     REFUSED = auto()
 
 
-def verdict_on(attempt: LoginTry, values: LoginValues, change: Change, seen: Verdict | None) -> tuple[Verdict, UUID]:
+def verdict_on(
+    attempt: LoginTry, values: LoginValues, change: Change, seen: LoginVerdict | None
+) -> tuple[LoginVerdict, UUID]:
     """What became of a try, and which task showed it. `seen` is what its agent has just read off the screen."""
     verdict, shown_in = _verdict_of_its_job(attempt, values, change, seen)
-    if attempt.for_another_name and verdict in (Verdict.REFUSED, Verdict.UNCLEAR):
-        return Verdict.FOR_ANOTHER_NAME, shown_in
-    return Verdict.NEVER_SENT if attempt.for_another_name and verdict == Verdict.WORKED else verdict, shown_in
+    if attempt.for_another_name and verdict in (LoginVerdict.REFUSED, LoginVerdict.UNCLEAR):
+        return LoginVerdict.FOR_ANOTHER_NAME, shown_in
+    return LoginVerdict.NEVER_SENT if attempt.for_another_name and verdict == LoginVerdict.WORKED else verdict, shown_in
 
 
 def may_yet_be_told(attempt: LoginTry, change: Change) -> bool:
@@ -46,11 +48,11 @@ def may_yet_be_told(attempt: LoginTry, change: Change) -> bool:
 
 
 def _verdict_of_its_job(
-    attempt: LoginTry, values: LoginValues, change: Change, seen: Verdict | None
-) -> tuple[Verdict, UUID]:
+    attempt: LoginTry, values: LoginValues, change: Change, seen: LoginVerdict | None
+) -> tuple[LoginVerdict, UUID]:
     tasks = [] if attempt.doubted_at and not seen else _tasks_from(attempt.task_id, change)
     if not tasks:
-        return Verdict.UNCLEAR, attempt.task_id
+        return LoginVerdict.UNCLEAR, attempt.task_id
     asker, last = tasks[0], tasks[-1]
     first = asker.handoff.login_request
     assert first
@@ -60,59 +62,63 @@ def _verdict_of_its_job(
     for task in tasks[1:]:
         steps_since += task.step_count
         if _got_in(task, asker) and not is_unsent:
-            return Verdict.WORKED, task.pk
+            return LoginVerdict.WORKED, task.pk
         request = task.asked and task.asked.login_request
         if request and (request.site or request.app) == (first.site or first.app):
             is_wanted_again = attempt.name in values.secrets_for(request)
             is_untyped = not steps_since or attempt.part in request.untyped
             if is_wanted_again and is_untyped:
-                return Verdict.NEVER_SENT, task.pk
+                return LoginVerdict.NEVER_SENT, task.pk
             # A form may still wait for another of its parts, such as a code that came too late.
             if is_wanted_again or (steps_since and not (request.untyped or is_unsent)):
                 return _verdict_of_asking(attempt, values, first, task.handoff), task.pk
     if last.status == Status.RUNNING:
-        return Verdict.UNDER_WAY, last.pk
+        return LoginVerdict.UNDER_WAY, last.pk
     if last.live or last.is_asking:
         is_recent = change.now < (last.finished_at or last.created_at) + STANDS_STILL_FOR
-        return Verdict.UNDER_WAY if is_recent else Verdict.STALLED, last.pk
+        return LoginVerdict.UNDER_WAY if is_recent else LoginVerdict.STALLED, last.pk
     if steps_since and not is_unsent:
-        return Verdict.UNCLEAR, last.pk
+        return LoginVerdict.UNCLEAR, last.pk
     return _verdict_of_unsent(attempt, last, change.now), last.pk
 
 
-def _verdict_of_unsent(attempt: LoginTry, last: Task, now: datetime) -> Verdict:
+def _verdict_of_unsent(attempt: LoginTry, last: Task, now: datetime) -> LoginVerdict:
     """For a job that had not sent it by its last report. It may have taken one more step."""
     if last.started_at is None or last.terminal == Terminal.NEEDS_USER_CONTROL:
-        return Verdict.NEVER_SENT
+        return LoginVerdict.NEVER_SENT
     if last.terminal in _ENDED_BY_THE_AGENT:
         # Its ending would have said so, had the agent not lost track.
-        return Verdict.NEVER_SENT if attempt.unsent_at_step is None else Verdict.UNCLEAR
+        return LoginVerdict.NEVER_SENT if attempt.unsent_at_step is None else LoginVerdict.UNCLEAR
     if last.events.filter(kind=EventKind.LATE_STEP).exists():
-        return Verdict.UNCLEAR
+        return LoginVerdict.UNCLEAR
     # An agent reports a late step before it starts anything else.
     later = Task.objects.filter(device=last.device_id, created_at__gte=last.created_at, runner__isnull=False)
     later = later.exclude(job=last.job_id)
     if next_runner := later.order_by("created_at").values_list("runner", flat=True).first():
-        return Verdict.NEVER_SENT if next_runner == last.runner else Verdict.UNCLEAR
+        return LoginVerdict.NEVER_SENT if next_runner == last.runner else LoginVerdict.UNCLEAR
     if last.terminal == Terminal.DEVICE_OFFLINE or not last.device.online:
-        return Verdict.UNCLEAR
+        return LoginVerdict.UNCLEAR
     assert last.finished_at
-    return Verdict.STALLED if now < last.finished_at + LATE_STEP_COMES_WITHIN else Verdict.NEVER_SENT
+    return LoginVerdict.STALLED if now < last.finished_at + LATE_STEP_COMES_WITHIN else LoginVerdict.NEVER_SENT
 
 
-def _verdict_of_asking(attempt: LoginTry, values: LoginValues, first: LoginRequest, question: Handoff) -> Verdict:
+def _verdict_of_asking(attempt: LoginTry, values: LoginValues, first: LoginRequest, question: Handoff) -> LoginVerdict:
     """What it shows that the app asked for a login once more, after this try was typed."""
     again = question.login_request
     assert again
     moved_on_to_a_pin = again.box == "pin" and first.box != "pin"
     if attempt.name in values.secrets_for(again) and not moved_on_to_a_pin:
         was_late = attempt.expires_at is not None and attempt.expires_at <= question.opened_at
-        return Verdict.UNCLEAR if was_late else Verdict.REFUSED
+        return LoginVerdict.UNCLEAR if was_late else LoginVerdict.REFUSED
     parts = set(again.wants.values())
     if parts == {"code"} and "code" not in first.wants.values():
-        return Verdict.WORKED
+        return LoginVerdict.WORKED
     is_next_secret = moved_on_to_a_pin or (first.box != "pin" and "password" in first.wants.values())
-    return Verdict.WORKED if parts == {"password"} and is_next_secret and attempt.name != CODE else Verdict.UNCLEAR
+    return (
+        LoginVerdict.WORKED
+        if parts == {"password"} and is_next_secret and attempt.name != CODE
+        else LoginVerdict.UNCLEAR
+    )
 
 
 def _tasks_from(task_id: UUID, change: Change) -> list[Task]:

@@ -8,7 +8,8 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import Model
 
 from tasks.lifecycle.sql.rows import LOCK_DEVICE, ON_SQLITE, Statement, Table, run, table_of
-from tasks.lifecycle.sql.threads import Trips, in_thread
+from tasks.lifecycle.sql.sharing import Trips
+from tasks.lifecycle.sql.threads import in_thread
 
 ROWS_AN_INSERT = 4  # so that there are only a few statements to keep prepared
 

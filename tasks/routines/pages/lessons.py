@@ -26,7 +26,7 @@ from tasks.lifecycle import Actor, Code, Refusal
 from tasks.models import JobOutcome, Lesson, Task
 from tasks.models.lesson import POP_UP, SAVES
 from tasks.routines.pages.meanings import changing_lesson, steps_of
-from tasks.routines.pages.moves import KINDS, MOVES, Action, Move, OnElement, inputs_shown_by, name_of, values_in
+from tasks.routines.pages.moves import KINDS, MOVES, Action, MoveForm, OnElement, inputs_shown_by, name_of, values_in
 
 MOVED_ON = "That screen has already had its step, so nothing more was done. Go on from the screen that shows now."
 
@@ -73,7 +73,7 @@ class Moment:
         query = {"at": self.key} | ({"element": str(element.number)} if element else {})
         return f"{reverse('routines:move', args=[self.lesson.pk, move])}?{urlencode(query)}"
 
-    def act(self, actor: Actor, action: Action, meaning: str = "", form: Move | None = None) -> str | None:
+    def act(self, actor: Actor, action: Action, meaning: str = "", form: MoveForm | None = None) -> str | None:
         """Give the phone an action, and keep what was meant by it. Returns what prevented that, if anything.
 
         The guard judges it whatever effect it states. If it leads to no step, the next action's meaning replaces its.
@@ -118,7 +118,7 @@ def over(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
     return render(request, "routines/lesson_over.html", {"lesson": now.lesson, "task": task})
 
 
-def _show(request: HttpRequest, now: Moment, form: Move | None = None) -> HttpResponse:
+def _show(request: HttpRequest, now: Moment, form: MoveForm | None = None) -> HttpResponse:
     spots = [Spot(element) for element in now.screen.elements if element.role != "list"] if now.screen else []
     context = {
         "now": now,

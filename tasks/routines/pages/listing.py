@@ -9,7 +9,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from devices.routines.program import Commit, Program
+from devices.routines.program import CommitCall, Program
 
 CONTEXT_LINES = 3
 
@@ -75,7 +75,7 @@ def summary_of(program: Program) -> Summary:
     )
 
 
-def _in_words(commit: Commit) -> str:
+def _in_words(commit: CommitCall) -> str:
     deed = _DEEDS.get(commit.kind, "Does something that cannot be undone")
     if commit.control:
         deed += f" with “{commit.control}”"

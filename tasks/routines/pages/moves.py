@@ -46,7 +46,7 @@ def _meanings_of(text: str) -> set[object]:
     return {*dates.readings_of(text, short_years=True).values(), *(f.value for f in figures.readings_of(text).values())}
 
 
-class Move(forms.Form):
+class MoveForm(forms.Form):
     title: str
     verb: ClassVar[str]
     advice = ""
@@ -83,7 +83,7 @@ class Move(forms.Form):
         )
 
 
-class OnElement(Move):
+class OnElement(MoveForm):
     element: TurnElement
 
 
@@ -211,7 +211,7 @@ class ResultMove(OnElement):
         lesson.results = [*(r for r in lesson.results if r[0] != name), [name, self.cleaned_data["kind"], self._text()]]
 
 
-class NotFoundMove(Move):
+class NotFoundMove(MoveForm):
     title = "The record does not exist"
     verb = "Finish as not found"
     advice = "A run that meets this screen skips its row, and the batch goes on."
@@ -230,7 +230,7 @@ class NotFoundMove(Move):
         lesson.not_found = True
 
 
-class LoginMove(Move):
+class LoginMove(MoveForm):
     title = "Ask for a login"
     verb = "Ask for it"
     advice = (
@@ -262,7 +262,7 @@ class LoginMove(Move):
         return {"name": "ask", "control_type": "need_login_details", "question": question, "fields": fields}
 
 
-class AppMove(Move):
+class AppMove(MoveForm):
     title = "Open an app"
     verb = "Open it"
 
@@ -277,7 +277,7 @@ class AppMove(Move):
         return {"name": "open_app", "app": self.cleaned_data["app"], "restart": self.cleaned_data["restart"]}
 
 
-class LinkMove(Move):
+class LinkMove(MoveForm):
     title = "Open a link"
     verb = "Open it"
 
@@ -299,7 +299,7 @@ class LinkMove(Move):
         return {"name": "open_link", "url": self.cleaned_data["url"]}
 
 
-MOVES: dict[str, type[Move]] = {
+MOVES: dict[str, type[MoveForm]] = {
     "type": TypeMove,
     "choose": ChooseMove,
     "result": ResultMove,

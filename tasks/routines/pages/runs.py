@@ -17,15 +17,15 @@ MOST_STEPS = 300
 PICTURES_A_LINE = 8  # a loop comes by again and again
 
 
-class Line(NamedTuple):
+class ShownLine(NamedTuple):
     number: int
     code: SafeString
     pictures: Sequence[str]
     stops: Sequence[str]
 
 
-class Run(NamedTuple):
-    lines: list[Line]
+class ShownRun(NamedTuple):
+    lines: list[ShownLine]
 
     @property
     def first_shown(self) -> str:
@@ -34,16 +34,16 @@ class Run(NamedTuple):
         return next((line.pictures[-1 if line.stops else 0] for line in stopped_first if line.pictures), "")
 
 
-def without_a_run(source: str) -> Run:
-    return Run(_lines(source, {}, {}))
+def without_a_run(source: str) -> ShownRun:
+    return ShownRun(_lines(source, {}, {}))
 
 
-def example_of(version: RoutineVersion, example: KeptRun) -> Run:
+def example_of(version: RoutineVersion, example: KeptRun) -> ShownRun:
     pictures = {
         line: [reverse("routines:picture", args=[version.routine_id, pk]) for pk in pks]
         for line, pks in routines.pictures_by_line(version, example).items()
     }
-    return Run(_lines(version.source, pictures, {}))
+    return ShownRun(_lines(version.source, pictures, {}))
 
 
 class Rehearsed(BaseModel):
@@ -65,7 +65,7 @@ class Rehearsed(BaseModel):
             return None
 
 
-def run_of(job: Job, source: str, rehearsed: Rehearsed | None = None) -> Run:
+def run_of(job: Job, source: str, rehearsed: Rehearsed | None = None) -> ShownRun:
     """A job that ran `source`."""
     pictures: dict[int, list[str]] = defaultdict(list)
     stops: dict[int, list[str]] = defaultdict(list)
@@ -77,7 +77,7 @@ def run_of(job: Job, source: str, rehearsed: Rehearsed | None = None) -> Run:
     if rehearsed and rehearsed.line:
         pictures[rehearsed.line].append(picture)
         stops[rehearsed.line].append(rehearsed.why if rehearsed.ended == "stopped" else "")
-    return Run(_lines(source, pictures, stops))
+    return ShownRun(_lines(source, pictures, stops))
 
 
 def _screens(job: Job) -> Iterator[tuple[Record | None, str]]:
@@ -92,9 +92,9 @@ def _screens(job: Job) -> Iterator[tuple[Record | None, str]]:
         yield read_record(endings.get(task_id)), showing if len(steps) < MOST_STEPS else ""
 
 
-def _lines(source: str, pictures: Mapping[int, list[str]], stops: Mapping[int, list[str]]) -> list[Line]:
+def _lines(source: str, pictures: Mapping[int, list[str]], stops: Mapping[int, list[str]]) -> list[ShownLine]:
     return [
-        Line(number, code, _each_once(pictures.get(number))[-PICTURES_A_LINE:], _each_once(stops.get(number)))
+        ShownLine(number, code, _each_once(pictures.get(number))[-PICTURES_A_LINE:], _each_once(stops.get(number)))
         for number, code in enumerate(coloured_lines(source), 1)
     ]
 

@@ -39,7 +39,7 @@ class Jobs(RuleBasedStateMachine):
         self.phone = Phone(pool).connect()
         self.jobs, self.cancelled = [], set()
         # What the phone itself knows, by job.
-        self.carried_out, self.noes, self.unreported = Counter(), {}, None
+        self.carried_out, self.declines, self.unreported = Counter(), {}, None
 
     def teardown(self):
         transaction.set_rollback(True)
@@ -65,7 +65,7 @@ class Jobs(RuleBasedStateMachine):
     def start(self, kind):
         self.report_step()
         self.jobs.append(self.phone.running(self.caller).pk)
-        self.noes[self.jobs[-1]] = set()
+        self.declines[self.jobs[-1]] = set()
         self.phone.ask(guarded={"kind": kind}, memo=kind)
 
     @rule(by_person=st.booleans(), yes=st.booleans(), back=st.sampled_from([1, 1, 2]), promptly=st.booleans())
@@ -89,10 +89,10 @@ class Jobs(RuleBasedStateMachine):
         if offered.continues.answer.approved:
             assert job not in self.cancelled, "it acted after its cancel"
             self.carried_out[job] += 1
-            self.noes[job].discard(kind)
+            self.declines[job].discard(kind)
             self.unreported = {"task_id": offered.task_id, "deed": {"kind": kind}}
         else:
-            self.noes[job].add(kind)
+            self.declines[job].add(kind)
 
     def report_step(self):
         if self.unreported:
@@ -130,7 +130,9 @@ class Jobs(RuleBasedStateMachine):
                 assert certain <= self.carried_out[job] <= len(last.job.deeds), "its deeds are not the phone's"
                 assert last.job.may_have_acted or not self.carried_out[job]
             if last.terminal == "ok":
-                assert last.job.outcome == ("declined" if self.noes[job] else "done"), "its outcome is not the phone's"
+                assert last.job.outcome == ("declined" if self.declines[job] else "done"), (
+                    "its outcome is not the phone's"
+                )
 
 
 def run():

@@ -10,7 +10,7 @@ from devices import protocol
 from tasks import lifecycle
 from tasks.lifecycle import SYSTEM, Answer, JobSpec, Refusal, connections, unlocked, without_lock
 from tasks.lifecycle.locking import changing_device
-from tasks.lifecycle.sql import saving, threads
+from tasks.lifecycle.sql import saving, sharing, threads
 from tasks.models import Continuation, Event, Job, PoolNote, Step, Task
 from tests.support.cast import Phone, fresh
 
@@ -172,7 +172,9 @@ def test_a_locked_phone_holds_up_no_other(working):
 @pytest.mark.services
 def test_a_connection_that_the_database_has_dropped_costs_no_call(phone, caller):
     at_once(start(caller, phone))
-    dropped = [trips.line._connection.info.backend_pid for trips in (unlocked.reading_trips, unlocked.writing_trips)]
+    dropped = [
+        trips.connection._connection.info.backend_pid for trips in (unlocked.reading_trips, unlocked.writing_trips)
+    ]
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_terminate_backend(pid, 5000) FROM unnest(%s) pid", [dropped])
     [task] = at_once(start(caller, Phone(phone.device.pool, "Another").connect()))
@@ -188,7 +190,7 @@ async def test_what_comes_in_during_a_call_goes_into_the_next_unless_it_is_cance
         await leave.wait()
         return [2 * item for item in items]
 
-    together = threads.Together(double)
+    together = sharing.Together(double)
     first = asyncio.create_task(together.run(1))
     await entered.wait()
     later = [asyncio.create_task(together.run(item)) for item in (2, 3, 4)]

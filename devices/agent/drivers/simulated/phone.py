@@ -1,3 +1,5 @@
+"""A phone that exists only in memory, for the demo and for tests."""
+
 import asyncio
 from datetime import datetime
 from functools import partial

@@ -260,6 +260,13 @@ def test_a_question_names_the_row_and_no_other():
     assert asked(screen, second).splitlines()[1:] == ["For: Y · cat", "The screen shows: Pets"]
 
 
+def test_a_way_out_beside_the_control_is_no_record():
+    screen = page(text(0, "Remove the group?"), table((link(0, "Cancel"), push(0, "Delete"))))
+    target, ways_out = named(screen, "Delete"), [named(screen, "Cancel")]
+    assert "For: Cancel" in asked(screen, target)
+    assert "For:" not in confirmation(Verdict("delete"), "Tap", None, [], screen, target=target, ways_out=ways_out)
+
+
 def test_a_question_names_the_ticked_rows():
     rows = [(part("switch", 0, checked=name != "X"), link(0, name)) for name in "XYZ"]
     screen = page(push(0, "Delete"), table(*rows))

@@ -9,7 +9,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output.plain_text import PlainTextOutput
 
 from devices.agent.commands import local_work
-from devices.agent.reports import Done, Question, Step
+from devices.agent.reports import Done, Question, StepReport
 from devices.protocol import AskedField
 from tests.support.scripted_server import soon, until
 
@@ -48,7 +48,7 @@ async def test_holding_the_phone_reports_busy(server, person):
 async def test_a_local_task_asks_in_the_terminal(server, phone, person, capsys):
     phone.will(
         Question("need_login_details", "Log in", fields=[AskedField(name="password")], memo={"at": 1}),
-        Step("Saw \x1b[2J on the screen"),
+        StepReport("Saw \x1b[2J on the screen"),
         Question("needs_confirmation", "Pay $4?"),
         Done("Paid"),
     )

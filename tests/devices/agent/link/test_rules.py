@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from devices.agent.reports import Done, Question, Step
+from devices.agent.reports import Done, Question, StepReport
 from tests.support.scripted_server import soon, until
 
 pytestmark = pytest.mark.usefixtures("link")
@@ -106,8 +106,8 @@ async def test_rule_2_a_start_that_crosses_local_work_stands_still_until_that_en
 async def test_rule_3_reports_are_numbered_and_go_one_at_a_time(server, phone):
     await server.start()
     await until(lambda: phone.runs)
-    phone.runs[0].report(Step("one"))
-    phone.runs[0].report(Step("two"))
+    phone.runs[0].report(StepReport("one"))
+    phone.runs[0].report(StepReport("two"))
     phone.will(Done("All done", data={"total": 3}))
 
     for seq, summary in [(2, "one"), (3, "two"), (4, "All done")]:
@@ -289,7 +289,7 @@ async def test_a_report_that_the_server_would_refuse_is_never_sent(server, phone
 
 
 async def test_a_rambling_or_garbled_thought_does_not_fail_the_task(server, phone):
-    phone.will(Step("tap", thought="\ud83d\x00" + "hm" * 50_000))
+    phone.will(StepReport("tap", thought="\ud83d\x00" + "hm" * 50_000))
     await server.start()
     assert (await server.frame())["thought"].startswith("\ufffd\ufffdhm")
 

@@ -1,0 +1,48 @@
+"""How long the three things take that read or write all of history: a backup, its restore, and a pool's export."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+import httpx2
+
+from bench.processes import Site
+from bench.services import Postgres, Redis
+from bench.speed import accounts, copies
+
+SMALL = 2000  # jobs
+_COUNT_JOBS = "print('{\"jobs\": %d}' % Job.objects.count())"
+
+
+def run(jobs: int) -> None:
+    with Postgres(max_wal_size="4GB") as postgres, Redis() as redis:
+
+        def site(name: str) -> Site:
+            return Site({"DATABASE_URL": postgres.create_database(name), "REDIS_URL": redis.url})
+
+        print("| Jobs | Backup, s | Restore, s | Export, s |\n|---|---|---|---|")
+        for size in (SMALL, jobs):
+            with site(f"from{size}") as source, site(f"to{size}") as target:
+                asyncio.run(copies.fill(source, size))
+                target.run("migrate")
+                file, export = str(source.folder / "backup.zip"), _export_of(source, size)
+                works = partial(source.run, "backup", file), partial(target.run, "restore", file), export
+                print(f"| {size:,} | {' | '.join(f'{_seconds(work):.1f}' for work in works)} |", flush=True)
+                assert target.run("shell", "--command", _COUNT_JOBS) == [{"jobs": size}]
+
+
+def _export_of(site: Site, jobs: int) -> Callable[[], None]:
+    address, cookies = f"http://127.0.0.1:{site.serve('web').port}/export/1/history.csv", accounts.log_in(site)
+
+    def export() -> None:
+        with httpx2.stream("GET", address, cookies=cookies, trust_env=False, timeout=120) as reply:
+            assert sum(1 for _ in reply.iter_lines()) == jobs + 1
+
+    return export
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    began = time.monotonic()
+    work()
+    return time.monotonic() - began
