@@ -26,7 +26,7 @@ class ExactEncoder(DjangoJSONEncoder):
 
 def dump(lines: IO[str]) -> None:
     """In Django's `jsonl` format. Its own writer hands the file each comma by itself, and takes far longer."""
-    rows, encode = _without_secrets(), ExactEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    rows, encode = _without_secrets(), ExactEncoder(ensure_ascii=False, separators=(",", ": ")).encode
     while some := serializers.serialize("python", islice(rows, ROWS_AT_ONCE)):
         lines.write("".join(f"{encode(row)}\n" for row in some))
 

@@ -138,6 +138,7 @@ def without_waiting(monkeypatch):
         "routine_tools",
     ):
         monkeypatch.setattr(f"tasks.mcp.{module}.in_thread", on_this_thread)
+    monkeypatch.setattr("tasks.lifecycle.without_lock", on_this_thread)
     monkeypatch.setattr("tasks.mcp.batch_tools.MAX_WAIT_S", 0)
     monkeypatch.setattr("tasks.lifecycle.wait_for_task", as_it_is)
     monkeypatch.setattr("tasks.lifecycle.wait_for_result", no_result)

@@ -135,8 +135,10 @@ class Jobs(RuleBasedStateMachine):
                 )
 
 
-def run():
-    options = settings(max_examples=25, stateful_step_count=10, phases=[Phase.generate], report_multiple_bugs=False)
+def run(examples=25):
+    options = settings(
+        max_examples=examples, stateful_step_count=10, phases=[Phase.generate], report_multiple_bugs=False
+    )
     run_state_machine_as_test(Jobs, settings=options)
 
 
@@ -163,4 +165,4 @@ def only_the_first_task(change, pk):
 def test_a_broken_server_is_noticed(monkeypatch, module, name, broken, breach):
     monkeypatch.setattr(module, name, broken)
     with pytest.raises(AssertionError, match=breach):
-        run()
+        run(examples=500)  # it ends at the first breach, and any edit of the machine changes its seed
