@@ -6,7 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
@@ -203,10 +203,15 @@ nodes = st.recursive(
 CHECKOUT = dump(node(0, "Total $9.80"), field(1, "Card number", "4242"), button(2, "", node(2, "Pay")))
 
 
+FOCUSED_KEY = """<hierarchy><node bounds="[0,0][1,1]" class="android.widget.Button" resource-id="0"
+    package="com.google.android.inputmethod.latin" focused="true"/></hierarchy>"""
+
+
 @EXAMPLES
 @given(st.lists(nodes, max_size=3).map(lambda windows: f"<hierarchy>{''.join(windows)}</hierarchy>"))
 @pytest.mark.slow
 @pytest.mark.any_size
+@example(xml=FOCUSED_KEY)
 def test_any_tree_can_be_judged_and_described_a_line_an_element(xml):
     screen = read_dump(xml)
     safe = Scrubber(hashes_of("password", SECRET)).screen(screen, GUARD)

@@ -322,7 +322,7 @@ def _typing(page: Meaning, text: str | None, field: Element, point: Point) -> Ki
 
 
 def _enter(page: Meaning, focused: Element | None) -> Kind | None:
-    if focused is None:
+    if focused is None or focused.on_keyboard:
         return "captcha" if page.captcha_waits else "blind"
     if focused.role != "field":
         return _tap(page, page.screen.point_on(focused))

@@ -117,14 +117,15 @@ async def listening() -> AsyncIterator[None]:
         loop.call_soon_threadsafe(_deliver, hint, standing)
 
     wakeups.local_listeners.append(from_any_thread)
-    feeds = [loop.create_task(_poll()), loop.create_task(_listen_to_other_processes())]
+    feeds = {loop.create_task(_poll()), loop.create_task(_listen_to_other_processes())}
     try:
         yield
     finally:
         wakeups.local_listeners.remove(from_any_thread)
-        for feed in feeds:
-            feed.cancel()
-        await asyncio.wait(feeds)
+        while feeds:  # Redis's client can swallow a cancellation as it connects
+            for feed in feeds:
+                feed.cancel()
+            _, feeds = await asyncio.wait(feeds, timeout=POLL_AGAIN_S)
 
 
 def _deliver(hint: Hint, standing: Standing | None = None) -> None:

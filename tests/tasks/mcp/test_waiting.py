@@ -122,6 +122,19 @@ async def test_a_change_between_the_read_and_the_watch_is_not_missed(monkeypatch
             assert await watch.changed()
 
 
+async def test_listening_ends_though_a_feed_swallows_its_cancellation(monkeypatch):
+    async def stubborn():
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.Future()
+        await asyncio.Future()
+
+    monkeypatch.setattr(watching, "_listen_to_other_processes", stubborn)
+    tasks_before = asyncio.all_tasks()
+    async with asyncio.timeout(30), watching.listening():
+        await asyncio.sleep(0)
+    assert asyncio.all_tasks() == tasks_before
+
+
 async def test_a_monitor_wakes_at_a_deadline_that_began_after_it_parked(monkeypatch, key, phone, caller):
     async with serving(monkeypatch) as endpoint:
         task = await in_thread(phone.given, caller, per_call_timeout_s=1, queue_wait_timeout_s=300)
