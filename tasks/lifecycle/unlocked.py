@@ -1,5 +1,6 @@
 """Running a lifecycle function on the event loop, with no lock. Those that run at once share trips to the database."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from functools import partial
@@ -72,6 +73,7 @@ async def _store_all(changes: Sequence[Unstored]) -> list[bool]:
     for (change, _), was_stored in zip(changes, were_stored, strict=True):
         if was_stored:
             change.announce(change.standing() if change.added(Task) else None)  # its offer then needs no read
+    await asyncio.sleep(0)  # a phone that has been woken goes before the callers' replies
     return were_stored
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from uuid import UUID
@@ -111,10 +112,13 @@ def watch_pools(pool_ids: Collection[int] | None, lightest: Weight = Weight.STAT
 @contextlib.asynccontextmanager
 async def listening() -> AsyncIterator[None]:
     """Feed this loop's watches: from commits in this process, the channel layer, and a poll as a safety net."""
-    loop = asyncio.get_running_loop()
+    loop, its_thread = asyncio.get_running_loop(), threading.get_ident()
 
     def from_any_thread(hint: Hint, standing: Standing | None) -> None:
-        loop.call_soon_threadsafe(_deliver, hint, standing)
+        if threading.get_ident() == its_thread:
+            _deliver(hint, standing)
+        else:
+            loop.call_soon_threadsafe(_deliver, hint, standing)
 
     wakeups.local_listeners.append(from_any_thread)
     feeds = {loop.create_task(_poll()), loop.create_task(_listen_to_other_processes())}
