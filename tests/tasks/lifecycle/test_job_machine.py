@@ -162,6 +162,7 @@ def only_the_first_task(change, pk):
         (consent, "overturns", lambda yes, no: True, "its outcome is not the phone's"),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_server_is_noticed(monkeypatch, module, name, broken, breach):
     monkeypatch.setattr(module, name, broken)
     with pytest.raises(AssertionError, match=breach):
