@@ -21,7 +21,7 @@ PICTURE_TRIES = 3
 WORDY_CHARS = 10_000  # a screen with more is worked through in a thread, so that other phones go on
 FLEETING_VIEWS = 8
 WHILE_LOADING_S = 0.05  # the least time between two trees
-FOR_EACH_REPEAT_S = 0.015  # the longer a screen has stood still, the less often it is read
+FOR_EACH_REPEAT_S = 0.015  # the longer a screen has stood still or been loading, the less often it is read
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Observer:
         self._picture_names = PictureNames()
         self._last: View | None = None
         self._last_pictured: View | None = None
-        self._repeats = 0  # of the last tree
+        self._repeats = 0  # readings in a row with the same tree, or with one that is still loading
 
     async def glance(self, *, picture: bool = False) -> View:
         """Read the screen as it is, for a person who is waiting. A failed call is not made again."""
@@ -126,6 +126,8 @@ class Observer:
         view = self._last = View(observation, shot, read_at, self.scrubber, self._guard, self._picture_names)
         if last and view.screen is last.screen:
             view.take_over_from(last)
+            self._repeats += 1
+        elif last and last.screen.loading and view.screen.loading:  # a spinner changes the tree as it turns
             self._repeats += 1
         else:
             self._repeats = 0

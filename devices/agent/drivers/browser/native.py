@@ -173,6 +173,7 @@ def as_html(root: Element) -> str:
 
 
 @lru_cache(maxsize=4)  # most steps stay at one address, and drawing letters is slow
+@lru_cache(maxsize=8)
 def top_of_a_picture(bar: Element, size: tuple[int, int], scale: float) -> Image.Image:
     """What lies above the page: the address bar, on white."""
     picture = Image.new("RGB", size, "white")

@@ -46,7 +46,8 @@ class BrowserPhone(Driver):
         self._tabs: list[Tab] = []  # the last one shows
         self._is_home = False  # the start page shows over them
         self._typed_address: Box | None = None
-        self._last: tuple[object, Screen] = None, Screen()
+        self._shown: tuple[Element, Element] | None = None  # the address bar and the page, as last read
+        self._screen = Screen()  # what was made of them
 
     async def __aenter__(self) -> Self:
         await self.check_connection()
@@ -110,10 +111,12 @@ class BrowserPhone(Driver):
     async def observe(self) -> Observation:
         async with self._using_browser():
             tab, reading = await self._read_last_tab()
-        shown = self._address_bar(tab), reading.element, reading.loading
-        if shown != self._last[0]:
-            self._last = shown, self._screen(*shown)
-        return Observation(self._last[1])
+        shown = self._address_bar(tab), reading.element
+        if shown != self._shown:
+            self._shown, self._screen = shown, self._screen_of(*shown)
+        if self._screen.loading != reading.loading:
+            self._screen = replace(self._screen, loading=reading.loading)
+        return Observation(self._screen)
 
     async def _read_last_tab(self) -> tuple[Tab | None, Reading]:
         """Read the tab that shows, and again if it has opened another or closed meanwhile."""
@@ -141,14 +144,14 @@ class BrowserPhone(Driver):
     def _address_bar(self, tab: Tab | None) -> Element:
         return native.address_bar(tab.url if tab else "", self._typed_address, self._options.display)
 
-    def _screen(self, bar: Element, content: Element, loading: bool) -> Screen:
+    def _screen_of(self, bar: Element, content: Element) -> Screen:
         width, height = self._options.display
         window = Element("text", Bounds(0, 0, width, height), CHROME, children=(bar, content))
         try:
             screen = build_screen([window], (width, height))
         except UnreadableTree:
             screen = Screen(app=CHROME, width=width, height=height)
-        return replace(screen, locale=self._options.locale, loading=loading)
+        return replace(screen, locale=self._options.locale)
 
     async def screenshot(self, size: tuple[int, int]) -> Picture:
         await self.browser()

@@ -1,7 +1,6 @@
 """One tab: reading its page, and touching it at points of the display."""
 
 import asyncio
-import base64
 import io
 import time
 from collections.abc import Callable, Coroutine
@@ -11,7 +10,8 @@ from typing import Any, TypeVar
 from urllib.parse import urldefrag
 
 from PIL import Image
-from playwright.async_api import CDPSession, Dialog, Error, Page
+from playwright.async_api import Dialog, Error, Page
+from pybase64 import b64decode
 
 from devices.agent.drivers.base import MaybeDone, NotDone
 from devices.agent.drivers.browser.documents import Document, Json, Reading, attach
@@ -26,6 +26,7 @@ NEXT_PAGE_S = 1  # how long a reading waits for a page that is on its way, befor
 NEW_TAB_S = 5
 LONG_PRESS_S = 1.2
 MOVES = 8
+PICTURE = {"format": "jpeg", "quality": 92}  # a PNG takes several times as long to read
 # What a phone's keyboard sends round its text. Some pages listen to nothing else.
 SOFT_KEY = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
 
@@ -163,7 +164,8 @@ class Tab:
     async def picture(self) -> Image.Image | None:
         """None if a dialog has frozen the page."""
         await asyncio.shield(self._attached)
-        return await self._unless_frozen(picture_of(self._session))
+        shot = await self._unless_frozen(self._session.send("Page.captureScreenshot", PICTURE))
+        return Image.open(io.BytesIO(b64decode(shot["data"]))) if shot else None
 
     async def act(self, action: Coroutine[Any, Any, object]) -> None:
         self._traffic.start_afresh()
@@ -289,8 +291,3 @@ class Tab:
         self._attached.cancel()
         with suppress(Error):
             await self.page.close()
-
-
-async def picture_of(session: CDPSession) -> Image.Image:
-    shot = await session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-    return Image.open(io.BytesIO(base64.b64decode(shot["data"])))
