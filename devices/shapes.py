@@ -93,6 +93,17 @@ def misfit(schema: Schema, data: JsonValue) -> str | None:
         return "data: it is too large to check against the schema"
 
 
+def referred_to(reference: str, schema: Any) -> Any:
+    """The part of a schema that a `$ref` in it points to."""
+    if not reference.startswith("#"):
+        raise BadSchema("A $ref must point into the schema itself, as #/$defs/name does. Nothing is fetched.")
+    root = specification_with(_dialect(schema).META_SCHEMA["$id"]).create_resource(schema)
+    try:
+        return Registry().resolver_with_root(root).lookup(reference).contents
+    except (Unresolvable, ValueError, TypeError):
+        raise BadSchema(f"The schema has nothing at the $ref {reference[:100]}.") from None
+
+
 def _dialect(schema: Schema) -> Any:
     if "$schema" not in schema:
         return Draft202012Validator
@@ -127,17 +138,9 @@ def _parts(schema: dict[str, JsonValue]) -> Iterator[dict[str, Any]]:
         inner = list(specification.subresources_of(part))
         valid.update(map(id, inner))
         if "$ref" in part:
-            inner.append(validated(referred_to(part["$ref"])))
+            inner.append(validated(referred_to(part["$ref"], schema)))
         for each in inner:
             yield from walk(each, depth + 1)
-
-    def referred_to(reference: str) -> Any:
-        if not reference.startswith("#"):
-            raise BadSchema("A $ref must point into the schema itself, as #/$defs/name does. Nothing is fetched.")
-        try:
-            return Registry().resolver_with_root(specification.create_resource(schema)).lookup(reference).contents
-        except (Unresolvable, ValueError, TypeError):
-            raise BadSchema(f"The schema has nothing at the $ref {reference[:100]}.") from None
 
     return walk(validated(schema), 0)
 

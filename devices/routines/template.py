@@ -7,6 +7,7 @@ from devices.routines.errors import RoutineError
 from devices.routines.texts import folded
 
 _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^{}]*)\}|[{}]")
+_NEEDS_ESCAPING = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class StrayBrace(RoutineError):
@@ -25,6 +26,12 @@ def column_key(name: str) -> str:
 def literal(text: str) -> str:
     """A template that stands for just this text."""
     return text.replace("{", "{{").replace("}", "}}")
+
+
+def in_python(text: str) -> str:
+    """A Python literal for any text, on one line."""
+    escaped = _NEEDS_ESCAPING.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return '"' + escaped.replace('"', r"\"") + '"'
 
 
 class Template:

@@ -1,7 +1,7 @@
 """A screen as a flat list of what can be read and touched."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -56,6 +56,12 @@ class Bounds(NamedTuple):
         """Nine places where it could be touched, the centre first."""
         eighths = (4, 1, 7)
         return [(self.left + self.width * x // 8, self.top + self.height * y // 8) for y in eighths for x in eighths]
+
+    @staticmethod
+    def around(boxes: Iterable["Bounds"]) -> "Bounds":
+        """The smallest box that holds them all."""
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return Bounds(min(lefts), min(tops), max(rights), max(bottoms))
 
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom

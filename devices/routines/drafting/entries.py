@@ -7,10 +7,11 @@ from decimal import Decimal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from devices.routines import figures
-from devices.routines.drafting.example import Example, Wording, only, quoted
+from devices.routines.drafting.example import Example, Wording, only
 from devices.routines.drafting.steps import DraftStep
 from devices.routines.inputs import InputType
 from devices.routines.program import parameter_for
+from devices.routines.template import in_python
 from devices.routines.texts import folded
 
 
@@ -62,23 +63,22 @@ class Entries:
         parts = urlsplit(url)
         query = [(name, example.wording_of(value, self.texts)) for name, value in parse_qsl(parts.query)]
         if (names := {name for _, wording in query for name in wording.names}) and not parts.fragment:
-            given = ", ".join(f"{quoted(name)}: {wording.source(self.parameters)}" for name, wording in query)
-            return f"{quoted(parts._replace(query='').geturl())}, **{{{given}}}", names
+            given = ", ".join(f"{in_python(name)}: {wording.source(self.parameters)}" for name, wording in query)
+            return f"{in_python(parts._replace(query='').geturl())}, **{{{given}}}", names
         root = f"{parts.scheme}://{parts.netloc}" if parts.netloc else ""
         rest = unquote(url[len(root) :])
         for name in sorted(self.texts):
             if found := re.search(rf"(?<=[/=:#]){re.escape(example.inputs[name])}(?![^/?#&])", rest):
-                return Wording((root + rest[: found.start()], name, rest[found.end() :])).source(self.parameters), {
-                    name
-                }
-        return (quoted(url) if len({step.text for step in steps}) == 1 else None), set()
+                wording = Wording((root + rest[: found.start()], name, rest[found.end() :]))
+                return wording.source(self.parameters), {name}
+        return (in_python(url) if len({step.text for step in steps}) == 1 else None), set()
 
     def _day(self, step: DraftStep) -> str | None:
         day = step.example.day_written(step.text)
         if day is None or self.types[day.name] != "date":
             return None
         needs_format = step.verb == "type" and day.pattern and _takes_any_text(step)
-        return self.parameters[day.name] + (f", format={quoted(day.pattern)}" if needs_format else "")
+        return self.parameters[day.name] + (f", format={in_python(day.pattern)}" if needs_format else "")
 
     def _sum(self, steps: list[DraftStep]) -> str | None:
         step = steps[0]
@@ -90,7 +90,7 @@ class Entries:
         if value is None or step.verb != "type":
             return None
         mark = figures.mark_used_in(each.text for each in steps)
-        return value + (f", decimal={quoted(mark)}" if mark and _takes_any_text(step) else "")
+        return value + (f", decimal={in_python(mark)}" if mark and _takes_any_text(step) else "")
 
     def _words(self, steps: list[DraftStep]) -> str | None:
         step, example = steps[0], steps[0].example

@@ -15,7 +15,7 @@ from devices.routines import dates, figures
 from devices.routines.errors import RoutineError
 from devices.routines.program import input_key
 from devices.routines.recordings import Marks, Record, Recording, read_record
-from devices.routines.template import Template
+from devices.routines.template import Template, in_python, literal
 from devices.routines.texts import as_whole_words, folded
 
 MAX_RECORDS = 400
@@ -41,11 +41,11 @@ class Wording(NamedTuple):
 
     def source(self, parameters: Mapping[str, str]) -> str:
         if not self.names:
-            return quoted(self.rest)
+            return in_python(self.rest)
         if self.pieces[::2] == ("", ""):
             return parameters[self.names[0]]
         parts = (
-            f"{{{parameters[piece]}}}" if place % 2 else quoted(piece)[1:-1].replace("{", "{{").replace("}", "}}")
+            f"{{{parameters[piece]}}}" if place % 2 else literal(in_python(piece)[1:-1])
             for place, piece in enumerate(self.pieces)
         )
         return f'f"{"".join(parts)}"'
@@ -55,13 +55,6 @@ class Day(NamedTuple):
     name: str  # of its input
     value: date
     pattern: str  # in which it was written, or "" if none that is known fits
-
-
-def quoted(text: str) -> str:
-    """A Python literal for any text."""
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
-    )
 
 
 def only(name: str) -> Wording:
@@ -166,7 +159,7 @@ def _inputs_of(recording: Recording, template: Template) -> dict[str, str]:
         raise RoutineError("The prompt must be the job's own, word for word, with {input} in place of what varies.")
     # Where the words between two inputs are in one of them too, what the job typed or saw tells where they part.
     seen = json.dumps(list(recording.steps), ensure_ascii=False)
-    return max(ways, key=lambda way: sum(quoted(value) in seen for value in way.values()))
+    return max(ways, key=lambda way: sum(in_python(value) in seen for value in way.values()))
 
 
 def _splits(template: Template, prompt: str) -> Iterator[dict[str, str]]:

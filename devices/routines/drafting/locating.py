@@ -16,9 +16,10 @@ from devices.agent.screen import Element
 from devices.routines.arrangement import are_level, is_inside
 from devices.routines.calls import Locator, LocatorRole, Relation
 from devices.routines.drafting import patterns
-from devices.routines.drafting.example import Example, Wording, only, quoted
+from devices.routines.drafting.example import Example, Wording, only
 from devices.routines.errors import Unsure
 from devices.routines.page import Page, Use, holds_a_value, is_same_link, names_of
+from devices.routines.template import in_python
 from devices.routines.texts import folded
 
 LABEL_WORDS = 6  # more is prose, or a record's title
@@ -73,8 +74,8 @@ class Find:
     def source(self, parameters: Mapping[str, str]) -> str:
         given = {
             "": self.text and self.text.source(parameters),
-            "role=": self.role and quoted(self.role),
-            "id=": self.id and quoted(self.id),
+            "role=": self.role and in_python(self.role),
+            "id=": self.id and in_python(self.id),
             "contains=": self.contains and self.contains.source(parameters),
             "matches=": self.matches and patterns.source(self.matches, parameters),
             "enabled=": "True" if self.enabled else None,
@@ -301,21 +302,12 @@ class Locating:
         return not is_common and not any(map(seen.example.says, element.names)) and self._heading_over(seen) is not None
 
     def _heading_over(self, seen: Sighting) -> Find | None:
-        cell = seen.element.cell
-        column = (
-            e
-            for e in seen.page.elements
-            if cell and e.cell and (e.cell.table, e.cell.column) == (cell.table, cell.column)
-        )
-        heading = next(
-            (
-                each
-                for each in column
-                if each.is_heading and each.names and each.cell and cell and each.cell.row < cell.row
-            ),
-            None,
-        )
-        return self._as_anchor(seen._replace(element=heading)) if heading else None
+        if cell := seen.element.cell:
+            for each in seen.page.elements:
+                is_over_it = each.cell and each.cell._replace(row=cell.row) == cell and each.cell.row < cell.row
+                if is_over_it and each.is_heading and each.names:
+                    return self._as_anchor(seen._replace(element=each))
+        return None
 
     def _as_anchor(self, seen: Sighting) -> Find | None:
         own = [find for find in self.by_own_words(seen) if find.id is None]

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
 from devices.routines import dates
-from devices.routines.drafting.example import FEWEST_CHARS, Wording, quoted
+from devices.routines.drafting.example import FEWEST_CHARS, Wording
+from devices.routines.template import in_python
 
 FIGURE = r"\d[\d.,]*"
 
@@ -49,12 +50,13 @@ def round_the_input(wording: Wording, value: str) -> Wording | None:
     """
     before, name, after = wording.pieces[:3]
     left, right = _edge(r"(?:[\W\d]|\S+@\S+)*$", before), _edge(r"^(?:\S+@\S+|[\W\d])*", after)
-    starts, ends = left == before, right == after and len(wording.names) == 1
+    start = "^" if left == before else ""
+    end = "$" if right == after and len(wording.names) == 1 else ""
     if len(value) < FEWEST_CHARS and not (left + right).strip():  # "1" is everywhere
         left = _edge(r"\w+ $", before)
         if not left:
             return None
-    return Wording(("^" * starts + shape_of(left), name, shape_of(right) + "$" * ends))
+    return Wording((start + shape_of(left), name, shape_of(right) + end))
 
 
 def after_its_label(text: str) -> Wording | None:
@@ -78,7 +80,7 @@ def source(pattern: Wording, parameters: Mapping[str, str]) -> str:
 
 def _literal(pattern: str) -> str:
     is_raw = "\\" in pattern and pattern.isprintable() and '"' not in pattern
-    return f'r"{pattern}"' if is_raw else quoted(pattern)
+    return f'r"{pattern}"' if is_raw else in_python(pattern)
 
 
 def _edge(pattern: str, text: str) -> str:

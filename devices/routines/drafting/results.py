@@ -10,12 +10,14 @@ from pydantic import JsonValue
 
 from devices.agent.screen import Element
 from devices.routines import dates, figures
+from devices.routines.arrangement import is_inside
 from devices.routines.drafting import patterns
-from devices.routines.drafting.example import Example, Wording, pattern_of, quoted
+from devices.routines.drafting.example import Example, Wording, pattern_of
 from devices.routines.drafting.locating import Find, Locating, Sighting, means
 from devices.routines.drafting.steps import DraftStep
 from devices.routines.page import holds_a_value, text_of
 from devices.routines.recordings import Record
+from devices.routines.template import in_python
 from devices.routines.texts import as_whole_words, visible
 
 Kind = Literal["text", "number", "date", "boolean", "list"]
@@ -77,13 +79,14 @@ def carried_by(locating: Locating, steps: list[DraftStep]) -> tuple[ResultSource
     ways: list[tuple[Kind, list[JsonValue], str]] = [("text", list(texts), "")]
     days = [set(dates.readings_of(text).values()) for text in texts]
     if all(len(each) == 1 for each in days) and (pattern := pattern_of(min(days[0]), texts[0])):
-        options = f", format={quoted(pattern)}" if steps[0].verb == "type" else ""
+        options = f", format={in_python(pattern)}" if steps[0].verb == "type" else ""
         ways.append(("date", [min(each).isoformat() for each in days], options))
     mark = figures.mark_used_in(texts)
     have_cents = all(re.search(r"[.,]\d\d$", text) and mark in figures.readings_of(text) for text in texts)
     if mark and have_cents and steps[0].verb == "type":
         sums: list[JsonValue] = [float(figures.read_figure(text, mark).value) for text in texts]
-        ways.insert(0, ("number", sums, f", decimal={quoted(mark)}"))  # a larger one may show with its thousands apart
+        # First, as a larger one may show with its thousands apart.
+        ways.insert(0, ("number", sums, f", decimal={in_python(mark)}"))
     for kind, values, options in ways:
         pairs = [(step.example, value) for step, value in zip(steps, values, strict=True)]
         if reading := reading_of(locating, pairs, kind, before=steps[0].places[0]):
@@ -93,10 +96,10 @@ def carried_by(locating: Locating, steps: list[DraftStep]) -> tuple[ResultSource
 
 def sources_of(example: Example, value: JsonValue, kind: Kind, before: int | None = None) -> Iterator[Source]:
     """Where a value shows: what was pointed at first, then the latest screen, and whole texts before parts."""
-    found = []
-    for place, record in reversed(
-        list(enumerate([*example.records, example.end][: None if before is None else before + 1]))
-    ):
+    found, records = [], [*example.records, example.end]
+    if before is not None:
+        records = records[: before + 1]
+    for place, record in reversed(list(enumerate(records))):
         for element in record.page.elements if record.action != "scroll" or record.pointed else ():
             if (written := _written_in(element, value, kind)) is not None:
                 seen = Sighting(example, record.page, element)
@@ -105,7 +108,7 @@ def sources_of(example: Example, value: JsonValue, kind: Kind, before: int | Non
 
 
 def _is_pointed_at(element: Element, record: Record) -> bool:
-    return any(element.path[: len(path)] == path for path in record.pointed)
+    return any(is_inside(element, path) for path in record.pointed)
 
 
 def _finds(locating: Locating, source: Source, others: list[list[Source]]) -> Iterator[Find]:
@@ -114,7 +117,7 @@ def _finds(locating: Locating, source: Source, others: list[list[Source]]) -> It
     if source.around is None:
         yield from finds
         return
-    alike = [each for other in others for each in [*(each for each in other if each.around)][:1]]
+    alike = [first for other in others if (first := next((each for each in other if each.around), None))]
     for pattern in (_cutting_out([source], locating.keys), _cutting_out([source, *alike], locating.keys)):
         cutting = [replace(each, matches=pattern) for each in finds]
         if re.search(r"[^\W\d]{2}", re.sub(r"\\.", "", pattern.rest)):  # it has a label of its own

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import takewhile
 from typing import Literal, get_args
 
@@ -9,6 +10,7 @@ from devices.agent.actions.base import Effect
 from devices.agent.screen import Element
 from devices.agent.secrets.logins import SIGNING_IN
 from devices.routines import dates
+from devices.routines.arrangement import is_inside
 from devices.routines.drafting.example import Example
 from devices.routines.page import names_of
 from devices.routines.recordings import Record
@@ -19,6 +21,9 @@ Verb = Literal[
 ]  # fmt: skip
 
 NARROWED_ROWS = 8  # fewer than any list shows on a full page
+
+_ASIDES = ("scroll", "wait")  # the library does these by itself
+_EDITS = {"append", "erase"}
 
 
 @dataclass(frozen=True)
@@ -87,9 +92,6 @@ def aligned(first: list[DraftStep], other: list[DraftStep]) -> list[DraftStep | 
     return paired
 
 
-_ASIDES = ("scroll", "wait")  # the library does these by itself
-
-
 def _step(example: Example, place: int) -> DraftStep:
     record = example.records[place]
     given, target = record.arguments, record.at(record.target)
@@ -115,9 +117,6 @@ def _step(example: Example, place: int) -> DraftStep:
     return step
 
 
-_EDITS = {"append", "erase"}
-
-
 def _stopped_as(record: Record) -> str:
     """What was stopped when it was taught always stops."""
     kind = record.sensitive or str(record.arguments.get("effect", "none"))
@@ -129,7 +128,7 @@ def _stopped_as(record: Record) -> str:
 def _only_scrolled(before: Record, after: Record) -> bool:
     target = before.at(before.target)
     lists = (each for each in before.page.elements if each.role == "list")
-    is_in_list = target is None or any(target.path[: len(each.path)] == each.path for each in lists)
+    is_in_list = target is None or any(is_inside(target, each.path) for each in lists)
     return is_in_list and before.app == after.app and not any(each.is_pop_up for each in after.page.elements)
 
 
@@ -212,12 +211,9 @@ def _without_idle_taps(steps: list[DraftStep]) -> list[DraftStep]:
 
 
 def _is_same(one: Element | None, other: Element | None) -> bool:
-    return (
-        one is not None
-        and other is not None
-        and (one.role, one.ids, one.names) == (other.role, other.ids, other.names)
-        and bool(one.ids or one.names or one.path == other.path)
-    )
+    if not (one and other) or (one.role, one.ids, one.names) != (other.role, other.ids, other.names):
+        return False
+    return bool(one.ids or one.names) or one.path == other.path
 
 
 def _shows_no_more(after: Record, before: Record) -> bool:
@@ -232,9 +228,7 @@ def _with_choices(steps: list[DraftStep]) -> list[DraftStep]:
         step, box = steps[place], steps[place].target
         place += 1
         if step.verb == "tap" and box and not step.commit:
-            inside: list[DraftStep] = []
-            while (following := next(iter(steps[place + len(inside) :]), None)) and _is_in_a_list(following, step):
-                inside.append(following)
+            inside = list(takewhile(partial(_is_in_a_list, opener=step), steps[place:]))
             if choice := _choice(step, inside):
                 step, place = choice, place + len(choice.places) - 1
         merged.append(step)

@@ -10,7 +10,7 @@ from devices.routines.calls import wait_allowing_for
 from devices.routines.drafting import checks, results
 from devices.routines.drafting.checks import Check, Scene
 from devices.routines.drafting.entries import Entries
-from devices.routines.drafting.example import Example, Wording, quoted
+from devices.routines.drafting.example import Example, Wording
 from devices.routines.drafting.locating import Find, Locating, Sighting
 from devices.routines.drafting.results import ResultSource
 from devices.routines.drafting.steps import DraftStep
@@ -18,7 +18,7 @@ from devices.routines.errors import RoutineError
 from devices.routines.page import Use, names_of
 from devices.routines.program import parameter_for
 from devices.routines.recordings import results_by_name
-from devices.routines.template import Template
+from devices.routines.template import Template, in_python
 
 BRIEF_WAIT_S = 4  # the library waits so long by itself
 HELPED = "A person helped here in the example. Do what the task needs next."
@@ -64,7 +64,7 @@ class DraftWriter:
         self._end(kinds, returned)
         self._leave_unused_inputs()
         head = [*_docstring(self._prompt).split("\n"), ""]
-        if declared := ", ".join(f"{quoted(name)}: {quoted(kind)}" for name, kind in kinds.items() if name):
+        if declared := ", ".join(f"{in_python(name)}: {in_python(kind)}" for name, kind in kinds.items() if name):
             head += [f"RESULTS = {{{declared}}}", ""]
         parameters = (f"{self.entries.parameters[name]}: {kind}" for name, kind in self.entries.types.items())
         head += ["", f"def run({', '.join(parameters)}):", *(f"    {line}" for line in dict.fromkeys(self._handlers))]
@@ -97,13 +97,12 @@ class DraftWriter:
         if step.verb in ("open_app", "open_link") or (step.verb, step.text) == ("press", "home"):
             return
         if record.address and record.site:
-            self._body.append(
-                f"open_link({quoted(record.address if '://' in record.address else 'https://' + record.address)})"
-            )
+            url = record.address if "://" in record.address else f"https://{record.address}"
+            self._body.append(f"open_link({in_python(url)})")
         elif step.after.app != record.app:
             self._body.append('press("home")')
         elif record.app and not record.site:
-            self._body.append(f"open_app({quoted(record.app)})")
+            self._body.append(f"open_app({in_python(record.app)})")
 
     def _step(self, number: int, steps: list[DraftStep]) -> None:
         step, find = steps[0], self._locate(steps)
@@ -111,7 +110,7 @@ class DraftWriter:
             self._handlers.append(f"whenever({self._source(find)}, {self._source(find)})")
             return
         if step.record.helped and not self._first.by_hand and step.verb != "login":
-            self._body.append(f"decide({quoted(HELPED)})")
+            self._body.append(f"decide({in_python(HELPED)})")
         scenes = [Scene(each.example, each.record.page) for each in steps]
         if not self._turn_pages(steps, find, scenes):
             self._allow_for_missing(number, find, scenes)
@@ -125,7 +124,7 @@ class DraftWriter:
         elif call and step.verb == "choose" and not self._has_committed and (name := self.entries.chosen_in(steps)):
             self._skip_unless(f"{call.removesuffix(')')}, optional=True)", {name})
         else:
-            self._body.append(call or f"decide({quoted(_goal(step))})")
+            self._body.append(call or f"decide({in_python(_goal(step))})")
         self._follow(steps, find)
 
     def _is_needed(self, number: int, find: Find) -> str:
@@ -149,7 +148,7 @@ class DraftWriter:
         step, place = steps[0], find and self._source(find)
         if step.commit:
             can_commit = place and step.verb in ("tap", "press")
-            return f"commit({quoted(step.commit)}, {place}{self._facts(steps, find)})" if can_commit else None
+            return f"commit({in_python(step.commit)}, {place}{self._facts(steps, find)})" if can_commit else None
         match step.verb:
             case "login":
                 return "login()"
@@ -161,7 +160,7 @@ class DraftWriter:
                 self._naming |= names
                 return arguments and f"open_link({arguments})"
             case "press":
-                return f"press({quoted(step.text)})"
+                return f"press({in_python(step.text)})"
             case "tap" | "hold" if place:
                 return f"{place}.tap({'hold=True' if step.verb == 'hold' else ''})"
             case "set" if place and step.target:
@@ -263,7 +262,7 @@ class DraftWriter:
             self._expect(Check(check))
             self._matched |= check.inputs
         if must and not self._matched:
-            self._body.append(f"decide({quoted(CHECK_THE_RECORD)})")
+            self._body.append(f"decide({in_python(CHECK_THE_RECORD)})")
             self._matched |= self._naming
 
     def _leave_unused_inputs(self) -> None:
@@ -274,7 +273,7 @@ class DraftWriter:
             return
         ends = (place for place, line in enumerate(self._body) if line.startswith(("commit(", "return ")))
         place = next(ends, len(self._body))
-        self._body.insert(place, f"decide({quoted(UNUSED.format(' and '.join(unused)))})")
+        self._body.insert(place, f"decide({in_python(UNUSED.format(' and '.join(unused)))})")
         self._starts = {number: start + (start >= place) for number, start in self._starts.items()}
 
     def _facts(self, steps: list[DraftStep], control: Find | None) -> str:
@@ -316,14 +315,10 @@ class DraftWriter:
         """Trace what was typed, and is no input, to where an earlier screen showed it."""
         for number, steps in enumerate(self._course):
             step = steps[0]
-            if (
-                step.verb in ("type", "choose")
-                and step.target
-                and step.text.strip()
-                and not self.entries.inputs_in(step)
-            ):
-                if (carried := results.carried_by(self._locating, steps)) is None:
-                    continue
+            enters_text = step.verb in ("type", "choose") and step.text.strip()
+            if not (enters_text and step.target) or self.entries.inputs_in(step):
+                continue
+            if carried := results.carried_by(self._locating, steps):
                 reading, options = carried
                 if reading.is_pointed_at or self.entries.arguments(steps) is None:
                     name = next(iter(names_of(step.target)), "value")[:30]
@@ -355,11 +350,12 @@ class DraftWriter:
         values = {}
         for name, kind in kinds.items():
             goal = f"Give the task's result{name and f' “{name}”'}, as {'text' if kind == 'text' else f'a {kind}'}"
-            values[name] = returned[name] or f"decide({quoted(goal)})"
+            values[name] = returned[name] or f"decide({in_python(goal)})"
         if "" in values:
             self._body.append(f"return {values['']}")
         elif values:
-            self._body.append(f"return {{{', '.join(f'{quoted(name)}: {value}' for name, value in values.items())}}}")
+            pairs = ", ".join(f"{in_python(name)}: {value}" for name, value in values.items())
+            self._body.append(f"return {{{pairs}}}")
         elif not self._has_committed:
             ends = [Scene(example, example.end.page) for example in self._examples]
             if steady := checks.landmark(self._locating, ends):
@@ -367,7 +363,7 @@ class DraftWriter:
 
 
 def _docstring(prompt: str) -> str:
-    escaped = quoted(prompt)[1:-1]
+    escaped = in_python(prompt)[1:-1]
     if "\\" in prompt or '"""' in prompt or prompt.endswith('"'):
         return f'"""{escaped}"""'
     return '"""{}"""'.format(escaped.replace("\\n", "\n").replace('\\"', '"'))
