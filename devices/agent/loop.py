@@ -36,19 +36,18 @@ class Loop:
     """Its methods return an outcome to end the task, and None to go round again."""
 
     def __init__(self, context: Context) -> None:
-        task, guard = context.task, context.guard
         self._context, self._run, self._memory, self._observer = context, context.run, context.memory, context.observer
         self._planning = Planning(context)
-        self._rules = Rulebook(task.guard_rules, guard)
+        self._rules = Rulebook(context.task.guard_rules, context.guard)
         self._approvals = Approvals(context)
         self._asker = Asker(context)
-        self._recorder = Recorder(task.prompt, context.memory, context.vault, context.keyring, guard, context.apps)
+        self._recorder = Recorder(context)
         self._reporter = Reporter(context, self._planning, self._recorder)
         self._repeats = Repeats()
         self._view: View | None = None  # the latest
         self._left_by_step: View | None = None  # settled, and not yet planned on
         self._interruptions = 0
-        self._takes_up_approval = task.routine is None  # a routine finds its own way back to the step
+        self._takes_up_approval = context.task.routine is None  # a routine finds its own way back to the step
 
     async def carry_out(self) -> Outcome:
         outcome: Outcome | None = None

@@ -18,7 +18,7 @@ from devices.agent.planners.base import Meter
 from devices.agent.planners.briefer import Briefer
 from devices.agent.planners.caller import CallerPlanner
 from devices.agent.reports import Done, Failure
-from devices.agent.routine.planner import RoutinePlanner, Surroundings
+from devices.agent.routine.planner import RoutinePlanner
 from devices.agent.view import ONLY_THE_PICTURE, View
 from devices.protocol import MAX_TEXT_CHARS, ControlType
 from devices.routines.recordings import Record
@@ -71,21 +71,10 @@ class TakenStep:
 
 class Planning:
     def __init__(self, context: Context) -> None:
-        equipment = context.equipment
         self._context, self._run, self._memory, self._scrubber = context, context.run, context.memory, context.scrubber
-        self._planner = CallerPlanner(context.run) if context.task.drive else equipment.planner
+        self._planner = CallerPlanner(context.run) if context.task.drive else context.equipment.planner
         self._briefer = Briefer(context)
-        self._routine = None
-        if context.task.routine:
-            around = Surroundings(
-                context.guard,
-                context.keyring,
-                context.seal,
-                equipment.patience,
-                equipment.state,
-                equipment.driver.tells_loading,
-            )
-            self._routine = RoutinePlanner(context.task, context.memory, around)
+        self._routine = RoutinePlanner(context) if context.task.routine else None
         self.plan: Plan | None = None
         self.meter = Meter()
         self._futile_plans = self._idle_plans = self._corrections = 0

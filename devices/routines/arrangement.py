@@ -186,8 +186,7 @@ class Arrangement:
         return not (is_one_line and self._box(one).level_with(self._box(other)))
 
     def _box(self, path: Path) -> Bounds:
-        lefts, tops, rights, bottoms = zip(*(element.bounds for element in self.inside(path)), strict=True)
-        return Bounds(min(lefts), min(tops), max(rights), max(bottoms))
+        return Bounds.around(element.bounds for element in self.inside(path))
 
 
 def _pairs_labels_with_values(cells: dict[tuple[int, int], list[Element]]) -> bool:

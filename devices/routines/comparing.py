@@ -13,7 +13,7 @@ from devices.routines.arrangement import is_inside
 from devices.routines.calls import READS, Call
 from devices.routines.errors import ProgramError, RoutineError, Unsure
 from devices.routines.inputs import value_of
-from devices.routines.page import Page, is_same_link, names_of, text_of
+from devices.routines.page import Page, Use, is_same_link, names_of, text_of
 from devices.routines.program import Program
 from devices.routines.reading import shaped, value_read
 from devices.routines.recordings import Record, Recording, read_record, results_by_name
@@ -40,11 +40,7 @@ def differences(program: Program, run: Recording) -> list[Difference]:
     course = _Course([record for record in records if record], program)
     line = None
     try:
-        inputs = program.named(run.inputs or {})
-        given = [each for each in program.inputs if inputs[each.name] or not each.is_optional]
-        sandbox = Sandbox(
-            program.source, {e.parameter: value_of(e.type, inputs[e.name]) for e in given}, datetime.now(UTC)
-        )
+        sandbox = Sandbox(program.source, program.arguments(run.inputs or {}), datetime.now(UTC))
         at = sandbox.start()
         while isinstance(at, Paused):
             line = at.call.line
@@ -156,7 +152,7 @@ class _Course:
             case "press", "press":
                 return given.get("key") == call.value
             case ("tap" | "commit" | "set" | "choose", "tap" | "long_press") | ("commit", "press"):
-                return _is_on(call, page, record, "tap")
+                return _is_on(call, page, record, "set" if call.name == "set" else "tap")
             case "type" | "choose" | "type_secret", "type":
                 is_same = call.name == "type_secret" or _is_same_value(call, str(given.get("text")))
                 return is_same and _is_on(call, page, record, "type")
@@ -204,12 +200,10 @@ class _Course:
                 return
 
 
-def _is_on(call: Call, page: Page, record: Record, use: str) -> bool:
+def _is_on(call: Call, page: Page, record: Record, use: Use) -> bool:
+    """Whether the call means the element that the run's step was taken on."""
     with suppress(Unsure):
-        if use == "type":
-            element = page.one(call.target, "type")
-        else:
-            element = page.one(call.target, "set" if call.name == "set" else "tap")
+        element = page.one(call.target, use)
         target = record.at(record.target)
         return target is not None and (
             is_inside(element, target.path) or is_inside(target, element.path) or is_same_link(element, target)
@@ -237,17 +231,14 @@ def _told(record: Record) -> str:
 
 
 def _other_results(now: JsonValue, before: JsonValue, page: Page, line: int | None) -> list[Difference]:
-    named = [results_by_name(each, unnamed="the result") for each in (now, before)]
+    given, kept = (results_by_name(each, unnamed="the result") for each in (now, before))
     found = []
-    for name, was in named[1].items():
-        if name not in named[0]:
+    for name, was in kept.items():
+        if name not in given:
             found.append(Difference(line, None, f"It would not bring back {name}, which the run did."))
-        elif not _is_same_result(named[0][name], was, page):
-            found.append(
-                Difference(
-                    line, None, f"It would give {name} as {named[0][name]!r:.200}, where the run gave {was!r:.200}."
-                )
-            )
+        elif not _is_same_result(given[name], was, page):
+            words = f"It would give {name} as {given[name]!r:.200}, where the run gave {was!r:.200}."
+            found.append(Difference(line, None, words))
     return found
 
 

@@ -22,7 +22,7 @@ _FROM_PLAIN: dict[InputType, Callable[[str], object]] = {
     "str": str,
     "int": int,
     "Decimal": Decimal,
-    "bool": "true".__eq__,
+    "bool": lambda plain: plain == "true",
     "date": date.fromisoformat,
 }
 

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from devices.protocol import MAX_NAME_CHARS, MAX_TEXT_CHARS
 from devices.routines import sandbox
 from devices.routines.errors import ProgramError, RoutineError
-from devices.routines.inputs import InputType
+from devices.routines.inputs import InputType, value_of
 from devices.routines.template import Template, column_key, literal
 from devices.values import storable_text
 
@@ -79,6 +79,12 @@ class Program:
             takes = _listed([each.name for each in self.inputs]) or "none"
             raise RoutineError(f"The routine has no input {_listed(unknown)}. It takes {takes}.")
         return {each.name: texts.get(key, "") for key, each in wanted.items()}
+
+    def arguments(self, given: Mapping[str, str]) -> dict[str, object]:
+        """What `run` is called with. A blank input leaves its parameter's default in place."""
+        texts = self.named(given)
+        filled = [each for each in self.inputs if texts[each.name] or not each.is_optional]
+        return {each.parameter: value_of(each.type, texts[each.name]) for each in filled}
 
 
 def input_key(name: str) -> str:

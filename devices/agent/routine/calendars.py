@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from babel import Locale
 
-from devices.agent.screen import Element
+from devices.agent.screen import Bounds, Element
 from devices.routines import dates
 from devices.routines.errors import Unsure
 
@@ -29,13 +29,8 @@ class Calendar:
         if not self._named:
             raise Unsure("No calendar opened that can be read.")
         boxes = [each.bounds for each in self._named.values()]
-        top, left, right = (
-            min(box.top for box in boxes),
-            min(box.left for box in boxes),
-            max(box.right for box in boxes),
-        )
+        left, top, right, _ = Bounds.around(boxes)
         third, reach = (right - left) / 3, 3 * boxes[0].height
-        is_later = day > max(self._named)
         above = [
             each
             for each in self._elements
@@ -46,7 +41,8 @@ class Calendar:
         ordered = sorted(above, key=lambda each: each.bounds.left)
         if len(ordered) not in (2, 4):  # with four, the outer ones turn the year
             raise Unsure("The calendar's buttons for the next and the previous month cannot be told.")
-        return ordered[len(ordered) // 2 - (not is_later)]
+        middle = len(ordered) // 2
+        return ordered[middle] if day > max(self._named) else ordered[middle - 1]
 
     def _day_named_by(self, element: Element) -> date | None:
         days = {day for name in element.names for day in dates.readings_of(name, self._locale).values()}

@@ -3,18 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from pydantic import JsonValue
 
 from devices.agent.actions import Action, Finish, Move, PhoneAction, Type
 from devices.agent.actions.commit import Commit
+from devices.agent.context import Context
 from devices.agent.drivers.base import PhoneState
-from devices.agent.guard import Guard
 from devices.agent.handoffs.answers import ParsedAnswer
-from devices.agent.handoffs.memory import Memory
-from devices.agent.observer import Patience
 from devices.agent.planners.base import NoModel, PlannerError
 from devices.agent.reports import Done, Failure
 from devices.agent.routine import handing_over, rehearsing
@@ -24,11 +21,9 @@ from devices.agent.routine.journal import Handover, Journal
 from devices.agent.routine.running import Running
 from devices.agent.routine.scrolling import Nudge
 from devices.agent.routine.verbs import StartOver, Verbs
-from devices.agent.secrets.seal import Seal
-from devices.agent.secrets.vault import Keyring
 from devices.agent.view import View
 from devices.consent import SECRET_ANSWERS, acknowledgement, exact_acknowledgement
-from devices.protocol import AssignedTask, ControlType
+from devices.protocol import ControlType
 from devices.routines import dates
 from devices.routines.calls import READS, Call
 from devices.routines.errors import ProgramError, RoutineError, Unsure
@@ -50,31 +45,20 @@ Model = Callable[[list[str], bool], Awaitable[Action]]  # given what it is told,
 Planned = Action | Done | Failure | None  # None asks for another look
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    """What a routine needs of its agent."""
-
-    guard: Guard
-    keyring: Keyring
-    seal: Seal
-    patience: Patience
-    state: PhoneState | None
-    tells_loading: bool
-
-
 class RoutinePlanner:
-    def __init__(self, task: AssignedTask, memory: Memory, around: Surroundings) -> None:
+    def __init__(self, context: Context) -> None:
+        task, memory, state = context.task, context.memory, context.equipment.state
         assert task.routine
         if task.continues and memory.journal is None:
             raise PlannerError(FROM_ANOTHER_VERSION)
-        self._task, self._assigned, self._memory, self._around = task, task.routine, memory, around
-        self._journal = memory.journal = memory.journal or Journal(began_at=_now(around.state))
+        self._context, self._assigned, self._memory = context, task.routine, memory
+        self._journal = memory.journal = memory.journal or Journal(began_at=_now(state))
         try:
             self._program = read_program(task.routine.source)
-            self._running = Running(self._program, self._program.named(task.inputs), self._journal)
+            self._running = Running(self._program, task.inputs, self._journal)
         except RoutineError as error:
             raise PlannerError(f"The routine cannot be run. {error}") from None
-        self._locale = dates.locale_of(around.state.locale) if around.state else None
+        self._locale = dates.locale_of(state.locale) if state else None
         self._eyes: Eyes | None = None
         self._work: Work[JsonValue] | None = None
         self._proposed: Action | None = None  # by the program, and not yet carried out
@@ -147,14 +131,14 @@ class RoutinePlanner:
             self.line, self.stopped = error.line, error.cause
             return self._give_up(f"The routine failed at line {error.line}: {error.cause}.")
         if planned is None:
-            await asyncio.sleep(self._around.patience.retry_s / 10)
+            await asyncio.sleep(self._context.equipment.patience.retry_s / 10)
         return planned
 
     def _see(self, view: View) -> None:
-        around = self._around
+        context, equipment = self._context, self._context.equipment
         if self._eyes is None:
-            self._eyes = Eyes(view, self._program.fixed_words, around.patience, around.tells_loading)
-            self._verbs = Verbs(self._eyes, around.guard, around.keyring, self._journal, self._locale)
+            self._eyes = Eyes(view, self._program.fixed_words, equipment.patience, equipment.driver.tells_loading)
+            self._verbs = Verbs(self._eyes, context.guard, context.keyring, self._journal, self._locale)
         if self._proposed is not None:  # it was not carried out, so the call begins again on what shows now
             self._proposed = self._work = self._eyes.scrolled = None
         self._eyes.see(view)
@@ -222,7 +206,7 @@ class RoutinePlanner:
 
     @property
     def _fingerprint(self) -> str:
-        return self._around.seal.fingerprint(self._sight.state)
+        return self._context.seal.fingerprint(self._sight.state)
 
     # Endings
 
@@ -234,7 +218,7 @@ class RoutinePlanner:
             return self._rehearsed("skipped" if call else "returned", call.value if call else "", data)
         if call:
             return Done(call.value or "Skipped.", skipped=True)
-        schema = self._task.output_schema
+        schema = self._context.task.output_schema
         try:
             data = shaped(data, schema, self._sight.page, self._verbs.locale_of(self._sight.page))
         except Unsure as unsure:

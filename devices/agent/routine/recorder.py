@@ -7,15 +7,12 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from devices.agent.actions import Move, OpenApp, Type
-from devices.agent.drivers.base import App
-from devices.agent.guard import Guard
-from devices.agent.handoffs.memory import Memory
+from devices.agent.context import Context
 from devices.agent.routine.sight import elements_of
 from devices.agent.screen import Element, Screen
 from devices.agent.screen.elements import Path
 from devices.agent.secrets.logins import part_taken_by
 from devices.agent.secrets.owners import owner_of
-from devices.agent.secrets.vault import Keyring, Vault
 from devices.agent.view import View
 from devices.protocol import MAX_NAME_CHARS
 from devices.routines.recordings import Record, SecretUse
@@ -26,12 +23,10 @@ KEPT_POINTS = 300
 
 
 class Recorder:
-    def __init__(
-        self, prompt: str, memory: Memory, vault: Vault, keyring: Keyring, guard: Guard, apps: list[App]
-    ) -> None:
-        self._app_names = {app.package: app.name[:MAX_NAME_CHARS] for app in apps}
-        self._prompt, self._memory, self._keyring, self._guard = folded(prompt), memory, keyring, guard
-        self._scrubber = vault.scrubber
+    def __init__(self, context: Context) -> None:
+        self._app_names = {app.package: app.name[:MAX_NAME_CHARS] for app in context.apps}
+        self._prompt, self._memory, self._guard = folded(context.task.prompt), context.memory, context.guard
+        self._keyring, self._scrubber = context.keyring, context.scrubber
         self._pointed: list[tuple[Element, Screen]] = []
         self._left_as: str | None = None  # the screen's signature when a person paused the task
 

@@ -28,8 +28,7 @@ def report(
             break
         screen.append(each)
     nearest = [_described(element, sight) for element in _nearest(unsure, sight)[:NEAREST]]
-    data: JsonValue = {"ended": ended, "line": line, "why": why, "result": result}
-    assert isinstance(data, dict)
+    data: dict[str, JsonValue] = {"ended": ended, "line": line, "why": why, "result": result}
     data |= {"trace": list(trace), "screen": list(screen), "nearest": list(nearest)}
     return Done(f"Rehearsed. {why}".strip(), data)
 

@@ -8,7 +8,6 @@ from datetime import datetime
 from devices.agent.routine.journal import Journal, Reply, course_after
 from devices.routines.calls import Call
 from devices.routines.errors import ProgramError
-from devices.routines.inputs import value_of
 from devices.routines.program import Program
 from devices.routines.sandbox import Paused, Returned, Sandbox
 from devices.values import clip
@@ -20,9 +19,7 @@ class Running:
     """Keeps the sandbox level with the journal, which alone says how far the program has got."""
 
     def __init__(self, program: Program, inputs: Mapping[str, str], journal: Journal) -> None:
-        given = [each for each in program.inputs if inputs[each.name] or not each.is_optional]
-        arguments = {each.parameter: value_of(each.type, inputs[each.name]) for each in given}
-        self._sandbox = Sandbox(program.source, arguments, datetime.fromisoformat(journal.began_at))
+        self._sandbox = Sandbox(program.source, program.arguments(inputs), datetime.fromisoformat(journal.began_at))
         self._journal = journal
         self.forget()
 

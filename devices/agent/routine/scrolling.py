@@ -75,11 +75,12 @@ class Scroller:
         wishes = []
         for place, holder in enumerate(holders):
             shown = next((each for each in sight.lists if each.path == holder.path), None)
+            if shown is None or holder is element:
+                continue
             box = element.bounds
             for inner in reversed(holders[place + 1 :]):
                 box = _drawn_into(box, inner.bounds)
-            for axis in _axes_of(shown, sight) if shown and holder is not element else ():
-                assert shown
+            for axis in _axes_of(shown, sight):
                 (start, end), (first, last) = span_along(box, axis), span_along(shown.bounds, axis)
                 distance = (start + min(end, start + last - first) - first - last) // 2
                 way = _WAYS[axis][distance > 0]
@@ -126,10 +127,8 @@ class Scroller:
 
 def _strokes(box: Bounds, way: Direction, distance: int) -> Iterator[tuple[Point, Point]]:
     axis, sign = AXES[way], 1 if way in ("down", "right") else -1
-    (first, last), (near, far) = (
-        span_along(box, axis),
-        span_along(box, "horizontal" if axis == "vertical" else "vertical"),
-    )
+    first, last = span_along(box, axis)
+    near, far = span_along(box, "horizontal" if axis == "vertical" else "vertical")
     middle, half = (first + last) // 2, min(distance, last - first - 2) // 2
     room = (last - first) // 2 - half
     for along in (middle, middle - room * 3 // 4, middle + room * 3 // 4):
@@ -174,8 +173,6 @@ def _hides_rows(holder: Element, sight: Sight) -> bool:
     if not holder.whole or not holder.extent:
         return not holder.whole
     drawn = [e.bounds for e in sight.live if is_inside(e, holder.path) and e.path != holder.path] or [holder.bounds]
-    above, below = (
-        min(box.top for box in drawn) - holder.extent.top,
-        holder.extent.bottom - max(b.bottom for b in drawn),
-    )
+    reach = Bounds.around(drawn)
+    above, below = reach.top - holder.extent.top, holder.extent.bottom - reach.bottom
     return max(above, below) > holder.bounds.height

@@ -17,6 +17,7 @@ from devices.agent.drivers.base import MaybeDone, NotDone
 from devices.agent.drivers.browser.documents import Document, Json, Reading, attach
 from devices.agent.drivers.browser.native import OptionList, PopUp, ScriptDialog, progress
 from devices.agent.drivers.browser.traffic import Traffic
+from devices.agent.racing import unless
 from devices.agent.screen import Bounds, Point
 
 T = TypeVar("T")
@@ -179,14 +180,8 @@ class Tab:
 
     async def _unless_frozen(self, work: Coroutine[Any, Any, T]) -> T | None:
         """The result of `work`, or None if a dialog opens. Its page then answers nothing, not even the touch."""
-        working, freezing = asyncio.create_task(work), asyncio.create_task(self._frozen.wait())
-        try:
-            async with asyncio.timeout(PATIENCE_S):
-                await asyncio.wait([working, freezing], return_when=asyncio.FIRST_COMPLETED)
-            return working.result() if working.done() else None
-        finally:
-            working.cancel()
-            freezing.cancel()
+        async with asyncio.timeout(PATIENCE_S):
+            return await unless(self._frozen.wait(), work)
 
     async def open(self, url: str) -> None:
         """Load a page afresh, as a link from another app would, even if only its fragment is new."""
