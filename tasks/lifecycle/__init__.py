@@ -21,13 +21,13 @@ from tasks.lifecycle.devices import (
 )
 from tasks.lifecycle.driving import act_on_turn, waiting_turn
 from tasks.lifecycle.handoffs import answer_handoff, answering, close_handoff, send_message
+from tasks.lifecycle.jobs import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, JobSpec
 from tasks.lifecycle.leases import THIS_PROCESS
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, retry_login, store_login
 from tasks.lifecycle.logins.places import app_or_site
 from tasks.lifecycle.logins.values import LoginValues
 from tasks.lifecycle.permission import awaits_showing, mark_shown
-from tasks.lifecycle.pools import find_pool, start_in_pool
 from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
 from tasks.lifecycle.refusals import (
     BadInput,
@@ -54,7 +54,7 @@ from tasks.lifecycle.screenshots import Moment
 from tasks.lifecycle.sessions import DEFAULT_TTL_S, end_session, start_session
 from tasks.lifecycle.sql.queries import holder_of_key
 from tasks.lifecycle.sql.threads import in_thread
-from tasks.lifecycle.starting import MAX_PROMPT_CHARS, MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, JobSpec, start_task
+from tasks.lifecycle.starting import find_pool, start_task
 from tasks.lifecycle.steering import MAX_TEXT_CHARS, cancel_task, guide_task, pause_task, resume_task
 from tasks.lifecycle.unlocked import without_lock
 from tasks.lifecycle.waking import wakeups, watching
@@ -139,7 +139,6 @@ __all__ = [
     "settle_all",
     "settled",
     "some",
-    "start_in_pool",
     "start_session",
     "start_task",
     "store_login",

@@ -11,10 +11,11 @@ from django.utils import timezone
 from devices import credentials, protocol
 from devices.ids import lookup_id
 from devices.models import Device
-from tasks.lifecycle import abilities, deadlines, reports, requests, results, screenshots
+from tasks.lifecycle import deadlines, endings, reports, requests, results, screenshots
 from tasks.lifecycle.actors import PHONE, SYSTEM
 from tasks.lifecycle.assignments import assignment_for
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.jobs import why_unable
 from tasks.lifecycle.locking import changing_device
 from tasks.lifecycle.logins.answering import note_if_takes_logins
 from tasks.lifecycle.sql import queries, saving
@@ -22,7 +23,7 @@ from tasks.lifecycle.sql.queries import Standing
 from tasks.lifecycle.sql.threads import in_thread
 from tasks.lifecycle.unlocked import without_lock
 from tasks.lifecycle.waking.wakeups import Weight
-from tasks.models import EventKind, Lease
+from tasks.models import EventKind, Lease, Terminal
 
 
 @dataclass
@@ -112,11 +113,7 @@ def _apply(
     _mark_online(change, connection)
     match frame:
         case protocol.Hello():
-            device.model, device.kind = frame.model, frame.kind or ""
-            device.reports_deeds = frame.reports_deeds
-            abilities.note(change, frame)
-            note_if_takes_logins(change, frame.takes_logins)
-            _set_lane(change, frame.busy)
+            _note_hello(change, frame)
         case protocol.Lane():
             _set_lane(change, frame.busy)
         case protocol.Received():
@@ -125,6 +122,18 @@ def _apply(
             reports.apply_report(change, frame, stored)
         case None:
             change.weight = Weight.REQUEST
+
+
+def _note_hello(change: Change, hello: protocol.Hello) -> None:
+    """Store what the phone is and can do, and end its live task if it can no longer do that."""
+    device = change.device
+    device.model, device.kind = hello.model, hello.kind or ""
+    device.reports_deeds = hello.reports_deeds
+    device.can_be_driven, device.can_replay = hello.can_be_driven, hello.can_replay
+    if change.task and (why := why_unable(device, change.task.job)):
+        endings.complete(change, Terminal.AGENT_ERROR, why, by=SYSTEM)
+    note_if_takes_logins(change, hello.takes_logins)
+    _set_lane(change, hello.busy)
 
 
 def _remember(connection: Connection, standing: Standing) -> None:

@@ -7,11 +7,11 @@ from tasks.lifecycle import deadlines, deeds, endings, permission, steering
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.jobs import add_task
 from tasks.lifecycle.locking import Id, changing_task
 from tasks.lifecycle.logins import keeping
 from tasks.lifecycle.reading import read_task
 from tasks.lifecycle.refusals import BadInput, Code, Refusal
-from tasks.lifecycle.starting import add_task
 from tasks.models import CloseReason, Continuation, EventKind, Handoff, HandoffState, Task
 
 # Sent within the change, once an answer can no longer be refused and before the job has heard it.

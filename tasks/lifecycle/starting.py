@@ -1,60 +1,31 @@
-"""Starting a job on a phone."""
+"""Starting a job for a caller: on which phone, in place of which task, and only once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError
 
-from devices.ids import lookup_id, new_id
-from devices.models import Device
-from tasks.lifecycle import abilities, deadlines, endings, results
+from devices.ids import lookup_id
+from devices.models import Device, Pool
+from tasks.lifecycle import deadlines, endings, results
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.jobs import JobSpec, add_job, why_unable
 from tasks.lifecycle.locking import Id, changing_device, changing_session
 from tasks.lifecycle.reading import read_task
 from tasks.lifecycle.refusals import BadInput, Code, Refusal, no_such_session, routine_is_elsewhere, routine_is_retired
 from tasks.lifecycle.sessions import earlier_jobs, open_session
-from tasks.models import EventKind, Job, Routine, Session, StopReason, Task, Terminal
-
-MAX_PROMPT_CHARS = 20_000
-MAX_RUN_S = 900
-MAX_QUEUE_WAIT_S = 300
-MAX_STEPS = 200
-MAX_PROGRAM_STEPS = 2000  # each swipe through a long list is a step
-
-
-@dataclass(frozen=True)
-class JobSpec:
-    """What a job is to do, and within which limits."""
-
-    prompt: str
-    per_call_timeout_s: float = 300
-    queue_wait_timeout_s: float = 60
-    max_steps: int | None = None  # by default, as many as such a job may have
-    fresh_start: bool = False
-    batch_id: UUID | None = None
-    driven: bool = False
-    routine_version_id: int | None = None
-    rehearsal: str | None = None
-    note_stops: bool = False
-    inputs: dict[str, str] | None = None
-    output_schema: dict[str, Any] | None = None
-
-    @property
-    def runs_a_program(self) -> bool:
-        return self.routine_version_id is not None or self.rehearsal is not None
-
-    @property
-    def abilities(self) -> dict[str, bool]:
-        """A filter for the devices that can do it."""
-        return dict.fromkeys(abilities.needed(self.driven, self.runs_a_program), True)
-
+from tasks.lifecycle.unattended import free_devices
+from tasks.models import Job, Routine, Session, StopReason, Task, Terminal
 
 # Which live task a start may stop: any, none, the one with this id, or (None) only the same user's own.
 Displace = bool | UUID | None
+
+
+def find_pool(actor: Actor, name: str) -> Pool:
+    pool = Pool.objects.filter(actor.reach("pk"), name=name).first()
+    if pool is None:
+        raise Refusal(Code.DEVICE_NOT_FOUND, f"None of your pools is named {name!r}.")
+    return pool
 
 
 def start_task(
@@ -63,48 +34,30 @@ def start_task(
     *,
     device_id: Id | None = None,
     session_id: Id | None = None,
+    pool: Pool | None = None,
     displace: Displace = None,
     idempotency_key: str | None = None,
 ) -> Task:
-    """Start a task in the session, or in a new session on the device."""
+    """Start a job on a free phone of the pool, in the session, or in a new session on the device.
 
-    def start() -> Task:
-        if session_id is None:
-            assert device_id is not None
-            with changing_device(actor, device_id) as change:
-                session = open_session(change)
-                return start_within(change, spec, session, displace, idempotency_key)
-        with changing_session(actor, session_id) as (change, session):
-            if session.ended_at is not None:
-                raise no_such_session()
-            if device_id is not None and lookup_id(device_id) != session.device_id:
-                raise BadInput("That session is on another device. Leave out device_id.")
-            earlier = earlier_jobs(session)
-            task = start_within(change, spec, session, displace, idempotency_key)
-            task.earlier = earlier if task.live else None
-            return task
-
-    def is_where_asked(first: Task) -> bool:
-        if device_id is not None and lookup_id(device_id) != first.device_id:
-            return False
-        return session_id is None or Session.objects.filter(pk=lookup_id(session_id), device=first.device_id).exists()
-
-    return once(actor, spec, idempotency_key, start, is_where_asked)
-
-
-def once(
-    actor: Actor, spec: JobSpec, key: str | None, start: Callable[[], Task], is_where_asked: Callable[[Task], bool]
-) -> Task:
-    """Start the job, unless this user has already with this idempotency key."""
-    if (first := _first_with_key(actor, key)) is None:
+    If this user has already started one with this idempotency key, its first task is returned instead.
+    """
+    if (first := _first_with_key(actor, idempotency_key)) is None:
         results.check_schema(spec.output_schema)
         try:
-            return start()
+            if pool is not None:
+                return _start_in_pool(actor, spec, pool, idempotency_key)
+            if session_id is not None:
+                return _start_in_session(actor, spec, session_id, device_id, displace, idempotency_key)
+            assert device_id is not None
+            with changing_device(actor, device_id) as change:
+                return _start(change, spec, open_session(change), displace, idempotency_key)
         except (IntegrityError, Refusal):
             # A rival with the same key may have committed first. Our displacement was rolled back with the rest.
-            if (first := _first_with_key(actor, key)) is None:
+            if (first := _first_with_key(actor, idempotency_key)) is None:
                 raise
-    if (first.job.prompt, first.job.inputs) != (spec.prompt, spec.inputs) or not is_where_asked(first):
+    is_same_job = (first.job.prompt, first.job.inputs) == (spec.prompt, spec.inputs)
+    if not (is_same_job and _is_where_asked(first, device_id, session_id, pool)):
         raise BadInput(
             f"That idempotency_key belongs to task {first.pk}, which has another prompt or phone. Nothing was "
             "started: give each job a key of its own."
@@ -119,18 +72,52 @@ def _first_with_key(actor: Actor, key: str | None) -> Task | None:
     return None if pk is None else read_task(actor, pk)
 
 
-def _may_displace(actor: Actor, live: Task, displace: Displace) -> bool:
-    if displace is None:
-        return live.job.user_id == actor.user_id and live.job.batch_id is None
-    return displace is True or displace == live.pk
+def _is_where_asked(first: Task, device_id: Id | None, session_id: Id | None, pool: Pool | None) -> bool:
+    if pool is not None:
+        return first.job.pool_id == pool.pk
+    if device_id is not None and lookup_id(device_id) != first.device_id:
+        return False
+    return session_id is None or Session.objects.filter(pk=lookup_id(session_id), device=first.device_id).exists()
 
 
-def start_within(change: Change, spec: JobSpec, session: Session, displace: Displace, key: str | None) -> Task:
+def _start_in_pool(actor: Actor, spec: JobSpec, pool: Pool, key: str | None) -> Task:
+    """Take a free phone. This displaces nothing, and leaves alone a phone whose question waits for a person."""
+    actor.require_operator(pool.pk)
+    free = able = free_devices().filter(pool=pool)
+    if spec.driven:
+        able = able.filter(can_be_driven=True)
+    if spec.runs_a_program:
+        able = able.filter(can_replay=True)
+    # At random, so that callers who come together do not all queue for one phone's lock.
+    for device_id in able.order_by("?").values_list("pk", flat=True):
+        with changing_device(actor, device_id) as change:
+            if change.task is None and able.filter(pk=device_id).exists():
+                return _start(change, spec, open_session(change), False, key)
+    only_unable_are_free = (spec.driven or spec.runs_a_program) and free.exists()
+    why = " On the free ones, another service plans the steps." if only_unable_are_free else ""
+    raise Refusal(Code.DEVICE_BUSY, f"No phone of the pool {pool.name!r} can take this now.{why} Try again later.")
+
+
+def _start_in_session(
+    actor: Actor, spec: JobSpec, session_id: Id, device_id: Id | None, displace: Displace, key: str | None
+) -> Task:
+    with changing_session(actor, session_id) as (change, session):
+        if session.ended_at is not None:
+            raise no_such_session()
+        if device_id is not None and lookup_id(device_id) != session.device_id:
+            raise BadInput("That session is on another device. Leave out device_id.")
+        earlier = earlier_jobs(session)
+        task = _start(change, spec, session, displace, key)
+        task.earlier = earlier if task.live else None
+        return task
+
+
+def _start(change: Change, spec: JobSpec, session: Session, displace: Displace, key: str | None) -> Task:
     device = change.device
     change.actor.require_operator(device.pool_id)
     if spec.routine_version_id is not None:
         _check_routine(Routine.objects.get(versions=spec.routine_version_id), device)
-    if device.online and (why := abilities.why_unable(device, spec.driven, spec.runs_a_program)):
+    if device.online and (why := why_unable(device, spec)):
         raise BadInput(why)
     if live := change.task:
         if not _may_displace(change.actor, live, displace):
@@ -147,6 +134,12 @@ def start_within(change: Change, spec: JobSpec, session: Session, displace: Disp
     return task
 
 
+def _may_displace(actor: Actor, live: Task, displace: Displace) -> bool:
+    if displace is None:
+        return live.job.user_id == actor.user_id and live.job.batch_id is None
+    return displace is True or displace == live.pk
+
+
 def _whose(job: Job, actor: Actor) -> str:
     if job.batch_id:
         return "a batch's"
@@ -158,36 +151,3 @@ def _check_routine(routine: Routine, device: Device) -> None:
         raise routine_is_retired(routine.name)
     if routine.pool_id != device.pool_id:
         raise routine_is_elsewhere(routine.name, routine.pool.name)
-
-
-def add_job(change: Change, spec: JobSpec, session: Session) -> Task:
-    """Begin a job on a device that has no live task. Returns its first task."""
-    job = Job(
-        pool_id=change.device.pool_id,
-        device=change.device,
-        session_id=session.pk,
-        user_id=change.actor.user_id,
-        asked_by=change.actor.name,
-        created_at=change.now,
-        **vars(spec),
-    )
-    job.max_steps = spec.max_steps or (MAX_PROGRAM_STEPS if spec.runs_a_program else MAX_STEPS)
-    return add_task(change, change.add(job), session.expires_at)
-
-
-def add_task(change: Change, job: Job, expires_at: datetime, parent: Task | None = None) -> Task:
-    """Make a pending task the job's newest, and the live one of a device that has none."""
-    assert change.task is None
-    task = Task(
-        pk=new_id() if parent else job.pk,
-        job=job,
-        session_id=job.session_id,
-        device=change.device,
-        parent_id=parent.pk if parent else None,
-        created_at=change.now,
-        expires_at=expires_at,
-    )
-    job.newest_task_id, job.summary = task.pk, ""
-    change.task = change.add(task)
-    change.record(EventKind.CREATED, task)
-    return task

@@ -11,10 +11,10 @@ from tasks.lifecycle import deadlines, endings, handoffs
 from tasks.lifecycle.actors import SYSTEM, Actor
 from tasks.lifecycle.answers import Answer
 from tasks.lifecycle.change import Change
+from tasks.lifecycle.jobs import JobSpec, add_job
 from tasks.lifecycle.locking import task_within
 from tasks.lifecycle.refusals import Refusal
 from tasks.lifecycle.sessions import open_session
-from tasks.lifecycle.starting import JobSpec, add_job
 from tasks.models import Attempt, CloseReason, EventKind, Handoff, Job, Session, StopReason, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE

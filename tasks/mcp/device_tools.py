@@ -31,9 +31,9 @@ def _default_device_id(actor: Actor) -> UUID | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def given_or_default(actor: Actor, device_id: str | None) -> UUID | str:
+def given_or_default(actor: Actor, device_id: str | None) -> str:
     if found := device_id or _default_device_id(actor):
-        return found
+        return str(found)
     if _in_service(actor).exists():
         raise BadInput("You have several devices and no default. Pass device_id, or call set_default_device.")
     raise Refusal(Code.DEVICE_NOT_FOUND, "Your pools have no devices. Add one with `handrail createdevice`.")

@@ -122,7 +122,7 @@ def _rehearsal(actor: Actor, arguments: Try) -> Task:
         return task
     spec = routines.rehearsal_for(str(arguments.source), arguments.inputs or {})
     if arguments.pool:
-        return lifecycle.start_in_pool(actor, spec, lifecycle.find_pool(actor, arguments.pool))
+        return lifecycle.start_task(actor, spec, pool=lifecycle.find_pool(actor, arguments.pool))
     try:
         device_id = given_or_default(actor, arguments.device_id)
     except BadInput:  # several phones, and no default
@@ -133,7 +133,7 @@ def _rehearsal(actor: Actor, arguments: Try) -> Task:
 def _start_anywhere(actor: Actor, spec: JobSpec) -> Task:
     for pool in Pool.objects.filter(actor.reach("pk")).order_by("name"):
         try:
-            return lifecycle.start_in_pool(actor, spec, pool)
+            return lifecycle.start_task(actor, spec, pool=pool)
         except Refusal as refusal:
             if refusal.code not in (Code.DEVICE_BUSY, Code.OPERATOR_REQUIRED):
                 raise

@@ -90,22 +90,24 @@ async def phone_run_task(actor: Actor, arguments: RunTask) -> Started:
 
 
 def _start(actor: Actor, arguments: RunTask) -> Started:
-    key = arguments.idempotency_key
+    pool, device_id, session_id = None, arguments.device_id, arguments.session_id
     if arguments.pool:
         pool = lifecycle.find_pool(actor, arguments.pool)
-        task = lifecycle.start_in_pool(actor, _job(actor, arguments, Q(pk=pool.pk)), pool, key)
+        its_pool = Q(pk=pool.pk)
+    elif session_id:
+        its_pool = Q(devices__sessions=lookup_id(session_id))
     else:
-        session_id = arguments.session_id
-        device_id = arguments.device_id if session_id else given_or_default(actor, arguments.device_id)
-        its_pool = Q(devices__sessions=lookup_id(session_id)) if session_id else Q(devices=lookup_id(device_id or ""))
-        task = lifecycle.start_task(
-            actor,
-            _job(actor, arguments, its_pool),
-            device_id=device_id,
-            session_id=session_id,
-            displace=arguments.displace,
-            idempotency_key=key,
-        )
+        device_id = given_or_default(actor, device_id)
+        its_pool = Q(devices=lookup_id(device_id))
+    task = lifecycle.start_task(
+        actor,
+        _job(actor, arguments, its_pool),
+        device_id=device_id,
+        session_id=session_id,
+        pool=pool,
+        displace=arguments.displace,
+        idempotency_key=arguments.idempotency_key,
+    )
     displaced = task.job.displaced_id
     return {**show(task), "displaced_task_id": displaced and str(displaced)}  # type: ignore[typeddict-item]  # no wait
 

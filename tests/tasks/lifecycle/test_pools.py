@@ -23,25 +23,27 @@ def test_only_a_free_phone_is_taken(pool, caller, phone):
     Phone(pool).connect(busy=True)
     Phone(Pool.objects.create(name="elsewhere")).connect()
 
-    assert lifecycle.start_in_pool(caller, JOB, pool).device_id == phone.id
+    assert lifecycle.start_task(caller, JOB, pool=pool).device_id == phone.id
     with refused("device_busy"):
-        lifecycle.start_in_pool(caller, JOB, pool)
+        lifecycle.start_task(caller, JOB, pool=pool)
     assert fresh(own).live
 
 
 def test_a_phone_that_cannot_do_the_job_is_passed_over(pool, caller, phone):
     driven = JobSpec("Buy coffee beans", driven=True)
     with pytest.raises(Refusal, match="another service plans"):
-        lifecycle.start_in_pool(caller, driven, pool)
+        lifecycle.start_task(caller, driven, pool=pool)
     able = Phone(pool).connect(can_be_driven=True)
-    assert lifecycle.start_in_pool(caller, driven, pool).device_id == able.id
+    assert lifecycle.start_task(caller, driven, pool=pool).device_id == able.id
 
 
 def test_a_repeat_returns_the_first_task_but_not_for_another_pool(pool, user, caller, phone):
-    first = lifecycle.start_in_pool(caller, JOB, pool, "key")
-    assert lifecycle.start_in_pool(caller, JOB, pool, "key") == first
+    first = lifecycle.start_task(caller, JOB, pool=pool, idempotency_key="key")
+    assert lifecycle.start_task(caller, JOB, pool=pool, idempotency_key="key") == first
     with refused("invalid_argument"):
-        lifecycle.start_in_pool(lifecycle.Actor(caller.kind, "", user.pk), JOB, Pool.objects.create(name="b"), "key")
+        lifecycle.start_task(
+            Actor(caller.kind, "", user.pk), JOB, pool=Pool.objects.create(name="b"), idempotency_key="key"
+        )
 
 
 def test_another_teams_pool_is_like_none(pool, stranger):
@@ -56,7 +58,7 @@ def test_callers_who_come_together_get_a_phone_each(pool, caller):
 
     def start(_):
         try:
-            return lifecycle.start_in_pool(caller, JOB, pool).device_id
+            return lifecycle.start_task(caller, JOB, pool=pool).device_id
         except Refusal as refusal:
             return refusal.code
         finally:
@@ -73,7 +75,7 @@ def test_a_reviewer_starts_nothing_and_changes_no_phone(pool, caller, phone):
     for attempt in (
         lambda: phone.given(reviewer, displace=True),
         lambda: lifecycle.start_task(reviewer, JOB, session_id=task.session_id, displace=True),
-        lambda: lifecycle.start_in_pool(reviewer, JOB, pool),
+        lambda: lifecycle.start_task(reviewer, JOB, pool=pool),
         lambda: lifecycle.start_session(reviewer, phone.id),
         lambda: lifecycle.end_session(reviewer, task.session_id),
         lambda: lifecycle.pause_device(reviewer, phone.id),
