@@ -1,7 +1,5 @@
 """What operators do to a device."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from uuid import UUID
 
 from devices import credentials
@@ -10,23 +8,16 @@ from tasks.lifecycle import deadlines, endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.connections import mark_offline
-from tasks.lifecycle.locking import Id, changing_device
+from tasks.lifecycle.locking import Id, operating_device
 from tasks.lifecycle.refusals import Code, Refusal, no_such_device
 from tasks.models import EventKind, Handoff, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
 
-@contextmanager
-def _operating(actor: Actor, device_id: Id) -> Iterator[Change]:
-    with changing_device(actor, device_id) as change:
-        actor.require_operator(change.device.pool_id)
-        yield change
-
-
 def pause_device(actor: Actor, device_id: Id) -> Device:
     """Hold back tasks that have not started. A running one is left alone."""
-    with _operating(actor, device_id) as change:
+    with operating_device(actor, device_id) as change:
         if not change.device.paused:
             change.device.paused = True
             change.record(EventKind.DEVICE_PAUSED)
@@ -34,7 +25,7 @@ def pause_device(actor: Actor, device_id: Id) -> Device:
 
 
 def resume_device(actor: Actor, device_id: Id) -> Device:
-    with _operating(actor, device_id) as change:
+    with operating_device(actor, device_id) as change:
         if change.device.paused:
             change.device.paused = False
             change.needs_follow_up = True
@@ -43,7 +34,7 @@ def resume_device(actor: Actor, device_id: Id) -> Device:
 
 
 def edit_device(actor: Actor, device_id: Id, name: str, pool: Pool | None = None) -> Device:
-    with _operating(actor, device_id) as change:
+    with operating_device(actor, device_id) as change:
         pool = pool or change.device.pool
         actor.require_operator(pool.pk)
         device = change.device
@@ -77,7 +68,7 @@ def _end_sessions(change: Change) -> None:
 def rotate_token(actor: Actor, device_id: Id) -> str:
     """A new token. The old one stops working at once, on an open socket too."""
     token = credentials.generate(credentials.TOKEN_PREFIX)
-    with _operating(actor, device_id) as change:
+    with operating_device(actor, device_id) as change:
         if change.device.retired_at is not None:
             raise no_such_device()
         change.device.token_hash = credentials.digest(token)
@@ -88,7 +79,7 @@ def rotate_token(actor: Actor, device_id: Id) -> str:
 
 def retire_device(actor: Actor, device_id: Id) -> Device:
     """Take the phone out of service for good, ending its sessions. Its history stays."""
-    with _operating(actor, device_id) as change:
+    with operating_device(actor, device_id) as change:
         if change.device.retired_at is None:
             _end_sessions(change)
             change.device.retired_at = change.now

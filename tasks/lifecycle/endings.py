@@ -72,6 +72,14 @@ def stop(change: Change, reason: StopReason, message: str) -> None:
     complete(change, Terminal.STOPPED_BY_USER, message, outcome=outcome, reason=reason)
 
 
+def cancel(change: Change, newest: Task, message: str, reason: str | None = None) -> None:
+    """End a job, given its newest task: stop that if it is live, or close its question if that is open."""
+    if newest.live:
+        stop(change, StopReason.CANCELLED, message)
+    elif newest.is_asking:
+        close(change, newest.handoff, CloseReason.CANCELLED, text=reason)
+
+
 def stop_clock(change: Change, task: Task) -> None:
     if task.running_since is not None:
         task.ran_for_s += (change.now - task.running_since).total_seconds()

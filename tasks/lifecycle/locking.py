@@ -58,6 +58,14 @@ def changing_device(actor: Actor, device_id: Id, seen: Standing | None = None) -
 
 
 @contextmanager
+def operating_device(actor: Actor, device_id: Id) -> Iterator[Change]:
+    """Change a device in a way that only an operator of its pool may."""
+    with changing_device(actor, device_id) as change:
+        actor.require_operator(change.device.pool_id)
+        yield change
+
+
+@contextmanager
 def changing_session(actor: Actor, session_id: Id) -> Iterator[tuple[Change, Session]]:
     pk = lookup_id(session_id)
     with _changing(actor, no_such_session, "session", pk) as change:

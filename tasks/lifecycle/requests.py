@@ -11,7 +11,7 @@ from devices.ids import lookup_id
 from tasks import sealing
 from tasks.lifecycle.actors import PHONE, Actor
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.locking import Id, changing_device
+from tasks.lifecycle.locking import Id, changing_device, operating_device
 from tasks.lifecycle.refusals import Code, Refusal, no_such_device
 from tasks.lifecycle.waking.wakeups import Weight
 from tasks.models import PhoneRequest, Status
@@ -25,8 +25,7 @@ def request_state(actor: Actor, device_id: Id) -> PhoneRequest:
 
 def request_screen(actor: Actor, device_id: Id) -> PhoneRequest:
     """To check a phone that is being set up."""
-    with changing_device(actor, device_id) as change:
-        actor.require_operator(change.device.pool_id)
+    with operating_device(actor, device_id) as change:
         change.weight = Weight.REQUEST
         return add_request(change, "screenshot", {})
 

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast, Left, Length
 from tasks.lifecycle import endings
 from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
-from tasks.lifecycle.locking import Id, changing_device, changing_session
+from tasks.lifecycle.locking import Id, changing_session, operating_device
 from tasks.lifecycle.refusals import no_such_device
 from tasks.models import EventKind, JobOutcome, Session, Status, Terminal
 
@@ -20,8 +20,7 @@ EARLIER_RESULT_CHARS = 8_000  # for all of them together, newest first
 
 
 def start_session(actor: Actor, device_id: Id, ttl_s: float = DEFAULT_TTL_S) -> Session:
-    with changing_device(actor, device_id) as change:
-        actor.require_operator(change.device.pool_id)
+    with operating_device(actor, device_id) as change:
         return open_session(change, ttl_s)
 
 

@@ -7,7 +7,7 @@ from tasks.lifecycle.actors import Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.locking import Id, changing_task, task_within
 from tasks.lifecycle.refusals import Code, Refusal
-from tasks.models import CloseReason, EventKind, Status, StopReason, Task
+from tasks.models import EventKind, Status, Task
 
 MAX_TEXT_CHARS = 10_000
 
@@ -52,10 +52,7 @@ def cancel_task(actor: Actor, task_id: Id, session_id: Id | None = None, reason:
     """Stop the whole job, whichever of its tasks is named. Returns its newest task."""
     with changing_task(actor, task_id, session_id) as (change, named):
         task = task_within(change, named.job.newest_task_id)
-        if task.live:
-            endings.stop(change, StopReason.CANCELLED, f"Cancelled: {reason}" if reason else "Cancelled.")
-        elif task.is_asking:
-            endings.close(change, task.handoff, CloseReason.CANCELLED, text=reason)
+        endings.cancel(change, task, f"Cancelled: {reason}" if reason else "Cancelled.", reason)
         return task
 
 

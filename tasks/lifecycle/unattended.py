@@ -15,7 +15,7 @@ from tasks.lifecycle.jobs import JobSpec, add_job
 from tasks.lifecycle.locking import task_within
 from tasks.lifecycle.refusals import Refusal
 from tasks.lifecycle.sessions import open_session
-from tasks.models import Attempt, CloseReason, EventKind, Handoff, Job, Session, StopReason, Task
+from tasks.models import Attempt, CloseReason, EventKind, Handoff, Job, Session, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
@@ -74,10 +74,7 @@ def give_up(change: Change, handoff: Handoff) -> None:
 
 def cancel(change: Change, last: Task, message: str, by: Actor) -> None:
     change.actor = by
-    if last.live:
-        endings.stop(change, StopReason.CANCELLED, message)
-    elif last.is_asking:
-        endings.close(change, last.handoff, CloseReason.CANCELLED)
+    endings.cancel(change, last, message)
 
 
 def close_session(change: Change, last: Task) -> None:
