@@ -13,6 +13,7 @@ from tasks.lifecycle.chores import delete_some, each, kept_since, some
 from tasks.lifecycle.connections import Connection, ConnectionOver, Update
 from tasks.lifecycle.devices import (
     edit_device,
+    hold_phones,
     pause_device,
     resume_device,
     retire_device,
@@ -41,7 +42,6 @@ from tasks.lifecycle.refusals import (
     routine_is_retired,
 )
 from tasks.lifecycle.requests import answer_request, request_screen, request_state
-from tasks.lifecycle.restoring import hold_phones
 from tasks.lifecycle.results import check_schema
 from tasks.lifecycle.reviewing import (
     claim_handoff,

@@ -100,3 +100,12 @@ def _record(job: Job, deed: Deed) -> None:
     if attempt := Attempt.of(job):
         told = {"kind": deed["kind"], "description": describe(deed), "confirmed": deed["certain"]}
         RowDeed.objects.update_or_create(attempt=attempt, batch_id=attempt.batch_id, key=deed["id"], defaults=told)
+
+
+def with_earlier_attempts(job: Job, question: str) -> str:
+    """The question of a row that is being retried, with what was done for that row before."""
+    if (attempt := Attempt.of(job)) is None:
+        return question
+    earlier = Attempt.objects.filter(row=attempt.row_id, number__lt=attempt.number).order_by("number")
+    accounts = " ".join(filter(None, (each.account for each in earlier.prefetch_related("deeds"))))
+    return f"{question}\n\nThis row has run before. {accounts}" if accounts else question

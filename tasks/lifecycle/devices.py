@@ -5,14 +5,17 @@ from uuid import UUID
 from devices import credentials
 from devices.models import Device, Pool
 from tasks.lifecycle import deadlines, endings
-from tasks.lifecycle.actors import Actor
+from tasks.lifecycle.actors import SYSTEM, Actor
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.connections import mark_offline
 from tasks.lifecycle.locking import Id, operating_device
 from tasks.lifecycle.refusals import Code, Refusal, no_such_device
-from tasks.models import EventKind, Handoff, Task
+from tasks.lifecycle.steering import cancel_task
+from tasks.models import EventKind, Handoff, Job, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
+
+RESTORED = "the server was restored from a backup. It may have been carried out since that was taken."
 
 
 def pause_device(actor: Actor, device_id: Id) -> Device:
@@ -86,3 +89,17 @@ def retire_device(actor: Actor, device_id: Id) -> Device:
             change.record(EventKind.RETIRED)
             mark_offline(change)
         return change.device
+
+
+def hold_phones() -> None:
+    """Pause every phone after a restore, since the backup does not know what they have done since it was taken.
+
+    Live tasks end, since any key can resume a phone, and an approved payment must not then be made again.
+    """
+    live = Task.objects.filter(LIVE)
+    # First, as a change would end an overdue one as never started.
+    Job.objects.filter(pk__in=live.values("job")).update(acted=True, lost_track=True)
+    for task_id in live.values_list("pk", flat=True):
+        cancel_task(SYSTEM, task_id, reason=RESTORED)
+    for device_id in Device.objects.filter(retired_at=None).values_list("pk", flat=True):
+        pause_device(SYSTEM, device_id)

@@ -4,7 +4,7 @@ from devices import protocol
 from devices.ids import lookup_id
 from devices.models import Device
 from devices.values import json_bytes
-from tasks.lifecycle import deeds, driving, endings, results, screenshots, unattended
+from tasks.lifecycle import deeds, driving, endings, results, screenshots
 from tasks.lifecycle.assignments import on_offer
 from tasks.lifecycle.change import Change
 from tasks.lifecycle.logins.answering import answer_if_stored
@@ -140,7 +140,7 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
                     task=task,
                     device_id=task.device_id,
                     control_type=report.control_type,
-                    prompt=unattended.with_earlier_attempts(task.job, report.prompt),
+                    prompt=deeds.with_earlier_attempts(task.job, report.prompt),
                     fields=[{"name": asked.name, "label": asked.label or asked.name} for asked in report.fields or []],
                     memo=report.memo,
                     guarded=report.guarded and report.guarded.model_dump(),

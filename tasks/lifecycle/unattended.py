@@ -85,15 +85,6 @@ def close_session(change: Change, last: Task) -> None:
         change.record(EventKind.SESSION_ENDED, session)
 
 
-def with_earlier_attempts(job: Job, question: str) -> str:
-    """The question of a row that is being retried, with what was done for that row before."""
-    if (attempt := Attempt.of(job)) is None:
-        return question
-    earlier = Attempt.objects.filter(row=attempt.row_id, number__lt=attempt.number).order_by("number")
-    accounts = " ".join(filter(None, (each.account for each in earlier.prefetch_related("deeds"))))
-    return f"{question}\n\nThis row has run before. {accounts}" if accounts else question
-
-
 def why_asked(task: Task) -> str:
     """Why the batch's approval in advance left the task's question to a person, if it has one."""
     attempt = Attempt.of(task.job)

@@ -1,5 +1,7 @@
 """The tool with which a caller plans a task's steps."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, WithJsonSchema
@@ -12,7 +14,9 @@ from tasks.mcp.arguments import WAIT_S, Number, OneTask, Seconds
 from tasks.mcp.elicitation import Offers
 from tasks.mcp.reading_tools import Monitor, Monitored, monitor
 from tasks.mcp.registry import ACTS, tool
-from tasks.mcp.turns import news
+
+_SECTION = "\n\n# "
+_SCREEN = f"{_SECTION}Screen"
 
 
 class Act(OneTask):
@@ -56,3 +60,30 @@ def _act(actor: Actor, arguments: Act) -> str:
     turn = lifecycle.waiting_turn(lifecycle.read_task(actor, arguments.task_id, arguments.session_id))
     lifecycle.act_on_turn(actor, arguments.task_id, arguments.turn, arguments.action, arguments.session_id)
     return turn.briefing if turn and turn.number == arguments.turn else ""
+
+
+def news(briefing: str, answered: str) -> str:
+    """The briefing without the lines that the `answered` one had. The screen and what follows it stay whole.
+
+    A caller's model still has the earlier turns in its conversation.
+    """
+    memory, heading, screen = briefing.rpartition(_SCREEN)
+    if not heading:
+        return briefing
+    known = Counter((title, line) for title, lines in _sections(answered.rpartition(_SCREEN)[0]) for line in lines)
+    written = ""
+    for title, lines in _sections(memory):
+        new = []
+        for line in lines:
+            known[title, line] -= 1
+            if known[title, line] < 0:
+                new.append(line)
+        if new:
+            written += "\n".join([_SECTION + title, *new])
+    return (written + heading + screen).lstrip("\n")
+
+
+def _sections(text: str) -> Iterator[tuple[str, list[str]]]:
+    for section in f"\n\n{text}".split(_SECTION)[1:]:
+        title, *lines = section.split("\n")
+        yield title, lines

@@ -4,16 +4,14 @@ from tasks.models.batch import Attempt, Batch, BatchPlan, BatchState, Row, RowDe
 from tasks.models.deed import Decline, Deed, SensitiveStep
 from tasks.models.event import ActorKind, Event, EventKind
 from tasks.models.handoff import CloseReason, Continuation, ControlType, Handoff, HandoffState
-from tasks.models.installation import Installation, Lease
+from tasks.models.installation import Installation, Lease, PhoneRequest, Submission
 from tasks.models.job import Job, JobOutcome, Usage
 from tasks.models.lesson import Lesson
 from tasks.models.login import LoginTry, StoredLogin
 from tasks.models.note import PoolNote
-from tasks.models.request import PhoneRequest
 from tasks.models.routine import KeptRun, Routine, RoutinePicture, RoutineVersion
 from tasks.models.rule import GuardRule
 from tasks.models.schedule import RunOutcome, Schedule, ScheduledSheet, ScheduleRun
-from tasks.models.submission import Submission
 from tasks.models.task import FinalScreen, Session, Status, Step, StopReason, Task, Terminal, Turn
 
 __all__ = [

@@ -1,7 +1,12 @@
+"""The rows through which the processes of one server work together."""
+
 from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
+
+from devices.ids import new_id
+from devices.models import Device
 
 SILENT_AFTER = timedelta(seconds=20)
 
@@ -31,3 +36,25 @@ class Lease(models.Model):
     process_id = models.UUIDField(primary_key=True)
     serving_since = models.DateTimeField()
     expires_at = models.DateTimeField()
+
+
+class PhoneRequest(models.Model):
+    """A question to a phone, for ten seconds at most.
+
+    It is a row because its caller, the socket and the result's POST may each reach a different process.
+    """
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    device = models.ForeignKey(Device, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=16)
+    sealed_params = models.BinaryField(null=True, help_text="Erased as it is sent, so it is sent at most once.")
+    sealed_outcome = models.BinaryField(null=True)
+    expires_at = models.DateTimeField()
+
+
+class Submission(models.Model):
+    """A form that a browser has sent, so that the same again does nothing. See `tasks.console.forms.once`."""
+
+    fingerprint = models.CharField(max_length=64, unique=True)
+    at = models.DateTimeField(db_index=True)
+    reply = models.BinaryField(null=True, help_text="Encrypted with a key that only that same form gives.")

@@ -1,6 +1,6 @@
 import pytest
 
-from tasks.lifecycle.restoring import hold_phones
+from tasks.lifecycle import hold_phones
 from tests.support.cast import fresh
 
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import pytest
 
+from tasks.mcp.driving_tools import news
 from tasks.mcp.server import TOOLS
-from tasks.mcp.turns import news
 
 LOOK = {"name": "look"}
 SCREEN = '# Screen: shop, 540×1000\n0 button "Buy" [0,0,9,9]'
