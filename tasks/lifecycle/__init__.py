@@ -29,7 +29,7 @@ from tasks.lifecycle.logins.keeping import delete_login, remembering_scopes, ret
 from tasks.lifecycle.logins.places import app_or_site
 from tasks.lifecycle.logins.values import LoginValues
 from tasks.lifecycle.permission import awaits_showing, mark_shown
-from tasks.lifecycle.reading import read_newest, read_task, settle_all, settled
+from tasks.lifecycle.reading import read_newest, read_task, settled
 from tasks.lifecycle.refusals import (
     BadInput,
     Code,
@@ -136,7 +136,6 @@ __all__ = [
     "routine_is_retired",
     "screenshots",
     "send_message",
-    "settle_all",
     "settled",
     "some",
     "start_session",

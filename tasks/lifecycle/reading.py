@@ -1,6 +1,5 @@
 """Reads that never show an overdue task as live."""
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from devices.ids import lookup_id
@@ -34,9 +33,3 @@ def settled(actor: Actor, task: Task) -> Task:
         return task
     with changing_task(actor, task.pk) as (_, current):
         return current
-
-
-def settle_all(actor: Actor, tasks: QuerySet[Task]) -> None:
-    """Settle the overdue ones among these, before a query that filters on status."""
-    for task in tasks.filter(deadline__lte=timezone.now()):
-        settled(actor, task)

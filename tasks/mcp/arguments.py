@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from devices.protocol import MAX_NAME_CHARS
 from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_TEXT_CHARS
 
+MAX_WAIT_S = 120
 WAIT_S = 50  # by default. Many hosts give a call up at 60 s, whatever progress it reports
 
 

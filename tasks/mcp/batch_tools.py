@@ -18,9 +18,8 @@ from tasks.batches.creating import create_batch
 from tasks.batches.reporting import RowView
 from tasks.batches.sheets.objects import Cell, read_objects
 from tasks.lifecycle import Actor, BadInput, Code, Refusal, in_thread
-from tasks.mcp.arguments import Arguments, Name, Number, Prompt, Seconds
-from tasks.mcp.paging import as_many_as_fit
-from tasks.mcp.reading_tools import MAX_LISTED_DATA_CHARS, MAX_WAIT_S
+from tasks.mcp.arguments import MAX_WAIT_S, Arguments, Name, Number, Prompt, Seconds
+from tasks.mcp.paging import MAX_LISTED_DATA_CHARS, as_many_as_fit
 from tasks.mcp.registry import ACTS, READS, STOPS, tool
 from tasks.models import Batch, BatchState
 

@@ -14,10 +14,25 @@ from tasks import lifecycle
 from tasks.lifecycle import DEFAULT_TTL_S, Actor, BadInput, Code, Refusal, in_thread, no_such_device
 from tasks.mcp.arguments import AnyDevice, Arguments, Number
 from tasks.mcp.registry import ADDS, READS, SETS, STOPS, tool
-from tasks.mcp.views import DeviceView, device_view, timestamp
+from tasks.mcp.views import optional_id, timestamp
 from tasks.models import Handoff, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
+
+
+class DeviceView(TypedDict):
+    device_id: str
+    device_name: str
+    device_model: str | None
+    device_kind: str | None
+    status: Literal["online", "offline"]
+    paused: bool
+    is_default: bool
+    last_seen: str | None
+    busy: bool
+    active_task_id: str | None
+    open_handoffs: int
+    pool: str
 
 
 def _in_service(actor: Actor) -> QuerySet[Device]:
@@ -45,21 +60,30 @@ def _views(actor: Actor, devices: QuerySet[Device]) -> list[DeviceView]:
     active = {task.device_id: task.pk for task in tasks if task.live}
     waiting = dict(Handoff.objects.filter(OPEN, device__in=devices).values_list("device").annotate(Count("pk")))
     return [
-        device_view(
-            device,
-            is_default=device.pk == default_id,
-            active_task_id=active.get(device.pk),
-            open_handoffs=waiting.get(device.pk, 0),
-        )
+        {
+            "device_id": str(device.pk),
+            "device_name": device.name,
+            "device_model": device.model or None,
+            "device_kind": device.kind or None,
+            "status": "online" if device.online else "offline",
+            "paused": device.paused,
+            "is_default": device.pk == default_id,
+            "last_seen": timestamp(device.last_seen) if device.last_seen else None,
+            "busy": device.busy,
+            "active_task_id": optional_id(active.get(device.pk)),
+            "open_handoffs": waiting.get(device.pk, 0),
+            "pool": device.pool.name,
+        }
         for device in devices.select_related("pool").order_by("name", "pk")
     ]
 
 
 def _view(actor: Actor, device_id: str | None) -> DeviceView:
     pk = lookup_id(given_or_default(actor, device_id))
-    for view in _views(actor, _in_service(actor).filter(pk=pk)):
-        return view
-    raise no_such_device()
+    views = _views(actor, _in_service(actor).filter(pk=pk))
+    if not views:
+        raise no_such_device()
+    return views[0]
 
 
 class DeviceList(TypedDict):

@@ -12,7 +12,7 @@ from tasks import lifecycle
 from tasks.lifecycle import Actor, in_thread
 from tasks.mcp.arguments import WAIT_S, Number, OneTask, Seconds
 from tasks.mcp.elicitation import Offers
-from tasks.mcp.reading_tools import Monitor, Monitored, monitor
+from tasks.mcp.reading_tools import Monitor, Monitored, phone_task_monitor
 from tasks.mcp.registry import ACTS, tool
 
 _SECTION = "\n\n# "
@@ -46,7 +46,7 @@ async def phone_task_act(actor: Actor, arguments: Act, offers: Offers) -> Monito
     waiting = Monitor(
         task_id=arguments.task_id, timeout_s=arguments.timeout_s, follow_handoffs=arguments.follow_handoffs
     )
-    view = await monitor(actor, waiting, offers)
+    view = await phone_task_monitor(actor, waiting, offers)
     if (turn := view["turn"]) and turn["briefing"]:
         turn["briefing"] = news(turn["briefing"], answered)
         # The start gave these, and the end will again.

@@ -11,17 +11,15 @@ from devices.models import Pool
 from devices.routines.manual import manual
 from tasks import advice, lifecycle, routines
 from tasks.lifecycle import Actor, BadInput, Code, JobSpec, Refusal, in_thread, screenshots
-from tasks.mcp.arguments import WAIT_S, Arguments, Inputs, Name, Number, Prompt, Seconds
+from tasks.mcp.arguments import MAX_WAIT_S, WAIT_S, Arguments, Inputs, Name, Number, Prompt, Seconds
 from tasks.mcp.batch_tools import only_pool
 from tasks.mcp.device_tools import given_or_default
-from tasks.mcp.paging import as_many_as_fit
-from tasks.mcp.reading_tools import MAX_WAIT_S
+from tasks.mcp.paging import MAX_PAGE, as_many_as_fit, bad_cursor
 from tasks.mcp.registry import ACTS, READS, SETS, tool
 from tasks.mcp.views import timestamp
 from tasks.models import JobOutcome, Routine, RoutineVersion, Status, Task
 from tasks.routines.describing import RoutineView, WithSteps
 
-MAX_PAGE = 100
 VERSIONS_SHOWN = 20
 STOPS_SHOWN = 5
 SCREEN_LINES = 150
@@ -369,7 +367,7 @@ def routine_list(actor: Actor, arguments: RoutineListing) -> RoutinePage:
         in_use = in_use.filter(pool=lifecycle.find_pool(actor, arguments.pool))
     if arguments.cursor:
         if (after := parse_id(arguments.cursor)) is None:
-            raise BadInput("cursor is not a next_cursor. Leave it out to start again.")
+            raise bad_cursor()
         in_use = in_use.filter(pk__gt=after)
     limit = min(arguments.limit, MAX_PAGE)
     found = [

@@ -14,9 +14,9 @@ from tasks.lifecycle import MAX_QUEUE_WAIT_S, MAX_RUN_S, MAX_STEPS, MAX_TEXT_CHA
 from tasks.mcp.arguments import WAIT_S, AnyDevice, Inputs, Name, Number, OneTask, Prompt, Seconds, Text
 from tasks.mcp.device_tools import given_or_default
 from tasks.mcp.elicitation import Offers
-from tasks.mcp.reading_tools import Monitor, monitor, show
+from tasks.mcp.reading_tools import Monitor, phone_task_monitor, show
 from tasks.mcp.registry import ACTS, SETS, STOPS, tool
-from tasks.mcp.views import TaskView
+from tasks.mcp.views import TaskView, optional_id
 from tasks.models import Status, Task
 
 DELIVERY_WAIT_S = 2
@@ -85,7 +85,8 @@ async def phone_run_task(actor: Actor, arguments: RunTask) -> Started:
     if not arguments.drive:
         return started
     # No page is offered here: a host takes one up by making the call again, which would start the job anew.
-    view = await monitor(actor, Monitor(task_id=started["task_id"], timeout_s=arguments.timeout_s), Offers())
+    waiting = Monitor(task_id=started["task_id"], timeout_s=arguments.timeout_s)
+    view = await phone_task_monitor(actor, waiting, Offers())
     return {**view, "displaced_task_id": started["displaced_task_id"]}
 
 
@@ -108,8 +109,7 @@ def _start(actor: Actor, arguments: RunTask) -> Started:
         displace=arguments.displace,
         idempotency_key=arguments.idempotency_key,
     )
-    displaced = task.job.displaced_id
-    return {**show(task), "displaced_task_id": displaced and str(displaced)}  # type: ignore[typeddict-item]  # no wait
+    return {**show(task), "displaced_task_id": optional_id(task.job.displaced_id)}  # type: ignore[typeddict-item]  # no wait
 
 
 def _job(actor: Actor, arguments: RunTask, its_pool: Q) -> JobSpec:

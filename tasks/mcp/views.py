@@ -1,31 +1,15 @@
-"""Tasks and devices as the tools show them. These types are also the tools' output schemas."""
+"""Tasks as the tools show them. These types are also the tools' output schemas."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal, NotRequired
+from typing import Any, NotRequired
 from uuid import UUID
 
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
-from devices.models import Device
 from tasks import advice, links
 from tasks.models import Deed, Handoff, SensitiveStep, Step, Task, Terminal, Usage
-
-
-class DeviceView(TypedDict):
-    device_id: str
-    device_name: str
-    device_model: str | None
-    device_kind: str | None
-    status: Literal["online", "offline"]
-    paused: bool
-    is_default: bool
-    last_seen: str | None
-    busy: bool
-    active_task_id: str | None
-    open_handoffs: int
-    pool: str
 
 
 class ResultView(TypedDict):
@@ -97,26 +81,8 @@ def timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _optional_id(pk: UUID | None) -> str | None:
+def optional_id(pk: UUID | None) -> str | None:
     return None if pk is None else str(pk)
-
-
-def device_view(device: Device, *, is_default: bool, active_task_id: UUID | None, open_handoffs: int) -> DeviceView:
-    last_seen = device.last_seen
-    return {
-        "device_id": str(device.pk),
-        "device_name": device.name,
-        "device_model": device.model or None,
-        "device_kind": device.kind or None,
-        "status": "online" if device.online else "offline",
-        "paused": device.paused,
-        "is_default": is_default,
-        "last_seen": timestamp(last_seen) if last_seen else None,
-        "busy": device.busy,
-        "active_task_id": _optional_id(active_task_id),
-        "open_handoffs": open_handoffs,
-        "pool": device.pool.name,
-    }
 
 
 def task_view(task: Task) -> TaskView:
@@ -137,8 +103,8 @@ def task_view(task: Task) -> TaskView:
         "error": _error_view(task),
         "handoff": _handoff_view(task.asked) if task.asked else None,
         "turn": {"number": task.turn_number, "briefing": None} if task.awaits_action else None,
-        "continuation_task_id": _optional_id(task.continuation_id),
-        "parent_task_id": _optional_id(task.parent_id),
+        "continuation_task_id": optional_id(task.continuation_id),
+        "parent_task_id": optional_id(task.parent_id),
         "next_action": advice.next_action(task),
         "step_count": task.step_count,
         "tokens": task.tokens,

@@ -9,7 +9,7 @@ from devices.models import Pool
 from tasks import lifecycle
 from tasks.lifecycle import Answer, in_thread, sweeps
 from tasks.mcp.elicitation import Offers
-from tasks.mcp.reading_tools import Monitor, monitor
+from tasks.mcp.reading_tools import Monitor, phone_task_monitor
 from tasks.models import StoredLogin
 from tasks.notifications import jobs as notifications
 from tasks.notifications.models import Delivery
@@ -486,13 +486,13 @@ def test_a_batch_and_its_notifications_wait_for_the_verdict(fleet, pool, store):
 @pytest.mark.django_db(transaction=True)
 async def test_a_monitor_waits_for_the_verdict(trying, caller):
     arguments = Monitor(task_id=trying[1].asked, timeout_s=0)
-    view = await monitor(caller, arguments, Offers())
+    view = await phone_task_monitor(caller, arguments, Offers())
     assert view["monitor_timed_out"]
     assert "Ask nobody yet" in view["next_action"]
 
     await in_thread(trying[0].finish)
     await in_thread(sweep)
-    view = await monitor(caller, arguments, Offers())
+    view = await phone_task_monitor(caller, arguments, Offers())
     assert view["continuation_task_id"]
     assert not view["monitor_timed_out"]
     assert view["error"]["message"] == "A stored login answered, so no person is needed."
