@@ -70,10 +70,13 @@ def note_step(task: Task, report: protocol.Stepped) -> None:
     job = task.job
     job.acted = True
     approval: Deed | None = job.approval
-    if report.deed and (approval is None or report.deed.kind == SAVE != approval["kind"]):
-        deed = _deed(as_step(report.deed), f"{task.pk}/{report.seq}")
-    elif approval and report.deed:
-        deed, job.approval = _deed(as_step(report.deed), approval["id"], approval["approved_by"]), None
+    if report.deed:
+        step = as_step(report.deed)
+        # A routine's save needs no approval, so it does not use up a yes to another kind of step.
+        if approval and (step["kind"] != SAVE or approval["kind"] == SAVE):
+            deed, job.approval = _deed(step, approval["id"], approval["approved_by"]), None
+        else:
+            deed = _deed(step, f"{task.pk}/{report.seq}")
     elif approval and not task.device.reports_deeds:
         deed, job.approval = approval, None  # such a phone does not say which step it was, so the first one counts
     else:

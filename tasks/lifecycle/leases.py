@@ -51,9 +51,15 @@ def held() -> Iterator[None]:
         while True:
             last = stopping.is_set()
             try:
-                (give_up if last else renew)(THIS_PROCESS)
+                if last:
+                    give_up(THIS_PROCESS)
+                else:
+                    renew(THIS_PROCESS)
                 others = Lease.objects.filter(expires_at__gt=timezone.now()).exclude(pk=THIS_PROCESS)
-                (alone.clear if last or others.exists() else alone.set)()
+                if last or others.exists():
+                    alone.clear()
+                else:
+                    alone.set()
             except Error as error:
                 logger.warning("This process could not update its lease: %s", error)
                 connection.close()

@@ -126,35 +126,37 @@ def _finish(change: Change, task: Task, report: protocol.Finished, stored: scree
         case protocol.Failed():
             task.data = report.data
             task.job.own_fault = report.own_fault
-            message, accounted_for = (
-                report.message or "The agent gave no reason.",
-                accounted_for and not report.lost_track,
-            )
+            message = report.message or "The agent gave no reason."
+            accounted_for = accounted_for and not report.lost_track
             endings.complete(change, Terminal(report.terminal), message, accounted_for=accounted_for)
         case protocol.Asked():
             endings.complete(
                 change, Terminal.NEEDS_USER_CONTROL, "The phone needs a person.", accounted_for=accounted_for
             )
-            handoff = change.add(
-                Handoff(
-                    task=task,
-                    device_id=task.device_id,
-                    control_type=report.control_type,
-                    prompt=deeds.with_earlier_attempts(task.job, report.prompt),
-                    fields=[{"name": asked.name, "label": asked.label or asked.name} for asked in report.fields or []],
-                    memo=report.memo,
-                    guarded=report.guarded and report.guarded.model_dump(),
-                    stopped=_stopped_step(task, report),
-                    has_screenshot=screenshots.attach(task, "handoff", stored),
-                    opened_at=change.now,
-                )
-            )
-            deeds.note_question(task.job, handoff)
-            task.job.summary = handoff.headline
-            answer_if_stored(change, handoff, report.login)
+            _open_handoff(change, task, report, stored)
     if report.record is not None:
         screenshots.count(task, json_bytes(report.record))
         change.add(FinalScreen(task_id=task.pk, record=report.record))
+
+
+def _open_handoff(change: Change, task: Task, report: protocol.Asked, stored: screenshots.Picture | None) -> None:
+    handoff = change.add(
+        Handoff(
+            task=task,
+            device_id=task.device_id,
+            control_type=report.control_type,
+            prompt=deeds.with_earlier_attempts(task.job, report.prompt),
+            fields=[{"name": asked.name, "label": asked.label or asked.name} for asked in report.fields or []],
+            memo=report.memo,
+            guarded=report.guarded and report.guarded.model_dump(),
+            stopped=_stopped_step(task, report),
+            has_screenshot=screenshots.attach(task, "handoff", stored),
+            opened_at=change.now,
+        )
+    )
+    deeds.note_question(task.job, handoff)
+    task.job.summary = handoff.headline
+    answer_if_stored(change, handoff, report.login)
 
 
 def _outcome_of(task: Task, report: protocol.Succeeded) -> JobOutcome:

@@ -79,15 +79,15 @@ def answer_request(device_id: UUID, outcome: protocol.RequestOutcome) -> bool:
 def collect_result(request: PhoneRequest) -> dict[str, Any] | None:
     """The result, which is deleted as it is read; None while there is still time for one."""
     row = PhoneRequest.objects.filter(pk=request.pk)
-    found = list(row.values_list("sealed_outcome", flat=True))
-    sealed = found[0] if found else None
+    stored = row.first()
+    sealed = stored.sealed_outcome if stored else None
     if sealed is None and request.expires_at <= timezone.now():
         row.delete()
         raise Refusal(
             Code.DEVICE_TIMEOUT,
             f"The phone did not answer within {protocol.REQUEST_TIMEOUT_S} s. Check on it.",
         )
-    if not found:
+    if stored is None:
         raise Refusal(Code.DEVICE_ERROR, "The phone reconnected before it answered. Check on it, then try again.")
     if sealed is None:
         return None

@@ -28,8 +28,8 @@ def resume_task(actor: Actor, task_id: Id, session_id: Id | None = None, instruc
     with changing_task(actor, task_id, session_id) as (change, task):
         if not task.live:
             return task
-        repeat = not task.pause_requested and _last_guidance(task) == instruction
-        if instruction and not repeat:
+        # A repeat of this call finds the task resumed, and its instruction sent.
+        if instruction and (task.pause_requested or _last_guidance(task) != instruction):
             add_guidance(change, task, instruction)
         if task.pause_requested:
             task.pause_requested = False
@@ -74,5 +74,5 @@ def already_completed(task: Task) -> Refusal:
 
 
 def _last_guidance(task: Task) -> str | None:
-    sent = task.events.filter(kind=EventKind.GUIDANCE_SENT).order_by("-pk")
-    return sent.values_list("detail", flat=True)[0]["text"] if task.last_guidance_id and sent else None
+    sent = task.events.filter(kind=EventKind.GUIDANCE_SENT).last()
+    return sent.detail["text"] if sent else None

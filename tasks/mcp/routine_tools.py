@@ -155,7 +155,8 @@ def _tried(actor: Actor, task: Task) -> Tried:
     elif (ended := str(ending.get("ended"))) in _AFTER_A_REHEARSAL:
         view["ended"], view["next_action"] = ended, _AFTER_A_REHEARSAL[ended]
         view["line"], view["why"], view["result"] = ending.get("line"), ending.get("why"), ending.get("result")
-        view["trace"] = as_many_as_fit(_listed(ending.get("trace"))[: -TRACE_LINES - 1 : -1])[::-1]  # its end
+        newest_first = _listed(ending.get("trace"))[::-1]
+        view["trace"] = as_many_as_fit(newest_first[:TRACE_LINES])[::-1]
         view["nearest"] = _listed(ending.get("nearest"))
         view["screen"] = _screen(_listed(ending.get("screen")))
     elif task.job.outcome is not None:

@@ -18,7 +18,7 @@ class Throttle:
         tokens, counted_at = self._buckets.pop(caller, (self._burst, now))
         tokens = min(self._burst, tokens + (now - counted_at) * self._per_second)
         admitted = tokens >= 1
-        self._buckets[caller] = (tokens - admitted, now)
+        self._buckets[caller] = (tokens - 1 if admitted else tokens, now)
         if len(self._buckets) > MAX_REMEMBERED:
             self._buckets.popitem(last=False)
         return admitted

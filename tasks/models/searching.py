@@ -18,10 +18,8 @@ class ContainsInAnyCase(lookups.IContains):
         text, word = self.lhs, self.rhs
         if set(word) & {"i", "I", *_TURKISH_IS}:
             for letter in _TURKISH_IS:
-                text, word = (
-                    Replace(text, Value(letter), Value("i"), output_field=TextField()),
-                    word.replace(letter, "i"),
-                )
+                text = Replace(text, Value(letter), Value("i"), output_field=TextField())
+                word = word.replace(letter, "i")
         if word.isascii():
             return lookups.IContains(text, word).as_sql(compiler, connection)
         cases = (sorted({letter, letter.lower(), letter.upper(), letter.upper().lower()}) for letter in word)

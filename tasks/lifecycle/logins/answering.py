@@ -3,8 +3,8 @@
 While other jobs are trying the login, the question is held instead: it stays open, but nobody is called for it yet.
 """
 
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
@@ -66,7 +66,7 @@ def settle_held_questions() -> None:
 
 def _offer_to_waiting_questions(login_id: UUID) -> None:
     """A login that was just stored or mended answers the questions that were put to a person for want of it."""
-    for login in StoredLogin.objects.filter(pk=login_id):
+    if login := StoredLogin.objects.filter(pk=login_id).first():
         its_site = Q(login__site=login.site) | Q(login__site__startswith=f"{login.site}:")
         asker = its_site if login.site else Q(login__site="", login__app=login.app)
         phones = Q(device=login.device_id) if login.device_id else Q(device__pool=login.pool_id)
@@ -105,8 +105,10 @@ def _answer_or_hold(change: Change, handoff: Handoff, request: LoginRequest) -> 
 
 def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: LoginRequest) -> None:
     task = handoff.task
-    account = None if login.why_unusable else trials.Account(change, login)
-    if account is None or login.why_unusable:
+    if login.why_unusable:
+        raise _NotUsed(login.why_unusable)
+    account = trials.Account(change, login)
+    if login.why_unusable:  # judging its tries has just failed it
         raise _NotUsed(login.why_unusable)
     earlier = _answered_in_this_job(login, task)
     _check_may_be_used(login, change, task)
@@ -124,17 +126,15 @@ def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: 
     if change.task or not change.device.online:
         obstacle = "the phone was offline or doing another task"
     elif secrets and not (account.has_room_for(secrets) and (earlier or _is_first_in_line(login, handoff))):
-        obstacle, since = (
-            "other jobs are trying it, and have not shown that it works",
-            max(since, login.used_at or since),
-        )
+        obstacle = "other jobs are trying it, and have not shown that it works"
+        since = max(since, login.used_at or since)
     if obstacle:
         if change.now >= since + LONGEST_HOLD:
             raise _NotUsed(obstacle)
         handoff.held_for = login.pk
         return
 
-    answer = partial(Answer, kind="fields", login_id=login.pk)
+    answer = Answer(fields=fields, kind="fields", login_id=login.pk)
     code = None
     if CODE in secrets:
         is_slow = any("code" in before.wants.values() for before in earlier)
@@ -143,10 +143,12 @@ def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: 
             raise _NotUsed("too many phones are waiting for its next one-time code")
         login.codes_spent_until = code.expires_at
         fields = dict.fromkeys(request.wants, code.digits) | fields
-        answer = partial(answer, wait_s=code.wait_s, expires_s=(code.expires_at - handoff.opened_at).total_seconds())
+        expires_s = (code.expires_at - handoff.opened_at).total_seconds()
+        answer = replace(answer, fields=fields, wait_s=code.wait_s, expires_s=expires_s)
     actor, change.actor = change.actor, Actor(ActorKind.BATCH, f"{login.given_by} (stored login {login})")
-    handoffs.answer_within(change, task, answer(fields=fields))
-    change.actor, login.used_at, task.message = actor, change.now, ANSWERED_FROM_THE_STORE
+    handoffs.answer_within(change, task, answer)
+    change.actor = actor
+    login.used_at, task.message = change.now, ANSWERED_FROM_THE_STORE
     account.note_try(task, secrets, code.expires_at if code else None)
     if code and change.task:
         change.task.ran_for_s = -code.wait_s  # waiting for a code takes none of the task's time

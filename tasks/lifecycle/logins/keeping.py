@@ -96,7 +96,8 @@ def _store_answer(change: Change, handoff: Handoff, answer: Answer) -> StoredLog
         name=(request.site or request.app)[:100],
         pool_id=device.pool_id,
         device=device if answer.remember == "phone" else None,
-        **_bound_to(request),
+        app="" if request.site else request.app,
+        site=request.site,
     )
     present = _in_place_of(login)
     if present is None or present.sealed is None:
@@ -113,10 +114,6 @@ def _store_answer(change: Change, handoff: Handoff, answer: Answer) -> StoredLog
         return _save(actor, login, values, present)
     givers = list(present.givers.values_list("pk", flat=True))
     return _save(actor, login, LoginValues([*kept, *values.fixed], held.seed), present, givers)
-
-
-def _bound_to(request: LoginRequest) -> dict[str, str]:
-    return {"app": "" if request.site else request.app, "site": request.site}
 
 
 def _in_place_of(login: StoredLogin) -> StoredLogin | None:

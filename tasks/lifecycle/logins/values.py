@@ -86,13 +86,14 @@ class LoginValues:
 
     def secrets_for(self, request: LoginRequest) -> set[str]:
         """The names of those of its answers that count against the account if they are wrong."""
-        found = self.answering_all(request)
-        secret_fields = (name for name, part in request.wants.items() if part != "identity")
-        return {
-            value.name if (value := found[name]) else CODE
-            for name in secret_fields
-            if found[name] or (request.wants[name] == "code" and self.seed)
-        }
+        names = set()
+        for name, value in self.answering_all(request).items():
+            part = request.wants[name]
+            if value and part != "identity":
+                names.add(value.name)
+            elif part == "code" and self.seed:
+                names.add(CODE)
+        return names
 
     @property
     def user_names(self) -> set[str]:

@@ -35,16 +35,20 @@ def verdict_on(
     verdict, shown_in = _verdict_of_its_job(attempt, values, change, seen)
     if attempt.for_another_name and verdict in (LoginVerdict.REFUSED, LoginVerdict.UNCLEAR):
         return LoginVerdict.FOR_ANOTHER_NAME, shown_in
-    return LoginVerdict.NEVER_SENT if attempt.for_another_name and verdict == LoginVerdict.WORKED else verdict, shown_in
+    if attempt.for_another_name and verdict == LoginVerdict.WORKED:
+        return LoginVerdict.NEVER_SENT, shown_in
+    return verdict, shown_in
 
 
 def may_yet_be_told(attempt: LoginTry, change: Change) -> bool:
     """Whether its job was stopped so lately that the step under way may still show what became of it."""
-    for last in _tasks_from(attempt.task_id, change)[-1:]:
-        if last.finished_at and last.terminal not in _ENDED_BY_THE_AGENT and last.device.online:
-            has_come = last.events.filter(kind=EventKind.LATE_STEP).exists()
-            return not has_come and change.now < last.finished_at + LATE_STEP_COMES_WITHIN
-    return False
+    if not (tasks := _tasks_from(attempt.task_id, change)):
+        return False
+    last = tasks[-1]
+    if last.finished_at is None or last.terminal in _ENDED_BY_THE_AGENT or not last.device.online:
+        return False
+    has_come = last.events.filter(kind=EventKind.LATE_STEP).exists()
+    return not has_come and change.now < last.finished_at + LATE_STEP_COMES_WITHIN
 
 
 def _verdict_of_its_job(
@@ -114,11 +118,9 @@ def _verdict_of_asking(attempt: LoginTry, values: LoginValues, first: LoginReque
     if parts == {"code"} and "code" not in first.wants.values():
         return LoginVerdict.WORKED
     is_next_secret = moved_on_to_a_pin or (first.box != "pin" and "password" in first.wants.values())
-    return (
-        LoginVerdict.WORKED
-        if parts == {"password"} and is_next_secret and attempt.name != CODE
-        else LoginVerdict.UNCLEAR
-    )
+    if parts == {"password"} and is_next_secret and attempt.name != CODE:
+        return LoginVerdict.WORKED
+    return LoginVerdict.UNCLEAR
 
 
 def _tasks_from(task_id: UUID, change: Change) -> list[Task]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from devices.ids import parse_id
+from devices.ids import lookup_id
 from tasks.batches.export import csv_chunks, write_workbook
 from tasks.management.base import TasksCommand
 from tasks.models import Batch
@@ -23,8 +23,7 @@ class Command(TasksCommand):
         form.add_argument("--xlsx", metavar="FILE", type=Path, help="save a workbook there instead")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        pk = parse_id(options["batch_id"])
-        batch = Batch.objects.filter(pk=pk).first() if pk else None
+        batch = Batch.objects.filter(pk=lookup_id(options["batch_id"])).first()
         if batch is None:
             raise CommandError(f"There is no batch with the id {options['batch_id']!r}.")
         if options["xlsx"]:
