@@ -14,7 +14,7 @@ def on_offer(device: Device, task: Task) -> bool:
 
 
 def assignment_for(standing: Standing) -> protocol.Assignment:
-    """The rows may be those of a change that is not yet written.
+    """What the phone is to be doing. The rows may be those of a change that is not yet written.
 
     With no lock, a pending continuation's answer must have been read with it: a start erases its secrets.
     """
@@ -44,7 +44,7 @@ def assignment_for(standing: Standing) -> protocol.Assignment:
 
 
 def _to_begin_with(device: Device, task: Task, has_notes_or_rules: bool) -> dict[str, object]:
-    """These can be large, so only the offer has them."""
+    """What a phone needs to begin the task. It can be large, so only the offer has it."""
     notes, rules = [], []
     if has_notes_or_rules:
         notes = list(PoolNote.objects.filter(pool=device.pool_id).values("app", "text")[:MAX_NOTES])

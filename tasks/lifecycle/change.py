@@ -47,7 +47,7 @@ class Change:
         return row
 
     def track_task(self, task: Task) -> Task:
-        """With its job, of which one change holds one copy."""
+        """Track a task and its job, of which one change holds one copy."""
         task.device, task.job = self.device, self.tracked(Job, task.job_id) or self.track(task.job)
         return self.track(task)
 
@@ -90,7 +90,7 @@ class Change:
         )
 
     def write(self) -> None:
-        """With the device locked."""
+        """Save the change, with the device locked, and announce it after the commit."""
         if writes := self.writes():
             saving.save(writes)
             transaction.on_commit(self.announce, robust=True)
@@ -108,7 +108,7 @@ class Change:
         return [*writes, *saving.inserts(self._events)]
 
     def announce(self, standing: Standing | None = None) -> None:
-        """Once it is committed. `standing` is given up to the phone's socket, if this process holds that."""
+        """Wake others after the commit. `standing` is given up to the phone's socket, if this process holds that."""
         # A deadline that was settled on the way has ended a task, whatever the change itself was.
         weight = Weight.STATE if self.needs_follow_up else self.weight
         wakeups.announce(Hint(self.device.pk.hex, self.device.pool_id, self.device.version, weight), standing)
@@ -124,7 +124,7 @@ def _differing(row: Model, before: dict[str, Any]) -> list[str]:
 
 
 def _values(row: Model) -> dict[str, Any]:
-    """JSON is copied, so that an edit in place is saved too. Pickling is much faster than `deepcopy`."""
+    """A copy of the row's fields, deep for JSON so that an edit in place is saved. Pickle is faster than deepcopy."""
     values = vars(row).copy()
     for name in table_of(type(row)).json_names:
         if (value := values.get(name)) is not None:

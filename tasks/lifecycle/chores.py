@@ -25,7 +25,7 @@ def some(rows: QuerySet[Any], column: str = "pk") -> list[Any]:
 
 
 def each(ids: Iterable[UUID], act: Callable[[UUID], None], seconds: float | None = None) -> None:
-    """One that fails does not hold up the others."""
+    """Act on each id until time is up. One that fails does not hold up the others."""
     stop_at = time.monotonic() + (seconds or SECONDS_A_RUN)
     for pk in ids:
         try:

@@ -63,7 +63,10 @@ def shake_hands(token: str, process_id: UUID) -> Connection | None:
 
 
 async def take_in(connection: Connection, frame: protocol.PhoneFrame) -> Update:
-    """A screenshot is stored first and under no lock, so it is there when its report is, and nobody waits for it."""
+    """Apply a frame from the phone, and say what to send back.
+
+    A screenshot is stored first and under no lock, so it is there when its report is, and nobody waits for it.
+    """
     picture = await without_lock(picture_in, connection, frame) if getattr(frame, "screenshot", None) else None
     stored = picture if picture and await screenshots.store(picture) else None
     run = without_lock if isinstance(frame, protocol.Report) else in_thread

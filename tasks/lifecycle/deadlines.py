@@ -59,7 +59,10 @@ def _deadlines(task: Task, device: Device, now: datetime) -> Iterator[Deadline]:
 
 
 def _pickup_due(task: Task, now: datetime) -> datetime | None:
-    """An answer cannot be given again, so a continuation's clock runs only while its phone could start it."""
+    """When the phone must have started the task.
+
+    An answer cannot be given again, so a continuation's clock runs only while its phone could start it.
+    """
     wait = timedelta(seconds=task.job.queue_wait_timeout_s)
     if task.parent_id is None:
         return task.created_at + wait

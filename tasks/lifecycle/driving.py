@@ -37,7 +37,7 @@ def waiting_turn(task: Task) -> Turn | None:
 
 
 def act_on_turn(actor: Actor, task_id: Id, number: int, action: dict[str, Any], session_id: Id | None = None) -> Task:
-    """A turn takes one action, once. The same action again changes nothing."""
+    """Give the waiting turn its action. A turn takes only one, and the same action again changes nothing."""
     with changing_task(actor, task_id, session_id) as (change, task):
         if not task.job.driven:
             raise BadInput("This task plans its own steps. Start one with drive: true.")

@@ -34,7 +34,7 @@ def send_message(actor: Actor, task_id: Id, message: Answer, session_id: Id | No
 
 
 def answer_handoff(actor: Actor, task_id: Id, answer: Answer) -> Task:
-    """Returns the task that asked; its `continuation_id` names the new one."""
+    """Answer a task's question. Returns the task that asked; its `continuation_id` names the new one."""
     with changing_task(actor, task_id) as (change, task):
         answer_within(change, task, answer)
         return task
@@ -51,6 +51,7 @@ def close_handoff(actor: Actor, task_id: Id) -> Task:
 
 
 def answer_within(change: Change, task: Task, answer: Answer) -> None:
+    """Check the answer, add the task that goes on from it, and record it. The same answer again changes nothing."""
     handoff = _handoff_of(task)
     answer.check_shape()
     identity = [str(task.pk), answer.trimmed, answer.approved, dict(answer.fields)]

@@ -50,7 +50,10 @@ def _begin(actor: Actor, standing: Standing) -> Change:
 
 @contextmanager
 def changing_device(actor: Actor, device_id: Id, seen: Standing | None = None) -> Iterator[Change]:
-    """`seen` are rows that were read earlier. With no lock, the change is made on those, which spoils them."""
+    """Change a device within the actor's reach.
+
+    `seen` are rows that were read earlier. With no lock, the change is made on those, which spoils them.
+    """
     with _changing(actor, no_such_device, "device", lookup_id(device_id), seen) as change:
         if not actor.reaches(change.device.pool_id):
             raise no_such_device()
@@ -86,7 +89,7 @@ def changing_task(actor: Actor, task_id: Id, session_id: Id | None = None) -> It
 
 
 def check_reach(actor: Actor, task: Task, session_id: Id | None) -> None:
-    """A task belongs to the pool in which it happened, wherever its phone is now."""
+    """Refuse a task out of reach. A task belongs to the pool in which it happened, wherever its phone is now."""
     if not actor.reaches(task.job.pool_id) or (session_id is not None and lookup_id(session_id) != task.session_id):
         raise no_such_task()
 

@@ -181,7 +181,10 @@ def _stopped_step(task: Task, report: protocol.Asked) -> SensitiveStep | None:
 
 
 def _note_late_step(change: Change, report: protocol.Stepped) -> None:
-    """The task's ending stays as it is, but the action did happen, and goes into the job's record."""
+    """Record a step that was reported after its task had ended.
+
+    The task's ending stays as it is, but the action did happen, and goes into the job's record.
+    """
     pk = lookup_id(report.task_id)
     task = change.tracked(Task, pk)
     if task is None and (task := Task.objects.filter(pk=pk, device=change.device).defer("data").first()):

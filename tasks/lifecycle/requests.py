@@ -24,7 +24,7 @@ def request_state(actor: Actor, device_id: Id) -> PhoneRequest:
 
 
 def request_screen(actor: Actor, device_id: Id) -> PhoneRequest:
-    """To check a phone that is being set up."""
+    """Ask for a picture of the screen, to check a phone that is being set up."""
     with operating_device(actor, device_id) as change:
         change.weight = Weight.REQUEST
         return add_request(change, "screenshot", {})
@@ -64,7 +64,7 @@ def supersede_requests(change: Change) -> None:
 
 
 def answer_request(device_id: UUID, outcome: protocol.RequestOutcome) -> bool:
-    """False if the request has timed out, been answered or been superseded."""
+    """Store a request's outcome. False if the request has timed out, been answered or been superseded."""
     with changing_device(PHONE, device_id) as change:
         waiting = PhoneRequest.objects.filter(
             pk=lookup_id(outcome.request_id), device=device_id, sealed_outcome=None, expires_at__gt=change.now

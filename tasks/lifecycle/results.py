@@ -30,7 +30,7 @@ class Unchecked(Exception):
 
 
 def check_schema(schema: dict[str, Any] | None) -> None:
-    """Before a job or a plan is stored with it, and under no lock."""
+    """Refuse a bad schema. Call it before a job or a plan is stored with it, and under no lock."""
     if schema is not None:
         try:
             shapes.check_schema(schema)

@@ -38,7 +38,7 @@ def save(picture: Picture) -> None:
 
 
 async def store(picture: Picture) -> bool:
-    """A report is worth more than its picture, so storage that is full or stuck does not hold it back."""
+    """Try to save a picture. Its report is worth more, so storage that is full or stuck does not hold that back."""
     try:
         await asyncio.wait_for(asyncio.wrap_future(executor.submit(save, picture)), STORE_WITHIN_S)
     except Exception:

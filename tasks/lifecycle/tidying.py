@@ -36,7 +36,7 @@ def keep_screenshots_in_budget() -> None:
 
 
 def _oldest_over_budget() -> Iterator[UUID]:
-    """Work under way and questions that wait keep theirs."""
+    """The tasks whose screenshots must go. Work under way and questions that wait keep theirs."""
     global _add_up_again_at
     if time.monotonic() < _add_up_again_at:
         return

@@ -23,7 +23,7 @@ QUESTION_HOLDS_PHONE = timedelta(hours=1)
 
 
 def holding_questions() -> QuerySet[Handoff]:
-    """Those that keep batches off their phones. An old one does while a reviewer has it open, to let the answer in."""
+    """The questions that keep batches off their phones. An old one does while a reviewer has it open to answer."""
     now = timezone.now()
     return Handoff.objects.filter(OPEN, Q(opened_at__gt=now - QUESTION_HOLDS_PHONE) | Q(claimed_until__gt=now))
 
@@ -41,7 +41,7 @@ def free_devices() -> QuerySet[Device]:
 
 
 def start_job(change: Change, spec: JobSpec, ttl_s: float) -> Task:
-    """In a session of its own, on a device that is free. Returns its first task."""
+    """Add a job in a session of its own, on a device that is free. Returns its first task."""
     return add_job(change, spec, open_session(change, ttl_s))
 
 
@@ -59,7 +59,7 @@ def say_yes(change: Change, task: Task) -> None:
 
 
 def approve(change: Change, task: Task, by: Actor) -> bool:
-    """Whether the approval was taken. It is not while the phone is offline or doing a side task."""
+    """Say yes as `by`. False if that was refused, as it is while the phone is offline or doing a side task."""
     change.actor = by
     try:
         say_yes(change, task)

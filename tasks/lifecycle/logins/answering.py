@@ -40,7 +40,7 @@ class _NotUsed(Exception):
 
 
 def answer_if_stored(change: Change, handoff: Handoff, request: LoginRequest | None) -> None:
-    """For a question that this change has just added."""
+    """Let a stored login answer or hold a question that this change has just added."""
     if request and handoff.control_type in LOGIN_QUESTIONS and change.device.takes_logins:
         handoff.login = request.model_dump()
         _answer_or_hold(change, handoff, request)
@@ -155,7 +155,10 @@ def _answer_with(login: StoredLogin, change: Change, handoff: Handoff, request: 
 
 
 def note_if_takes_logins(change: Change, takes_logins: bool) -> None:
-    """An answer may still be waiting for the agent that asked, when another connects with its token."""
+    """Store whether the phone takes logins, and end a task that would give it one if not.
+
+    An answer may still be waiting for the agent that asked, when another connects with its token.
+    """
     change.device.takes_logins = takes_logins
     task = change.task
     if takes_logins or task is None or task.status != Status.PENDING or task.parent_id is None:
@@ -200,13 +203,16 @@ def _answered_in_this_job(login: StoredLogin, task: Task) -> list[LoginRequest]:
 
 
 def _is_first_in_line(login: StoredLogin, handoff: Handoff) -> bool:
-    """Otherwise a phone that logs in for each row could keep the others waiting for ever."""
+    """Whether no older question waits for the login.
+
+    Otherwise a phone that logs in for each row could keep the others waiting for ever.
+    """
     ahead = Handoff.objects.filter(HELD, _COULD_GO_ON, held_for=login.pk, opened_at__lt=handoff.opened_at)
     return not ahead.exists()
 
 
 def _codes_spent_until(values: LoginValues, change: Change) -> datetime | None:
-    """By every login that holds this seed, whichever pool or app it is for."""
+    """When the last code of this seed expires, whichever login, pool or app it was given for."""
     recent = StoredLogin.objects.filter(codes_spent_until__gt=change.now).order_by("-codes_spent_until")
     for login in recent:
         if login.sealed is not None and codes.are_one_seed(values.seed, LoginValues.unseal(login.sealed).seed):

@@ -40,7 +40,7 @@ def checked_seed(seed: str) -> str:
 
 
 def are_one_seed(first: str, second: str) -> bool:
-    """However each is written."""
+    """Whether both hold the same secret, however each is written."""
     return bool(first and second) and _generator(first).byte_secret() == _generator(second).byte_secret()
 
 

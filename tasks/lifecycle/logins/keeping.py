@@ -19,7 +19,10 @@ from tasks.models import ActorKind, Handoff, StoredLogin
 
 
 def store_login(actor: Actor, login: StoredLogin, values: LoginValues, replacing: UUID | None = None) -> StoredLogin:
-    """`login` is unsaved, and says where it applies. One that is there already must be named to be replaced."""
+    """Store a login with these values.
+
+    `login` is unsaved, and says where it applies. One that is there already must be named to be replaced.
+    """
     actor.require_operator(login.pool_id)
     with transaction.atomic():
         present = _in_place_of(login)
@@ -46,7 +49,10 @@ def retry_login(actor: Actor, login: StoredLogin, failed_in: UUID | None) -> boo
 
 
 def logins_for(device: Device, request: LoginRequest) -> QuerySet[StoredLogin]:
-    """The phone's own first. Only the first counts, since the other is likely another account."""
+    """The logins that fit a request.
+
+    The phone's own first. Only the first counts, since the other is likely another account.
+    """
     asker = Q(site__in=[request.site, without_port(request.site)]) if request.site else Q(app=request.app)
     here = StoredLogin.objects.filter(Q(device=device) | Q(device=None), asker, pool=device.pool_id)
     return here.order_by(F("device").asc(nulls_last=True), "-site")  # one with no port is for every port
@@ -73,14 +79,20 @@ def remember(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
 
 
 def _name_for(field: str, handoff: Handoff) -> str:
-    """A PIN is kept as one whatever its field was named, so that it does not replace the password."""
+    """The name under which a field is stored.
+
+    A PIN is kept as one whatever its field was named, so that it does not replace the password.
+    """
     request = handoff.login_request
     is_lone = request and [name for name, part in request.wants.items() if part == "password"] == [field]
     return request.box if request and request.box and is_lone else field
 
 
 def _store_answer(change: Change, handoff: Handoff, answer: Answer) -> StoredLogin:
-    """What the answer leaves out is kept, as when only the password has changed, unless it names another account."""
+    """Store the answer in place of the login that is there, if any.
+
+    What the answer leaves out is kept, as when only the password has changed, unless it names another account.
+    """
     request, device, actor = handoff.login_request, change.device, change.actor
     wants = request.wants if request else {}
     values = LoginValues(

@@ -77,7 +77,7 @@ class LoginValues:
         return max(fitting, key=fit, default=None)
 
     def answering_all(self, request: LoginRequest) -> dict[str, Value | None]:
-        """By field name."""
+        """The value for each field that the request wants, by the field's name."""
         is_lone = list(request.wants.values()).count("password") == 1
         return {
             name: self.answering(name, part, request.box if is_lone and part == "password" else None)
@@ -116,7 +116,7 @@ class LoginValues:
         return shared | {CODE: CODE} if codes.are_one_seed(self.seed, other.seed) else shared
 
     def replaced_by(self, newer: "LoginValues") -> list[Value]:
-        """A PIN does not replace a password, nor the other way round."""
+        """Its values that the newer ones replace. A PIN does not replace a password, nor the other way round."""
         pairs = ((value, self.answering(value.name, value.part)) for value in newer.fixed if value.part)
         return [old for value, old in pairs if old and _is_pin(old.name) == _is_pin(value.name)]
 
