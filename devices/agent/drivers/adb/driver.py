@@ -13,7 +13,8 @@ from typing import Any, Self, TypeVar
 from uiautomator2 import Selector
 
 from devices.agent.drivers.adb import dumpsys
-from devices.agent.drivers.adb.cable import Cable, Hung, choose_phone
+from devices.agent.drivers.adb.cable import Cable, choose_phone
+from devices.agent.drivers.adb.helper import Helper, Hung
 from devices.agent.drivers.base import (
     App,
     Driver,
@@ -69,6 +70,7 @@ class AdbDriver(Driver):
         self.serial = serial
         self.private_link = not UNENCRYPTED_ADB.fullmatch(serial)
         self._cable = Cable(serial)
+        self._helper = Helper(self._cable)
         # One thread: calls keep their order, and a phone that hangs holds up no other.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"adb {serial}")
         # A step reads the tree three times, and one that is still gives the same bytes each time.
@@ -109,18 +111,18 @@ class AdbDriver(Driver):
 
     async def set_text(self, text: str) -> None:
         # An accessibility action: any script arrives exactly, and not by the clipboard or a shell.
-        if await self._call(self._cable.act, "setText", _focused_field(), text) is False:
+        if await self._call(self._helper.act, "setText", _focused_field(), text) is False:
             raise MaybeDone("The field did not accept the text.")
 
     async def set_secret(self, text: str) -> None:
-        await self._call(self._cable.check_helper)
-        if self._cable.logs_typing:
+        await self._call(self._helper.check)
+        if not self._helper.is_silenced:
             raise SecretNotSent(LOGS_TYPING)
         await self.set_text(text)
 
     async def append_text(self, text: str, erase: int) -> None:
         # Asked for afresh, since a dump writes each emoji as two dots.
-        held = await self._call(self._cable.read, "getText", _focused_field()) or ""
+        held = await self._call(self._helper.read, "getText", _focused_field()) or ""
         await self.set_text(held[: max(0, len(held) - erase)] + text)
 
     async def send_keys(self, text: str) -> None:
@@ -130,9 +132,9 @@ class AdbDriver(Driver):
 
     async def press(self, key: Key) -> None:
         if key == "notifications":
-            await self._call(self._cable.act, "openNotification")
+            await self._call(self._helper.act, "openNotification")
         else:
-            await self._call(self._cable.act, "pressKey", "recent" if key == "recents" else key)
+            await self._call(self._helper.act, "pressKey", "recent" if key == "recents" else key)
 
     async def open_app(self, package: str) -> None:
         await self._call(self._open_app, package)
@@ -155,7 +157,7 @@ class AdbDriver(Driver):
 
     async def rest(self) -> None:
         self._used_since_fresh_start = None
-        await self._call(self._cable.stop_helper)
+        await self._call(self._helper.stop)
 
     async def close(self) -> None:
         await self.rest()
@@ -169,7 +171,7 @@ class AdbDriver(Driver):
         return await self._call(self._tree)
 
     async def _touch(self, method: str, *arguments: int) -> None:
-        if await self._call(self._cable.act, method, *arguments) is False:
+        if await self._call(self._helper.act, method, *arguments) is False:
             raise MaybeDone("Android did not take the whole touch.")
 
     async def _call(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -182,23 +184,23 @@ class AdbDriver(Driver):
         if xml is None and not keyguard.showing and self._restarted_for != windows.package:
             # A tree can stay empty until the helper restarts. Once for each app, as some hide theirs for good.
             self._restarted_for = windows.package
-            self._cable.stop_helper()
+            self._helper.stop()
             xml = self._tree()
         if xml:
             self._restarted_for = ""
         else:
-            self._cable.check_helper()  # a screen that shows nothing, or no way to see any?
+            self._helper.check()  # a screen that shows nothing, or no way to see any?
         screen = Screen((), windows.package, *size)
         with suppress(UnreadableTree):
             screen = self._read_dump(xml, size, windows.package, windows.keyboard) if xml else screen
-        no_secrets = LOGS_TYPING if self._cable.logs_typing else ""
+        no_secrets = "" if self._helper.is_silenced else LOGS_TYPING
         return Observation(self._with_emoji(screen), keyguard.showing, no_secrets)
 
     def _with_emoji(self, screen: Screen) -> Screen:
         """A dump writes each emoji as two dots, and an approval must quote a draft as it will be sent."""
         if not any(e.role == "field" and ".." in e.value for e in screen.elements):
             return screen
-        fields = self._cable.read("objInfoOfAllInstances", Selector(classNameMatches=TEXT_FIELDS)) or []
+        fields = self._helper.read("objInfoOfAllInstances", Selector(classNameMatches=TEXT_FIELDS)) or []
         texts = [field.get("text") or "" for field in fields if field]
         exact = {re.sub("[\U00010000-\U0010ffff]", "..", text): text for text in texts}
         return replace(screen, elements=tuple(replace(e, value=exact.get(e.value, e.value)) for e in screen.elements))
@@ -225,7 +227,7 @@ class AdbDriver(Driver):
     def _tree(self) -> str | None:
         for _ in range(2):  # it is often empty for a moment between two screens
             try:
-                xml = self._cable.read("dumpWindowHierarchy", False, TREE_DEPTH)
+                xml = self._helper.read("dumpWindowHierarchy", False, TREE_DEPTH)
             except Unreachable:
                 raise
             except (Hung, NotDone):
@@ -241,7 +243,7 @@ class AdbDriver(Driver):
         if windows.focused_is_secure:
             return None, "secure"
         try:
-            encoded = self._cable.read("takeScreenshot", 1, 80)
+            encoded = self._helper.read("takeScreenshot", 1, 80)
             if not encoded and windows.any_is_secure:
                 return None, "secure"
             image = decoded(encoded or "")
