@@ -178,23 +178,23 @@ class AdbDriver(Driver):
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
     def _observe(self) -> Observation:
-        keyguard, size, windows = self._wake()
+        display = self._wake()
         xml = self._tree()
-        self._note_use(windows.package)
-        if xml is None and not keyguard.showing and self._restarted_for != windows.package:
+        self._note_use(display.package)
+        if xml is None and not display.locked and self._restarted_for != display.package:
             # A tree can stay empty until the helper restarts. Once for each app, as some hide theirs for good.
-            self._restarted_for = windows.package
+            self._restarted_for = display.package
             self._helper.stop()
             xml = self._tree()
+        screen = Screen((), display.package, *display.size)
         if xml:
             self._restarted_for = ""
+            with suppress(UnreadableTree):
+                screen = self._read_dump(xml, display.size, display.package, display.keyboard)
         else:
             self._helper.check()  # a screen that shows nothing, or no way to see any?
-        screen = Screen((), windows.package, *size)
-        with suppress(UnreadableTree):
-            screen = self._read_dump(xml, size, windows.package, windows.keyboard) if xml else screen
         no_secrets = "" if self._helper.is_silenced else LOGS_TYPING
-        return Observation(self._with_emoji(screen), keyguard.showing, no_secrets)
+        return Observation(self._with_emoji(screen), display.locked, no_secrets)
 
     def _with_emoji(self, screen: Screen) -> Screen:
         """A dump writes each emoji as two dots, and an approval must quote a draft as it will be sent."""
@@ -208,11 +208,11 @@ class AdbDriver(Driver):
     def _wake(self) -> dumpsys.Display:
         """Wake the screen, and swipe away a lock screen that asks for nothing."""
         display = self._read_display()
-        if not display.keyguard.awake:
+        if not display.awake:
             self._cable.read_shell("input", "keyevent", "KEYCODE_WAKEUP")
         deadline = time.monotonic() + WAKING_S
-        while display.keyguard.is_in_the_way and time.monotonic() < deadline:
-            if display.keyguard.awake:
+        while display.needs_waking and time.monotonic() < deadline:
+            if display.awake:
                 self._cable.read_shell("wm", "dismiss-keyguard")
             time.sleep(0.1)
             display = self._read_display()
@@ -238,13 +238,13 @@ class AdbDriver(Driver):
         return None
 
     def _picture(self, size: Point) -> Picture:
-        windows = (self._display or self._read_display()).windows
+        display = self._display or self._read_display()
         # Asked first, since some versions of Android hand over a black picture as if all were well.
-        if windows.focused_is_secure:
+        if display.focused_is_secure:
             return None, "secure"
         try:
             encoded = self._helper.read("takeScreenshot", 1, 80)
-            if not encoded and windows.any_is_secure:
+            if not encoded and display.any_is_secure:
                 return None, "secure"
             image = decoded(encoded or "")
         except Hung:
@@ -264,7 +264,7 @@ class AdbDriver(Driver):
             battery=int(level) if level else None,
             network=dumpsys.network(shell("dumpsys", "connectivity")),
             locale=shell("getprop", "persist.sys.locale") or shell("getprop", "ro.product.locale"),
-            foreground_app=self._read_display().windows.package,
+            foreground_app=self._read_display().package,
             apps=[App(package) for package in sorted(self._activities("query-activities", LAUNCHER_INTENT))],
             time=shell("date", "+%Y-%m-%dT%H:%M:%S%z"),
             time_zone=shell("getprop", "persist.sys.timezone"),
@@ -304,8 +304,8 @@ class AdbDriver(Driver):
     def _rewind_app_in_front(self) -> None:
         """Put the app in front at its first screen, since the next task may open it by its icon."""
         self._used_since_fresh_start = set()
-        package, apps = self._read_display().windows.package, self._activities("query-activities", LAUNCHER_INTENT)
-        if package in apps.keys() - self._activities("resolve-activity", HOME_INTENT).keys():
+        package, apps = self._read_display().package, self._activities("query-activities", LAUNCHER_INTENT)
+        if package in apps and package not in self._activities("resolve-activity", HOME_INTENT):
             self._start(package, "-W", *LAUNCHER_INTENT, "-f", AT_ITS_FIRST_SCREEN, "-n", f"{package}/{apps[package]}")
 
     def _keep_awake(self, on: bool) -> None:
