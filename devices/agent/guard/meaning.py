@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from devices.agent.guard.forms import Form, Purpose, words_of
+from devices.agent.guard.languages import is_told, likeliest_language
 from devices.agent.guard.layout import Layout, place_of
 from devices.agent.guard.plain_text import LABEL_WORDS, SENTENCE_WORDS, id_words, length, plain
 from devices.agent.guard.records import Records
@@ -311,3 +312,21 @@ class Meaning:
         is_shown = any(thing in plain(name) for name in others)
         has_a_price = any(map(sums_in, others))
         return (is_shown and has_a_price) or (self.words.names("order", button.label) and (is_shown or has_a_price))
+
+
+class Readings:
+    """A screen as it reads in each language that its phone may have."""
+
+    def __init__(self, screen: Screen, words: Vocabulary) -> None:
+        self.screen, self._words = screen, words
+        self._likeliest = screen.locale if is_told(screen.locale) else likeliest_language(screen.locale)
+        self.likeliest = Meaning(screen, words, self._likeliest)
+
+    @cached_property
+    def possible(self) -> list[Meaning]:
+        """The likeliest first. Where the language is not told, any stop that one of them would make is made."""
+        if is_told(self.screen.locale):
+            return [self.likeliest]
+        texts = {text for e in self.screen.listed for text in (*e.names, e.caption, e.value, *map(id_words, e.ids))}
+        others = sorted(self._words.languages_with_a_say(texts) - {self._likeliest})
+        return [self.likeliest, *(Meaning(self.screen, self._words, language) for language in others)]

@@ -12,9 +12,8 @@ from devices.agent.guard.forms import Purpose
 from devices.agent.guard.guesses import guess
 from devices.agent.guard.layout import Layout
 from devices.agent.guard.links import is_link, link_kind
-from devices.agent.guard.meaning import Meaning, strictest
+from devices.agent.guard.meaning import Meaning, Readings, strictest
 from devices.agent.guard.plain_text import id_words
-from devices.agent.guard.readings import Readings
 from devices.agent.guard.topics import SECRET_KINDS, SecretKind
 from devices.agent.guard.understanding import has_unread_text, is_unread, leans_on_the_screen
 from devices.agent.guard.vocabulary import Vocabulary

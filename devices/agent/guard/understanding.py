@@ -1,13 +1,16 @@
 """Whether a control's words are understood. Finding no deed in them means something only if they are."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import groupby
+from functools import cache
+from itertools import chain, groupby
 from typing import NamedTuple
 
-from devices.agent.guard.dictionary import has_word, stem_of
+import wordfreq
+
 from devices.agent.guard.languages import sample_of
 from devices.agent.guard.meaning import Meaning
-from devices.agent.guard.plain_text import READ_CHARS, plain, script_of
+from devices.agent.guard.plain_text import READ_CHARS, folded, plain, script_of
 from devices.agent.guard.sums import sums_in, without_sums
 from devices.agent.screen import Element, Screen
 from devices.agent.screen.long_texts import CUT
@@ -16,6 +19,10 @@ ONE_LANGUAGE = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", 
 HALF, MOST = 0.5, 0.7
 # Fewer letters may be a known language's by chance.
 SURE_OF_A_LABEL, SURE_OF_A_SCREEN = 4, 20
+
+STEM_LETTERS, ENDING_LETTERS = 5, 4
+LONG_STEM_LETTERS = 8  # any ending may follow it
+LONGEST_WORD = 40
 
 
 class Letters(NamedTuple):
@@ -111,11 +118,40 @@ def _count(page: Meaning, texts: Iterable[str]) -> Letters:
 
 
 def _is_everyday(page: Meaning, script: str, word: str) -> bool:
-    is_listed = any(has_word(language, word) for language in page.languages.written_in(script))
+    is_listed = any(_has_word(language, word) for language in page.languages.written_in(script))
     return is_listed or script in ONE_LANGUAGE or page.words.is_only("common", word)
 
 
 def _is_a_rarer_form(page: Meaning, script: str, word: str) -> bool:
     """Languages borrow each other's words for deeds, so "Transferitu" is no mere form of "transfer"."""
-    stems = [stem for language in page.languages.written_in(script) if (stem := stem_of(language, word))]
+    stems = [stem for language in page.languages.written_in(script) if (stem := _stem_of(language, word))]
     return bool(stems) and not (page.words.deed(*stems) or page.words.mentions("confirm", *stems))
+
+
+# The everyday words of a language, from wordfreq: those that occur once in a million words or more
+
+
+def _has_word(language: str, word: str) -> bool:
+    """Whether a word, in plain form, is an everyday one."""
+    return word in _neighbours(language, word)
+
+
+def _stem_of(language: str, word: str) -> str:
+    """What a rarer word shares with an everyday one: all but its ending, or the last part of a compound."""
+    neighbours, size = _neighbours(language, word), min(len(word), LONGEST_WORD)
+    shortest = max(STEM_LETTERS, min(size - ENDING_LETTERS, LONG_STEM_LETTERS))
+    heads = (word[:end] for end in range(size, shortest - 1, -1) if any(w.startswith(word[:end]) for w in neighbours))
+    tails = (word[start:] for start in range(1, size - STEM_LETTERS) if _has_word(language, word[start:]))
+    return next(chain(heads, tails), "")
+
+
+def _neighbours(language: str, word: str) -> list[str]:
+    words = _words(language)
+    place = bisect_left(words, word)
+    return words[max(0, place - 1) : place + 1]
+
+
+@cache
+def _words(language: str) -> list[str]:
+    file = wordfreq.available_languages("small").get(language)
+    return sorted(folded(" ".join(chain.from_iterable(wordfreq.read_cBpack(file)))).split()) if file else []

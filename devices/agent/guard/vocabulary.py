@@ -2,8 +2,9 @@
 
 import os
 import re
+import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cache
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import Self
 from devices.agent.guard.languages import ALWAYS, Languages, language_of
 from devices.agent.guard.phrases import Match, Phrases
 from devices.agent.guard.plain_text import length, plain, script_of
-from devices.agent.guard.topics import SECRET_KINDS, SecretKind, Topic
-from devices.agent.guard.word_files import BUILT_IN, BadVocabulary, entries
+from devices.agent.guard.topics import SECRET_KINDS, TOPICS, SecretKind, Topic
 from devices.kinds import DEEDS, MONEY, DeedKind
 
+BUILT_IN = Path(__file__).with_name("words")  # one file for each language
 WORDS_SETTING = "HANDRAIL_GUARD_WORDS"
+MAX_FILE_BYTES = 1024 * 1024
 USERS = ""  # the language of the user's own words, which apply to every screen
 # A short label may be in any language, if the word is too long to be a coincidence.
 STRAY_WORDS, STRAY_LETTERS, STRAY_STEM_LETTERS = 3, 5, 8
@@ -24,6 +26,10 @@ STRAY_WORDS, STRAY_LETTERS, STRAY_STEM_LETTERS = 3, 5, 8
 _NEVER_HARMLESS = ("agree", "dismiss", "confirm", "total", "common", "harmless")
 _NEVER_STOP = ("common", "harmless", "search", "identity", "viewing", "saving")
 _JOINS_TWO_VERBS = re.compile("[&+/,]")
+
+
+class BadVocabulary(ValueError):
+    pass
 
 
 class Vocabulary:
@@ -152,7 +158,7 @@ class Vocabulary:
         return all(position in known for position, c in enumerate(self._phrases.find(text).text) if c.isalpha())
 
     def _learn(self, file: Path, is_users: bool) -> None:
-        for heading, topic, phrases in entries(file):
+        for heading, topic, phrases in _entries(file):
             language = heading
             if is_users:  # their everyday words make a language known, so those keep its name
                 language = language_of(heading) if topic == "common" else USERS
@@ -190,6 +196,31 @@ class Vocabulary:
 @cache
 def _load(extra: str) -> Vocabulary:
     return Vocabulary(Path(extra)) if extra else Vocabulary()
+
+
+def _entries(file: Path) -> Iterator[tuple[str, Topic, list[str]]]:
+    """Each language's phrases for each topic, in a word file."""
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise BadVocabulary(f"{file} is larger than 1 MiB")
+        languages = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadVocabulary(f"{file} cannot be read: {error.strerror}") from None
+    except (UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadVocabulary(f"{file} is not TOML in UTF-8: {error}") from None
+    for language, topics in languages.items():
+        if not isinstance(topics, dict):
+            raise BadVocabulary(f"{file}: put `{language}` under a language heading, such as [en]")
+        for topic, phrases in topics.items():
+            if topic not in TOPICS:
+                raise BadVocabulary(f"{file}: [{language}] has `{topic}`; use one of {', '.join(TOPICS)}")
+            if not isinstance(phrases, list) or not all(map(_is_phrase, phrases)):
+                raise BadVocabulary(f"{file}: [{language}] {topic} must be a list of words or phrases")
+            yield language, topic, phrases
+
+
+def _is_phrase(phrase: object) -> bool:
+    return isinstance(phrase, str) and any(map(str.isalnum, phrase))
 
 
 def _telling(matches: Iterable[Match], home: set[str]) -> list[Match]:

@@ -4,7 +4,7 @@ import pytest
 
 from devices.agent.guard import BadVocabulary, Vocabulary
 from devices.agent.guard.topics import TOPICS
-from devices.agent.guard.word_files import BUILT_IN
+from devices.agent.guard.vocabulary import BUILT_IN
 from devices.kinds import DEEDS, MONEY
 from tests.support.dumps import button, node
 from tests.support.judging import kind, row, verdict
