@@ -26,6 +26,11 @@ def words_of(element: Element) -> list[str]:
     return list(element.names) or [element.caption, *map(id_words, element.ids)]
 
 
+def names_and_ids(field: Element) -> list[str]:
+    """What a field says of itself, without its contents or the text beside it."""
+    return [*field.names, *map(id_words, field.ids)]
+
+
 def asks_for_a_sum(field: Element) -> bool:
     """Whether its hint, or the text beside it, is only a currency or a sum: "$", "Rp" or "0,00 €"."""
     return any(is_sum(text) or is_sum(f"{text} 1") for text in (*field.names, field.caption))
@@ -52,7 +57,7 @@ class Form:
     def _stated_purpose(self, field: Element) -> Purpose | None:
         if field.is_address_bar:
             return "search"
-        own = [*field.names, *map(id_words, field.ids)]
+        own = names_and_ids(field)
         # The planner can write a field's contents, and a stranger the text above it. So those two can
         # make a field more guarded, never less.
         nearby = [field.caption, field.value if length(field.value) <= LABEL_WORDS else ""]
@@ -118,7 +123,7 @@ class Form:
         if not field.password:
             return False
         others = [other for other in self.fields if other.index != field.index]
-        has_a_name = any(self.words.mentions("identity", *other.names, *map(id_words, other.ids)) for other in others)
+        has_a_name = any(self.words.mentions("identity", *names_and_ids(other)) for other in others)
         is_only_secret = has_a_name and not any(other.password for other in others)
         return is_only_secret or self.words.secret_kind(*field.names) == "password"
 

@@ -42,8 +42,10 @@ def guess(page: Meaning, button: Element, written: Written) -> DeedKind | Litera
         return "pay"
     if _agrees_to_an_unseen_total(page, button) or _takes_a_price(near, button):
         return "pay"
-    if deed := _by_its_form(near, button) or ("send" if _is_a_ready_reply(near, button) else None):
+    if deed := _by_its_form(near, button):
         return page.escalated(deed)
+    if _is_a_ready_reply(near, button):
+        return page.escalated("send")
     if _submits_a_draft(near, button, written) or _picks_an_audience(near, button):
         return page.escalated("post")
     return "other" if _confirms(near, button) else None
@@ -84,8 +86,9 @@ def _by_its_form(page: Meaning, button: Element) -> DeedKind | None:
     if all(page.words.mentions("recipient", *words_of(e), id_words(e.id)) for e in boxes):  # it only chooses whom
         return None
     said = [text for e in (*boxes, button) for text in (*words_of(e), id_words(e.id))]
-    heights = [place_of(e).height for e in (boxes if len(boxes) > 1 else (*boxes, button))]
-    is_tall, is_named = max(heights[: len(boxes)]) > TALLER * min(heights), page.words.mentions("message", *said)
+    heights = [place_of(e).height for e in boxes]
+    one_line = min(heights) if len(boxes) > 1 else min(heights[0], place_of(button).height)
+    is_tall, is_named = max(heights) > TALLER * one_line, page.words.mentions("message", *said)
     is_titled = page.words.names("send", *titles, *said) or page.words.mentions("message", *titles)
     if page.form.names_someone(boxes) and len(boxes) <= FIELDS_OF_A_LETTER:
         return "send" if is_named or is_titled or (is_tall and len(boxes) > 1) or page.says("sharing", button) else None
@@ -98,7 +101,9 @@ def _by_its_form(page: Meaning, button: Element) -> DeedKind | None:
 def _titles_over(page: Meaning, element: Element) -> list[str]:
     """The last heading before it, or where none is marked, the screen's first short texts and the nearest."""
     before = [e for e in page.content if e.index < element.index and e.label in page.headings]
-    return [e.label for e in [e for e in before if e.is_heading][-1:] or (*before[:TITLES], *before[-1:])]
+    if marked := [e for e in before if e.is_heading]:
+        return [marked[-1].label]
+    return [e.label for e in (*before[:TITLES], *before[-1:])]
 
 
 def _boxes_of(page: Meaning, button: Element) -> list[Element]:
@@ -108,7 +113,9 @@ def _boxes_of(page: Meaning, button: Element) -> list[Element]:
     is_last = not any(place_of(e).bottom > button.bounds.top for e in page.layout.push_buttons)
     follows_a_box = is_last and any(e.index == button.index - 1 for e in page.fields)
     submits = button.is_push_button or follows_a_box or page.says("agree", button) or page.says("saving", button)
-    return [e for e in page.layout.submitted_by(button) if submits and not page.words.mentions("search", e.label)]
+    if not submits:
+        return []
+    return [e for e in page.layout.submitted_by(button) if not page.words.mentions("search", e.label)]
 
 
 def _sets_a_password(page: Meaning, button: Element) -> bool:
@@ -242,7 +249,7 @@ def _worded(page: Meaning) -> list[Element]:
 
 
 def _submits_a_draft(page: Meaning, button: Element, written: Written) -> bool:
-    drafts = [e for e in page.drafts if was_written(e.value, written) and _is_for_others(page, e, button)]
+    drafts = [e for e in page.form.drafts if was_written(e.value, written) and _is_for_others(page, e, button)]
     if not drafts:
         return False
     draft = drafts[-1]
@@ -262,8 +269,9 @@ def _is_a_ready_reply(page: Meaning, button: Element) -> bool:
         line = [e for e in page.content if e.is_control and e.bounds.level_with(button.bounds)]
         is_last = button.in_web_page and line[-1:] == [button] and button.bounds.top > page.screen.height * 7 / 8
         return is_last and any(e in page.fields and page.purpose(e) in ("message", None) for e in line)
-    has_peers = button.is_push_button and button.id and sum(e.id == button.id for e in page.content) > 1
-    boxes = (e.bounds for e in page.fields if has_peers and page.purpose(e) == "message")
+    if not (button.is_push_button and button.id and sum(e.id == button.id for e in page.content) > 1):
+        return False
+    boxes = (e.bounds for e in page.fields if page.purpose(e) == "message")
     return any(0 <= box.top - button.bounds.bottom <= 2 * button.bounds.height for box in boxes)
 
 

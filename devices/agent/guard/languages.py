@@ -52,8 +52,9 @@ class Languages:
         """The phone's, English, every one in some other script, and whichever the screen's words point to."""
         written = {script for language in self.home for script in self._scripts.get(language, ())}
         chosen = self.home | {language for language, scripts in self._scripts.items() if not scripts <= written}
-        if "CJK" in written and not self._letters["HIRAGANA"] + self._letters["KATAKANA"]:
-            chosen -= {"ja"} - self.home
+        has_kana = self._letters["HIRAGANA"] or self._letters["KATAKANA"]
+        if "CJK" in written and not has_kana and "ja" not in self.home:
+            chosen.discard("ja")
         for script in written:
             shares = {language: self._share(language, script) for language in self._scripts}
             best = max(shares.values())

@@ -48,10 +48,6 @@ class Meaning:
         self.form = Form(self.content, self.layout, self.words)
         self.fields = self.form.fields
 
-    @property
-    def drafts(self) -> list[Element]:
-        return self.form.drafts
-
     def _only(self, part: list[Element]) -> "Meaning":
         is_all = len(part) == len(self.content)
         return self if is_all else Meaning(self.screen, self._vocabulary, self._locale, part)
@@ -253,7 +249,8 @@ class Meaning:
         if not control.in_web_page or control.role != "switch":
             return False
         stops = [agreed, *("pay" if e in self._pays_the_total else self.words.deed(e.label) for e in later)]
-        is_a_choice = sum(e.role == "switch" and e.ids[-1:] == control.ids[-1:] != () for e in self.content) > 1
+        same_id = [e for e in self.content if e.role == "switch" and e.ids[-1:] == control.ids[-1:]]
+        is_a_choice = bool(control.ids) and len(same_id) > 1
         is_a_way_to_pay = self._total or self.form.takes_a_card or (is_a_choice and not sums_in(control.label))
         is_at_a_checkout = deed in MONEY and bool(is_a_way_to_pay)
         only_agrees = self.says("agree", control) and not self._offered(control)
@@ -288,7 +285,7 @@ class Meaning:
         if self.says("agree", control) or control.id == "button1":
             if sums_in(control.label):
                 return "pay"
-            has_message = any(self.purpose(draft) == "message" for draft in self.drafts)
+            has_message = any(self.purpose(draft) == "message" for draft in self.form.drafts)
             if deed := self.proposal or ("send" if has_message else None):
                 return deed
         if is_sum(control.label) or control in self._pays_the_total:

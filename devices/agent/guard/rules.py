@@ -100,7 +100,7 @@ def _is_graver(declared: Kind, found: Kind | None) -> bool:
     """Only a message or post can be approved in advance, and money needs a person."""
     if found in (None, "other"):
         return True
-    if Verdict(found).control_type != "needs_confirmation" or found in MONEY:
+    if _gravity(found) > _gravity("blind"):  # money, a secret or a CAPTCHA
         return False
     return declared in MONEY or (found in ("send", "post") and declared not in ("send", "post"))
 
@@ -230,8 +230,10 @@ def _key(page: Meaning, key: Element) -> Kind | None:
 
 def _labelled_parent(screen: Screen, element: Element) -> list[Element]:
     """An icon with no name does what the button around it says."""
-    parents = [screen.elements[index] for index in element.within[-1:]]
-    return [parent for parent in parents if not element.label and parent.is_control]
+    if element.label or not element.within:
+        return []
+    parent = screen.elements[element.within[-1]]
+    return [parent] if parent.is_control else []
 
 
 def _is_unknown(page: Meaning, element: Element) -> bool:
@@ -243,7 +245,7 @@ def _is_unknown(page: Meaning, element: Element) -> bool:
         return False
     if box.area > screen.width * screen.height / 3:
         return not any(e != element and box.holds(e.bounds.centre) for e in screen.content)
-    for draft in page.drafts:
+    for draft in page.form.drafts:
         follows_it = draft.bounds.level_with(box) and box.centre[0] > draft.bounds.right
         if follows_it or page.purpose(draft) == "message":
             return not page.says("search", element)

@@ -110,10 +110,12 @@ def _count(page: Meaning, texts: Iterable[str]) -> Letters:
                 continue
             word = "".join(letters)
             size = max(len(word), SURE_OF_A_LABEL) if script in ONE_LANGUAGE else len(word)
-            is_everyday = _is_everyday(page, script, word)
-            everyday += size * is_everyday
-            familiar += size * (is_everyday or _is_a_rarer_form(page, script, word))
             total += size
+            if _is_everyday(page, script, word):
+                everyday += size
+                familiar += size
+            elif _is_a_rarer_form(page, script, word):
+                familiar += size
     return Letters(everyday, familiar, total)
 
 

@@ -91,15 +91,11 @@ class Vocabulary:
         return "password" if kind == "code" and not any(map(self._names_a_code, texts)) else kind
 
     def _names_a_code(self, text: str) -> bool:
+        """Whether it has a phrase for a code that is no part of one for a password."""
         matches = self._matches(text)
         passwords = [match for match in matches if match.phrase.topic == "password"]
-        return any(
-            not any(
-                code.start < other.end and other.start < code.end and not _covers(code, other) for other in passwords
-            )
-            for code in matches
-            if code.phrase.topic == "code"
-        )
+        codes = [match for match in matches if match.phrase.topic == "code"]
+        return any(not any(_sticks_out_of(password, code) for password in passwords) for code in codes)
 
     def starts_with(self, topic: Topic, text: str) -> bool:
         return any(m.phrase.topic == topic and not m.start and not m.phrase.only_names for m in self._matches(text))
@@ -237,6 +233,11 @@ def _telling(matches: Iterable[Match], home: set[str]) -> list[Match]:
 
 def _covers(outer: Match, inner: Match) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
+
+
+def _sticks_out_of(match: Match, other: Match) -> bool:
+    """Whether it shares some letters with the other, and has more beyond it."""
+    return match.start < other.end and other.start < match.end and not _covers(other, match)
 
 
 def _is_confirmed(noun: Match, matches: list[Match]) -> bool:

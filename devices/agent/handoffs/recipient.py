@@ -25,7 +25,7 @@ def address_fields(page: Meaning) -> list[Element]:
 
 def drafts(page: Meaning) -> list[Element]:
     addresses = address_fields(page)
-    return [draft for draft in page.drafts if draft not in addresses]
+    return [draft for draft in page.form.drafts if draft not in addresses]
 
 
 def recipient(page: Meaning, kind: str) -> str | None:

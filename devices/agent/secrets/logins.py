@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from devices.agent.guard import Guard
+from devices.agent.guard.forms import names_and_ids, words_of
 from devices.agent.guard.meaning import Meaning
-from devices.agent.guard.plain_text import id_words
 from devices.agent.screen import Element, Screen
 from devices.agent.secrets.owners import owner_of
 from devices.protocol import NAMES_A_PIN, AskedField, LoginPart, LoginRequest
@@ -57,7 +57,7 @@ def login_request(screen: Screen, asked: list[AskedField], guard: Guard) -> Logi
 
 def _called(box: Element) -> Literal["password", "pin"] | None:
     """What a password box says that it takes, if it says one thing."""
-    words = " ".join(box.names or [box.caption, *map(id_words, box.ids)])
+    words = " ".join(words_of(box))
     said = [kind for kind, pattern in _BOX_WORDS.items() if pattern.search(words)]
     return said[0] if len(said) == 1 else None
 
@@ -81,7 +81,7 @@ def part_taken_by(field: Element, page: Meaning) -> LoginPart | None:
     if field.package != page.screen.app:
         return None
     purpose = page.purpose(field)
-    says_so = field.password or page.words.secret_kind(*field.names, *map(id_words, field.ids))
+    says_so = field.password or page.words.secret_kind(*names_and_ids(field))
     if purpose in ("password", "code") and says_so:
         return "password" if purpose == "password" else "code"
     if _may_be_a_message_box(field, page):
