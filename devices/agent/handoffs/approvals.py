@@ -52,20 +52,19 @@ class Approvals:
         held = pending.held
         subject = consent.subject_of(asked, held.kind if held else None)
         if answer.kind == "decline" and asked != "message_user":
-            what = held.what if held else clip(pending.question.partition("\n")[0])
-            declined = Declined(
-                kind=held.kind if held else self._guard.words.deed(pending.question) or "",
-                at_login=subject == consent.LOGIN,
-                what=what,
-                screen=held.screen if held else "",
-                spot=held.spot if held else "",
-            )
+            if held:
+                declined = Declined(kind=held.kind, what=held.what, screen=held.screen, spot=held.spot)
+            else:
+                kind = self._guard.words.deed(pending.question) or ""
+                declined = Declined(kind=kind, what=clip(pending.question.partition("\n")[0]))
+            declined.at_login = subject == consent.LOGIN
             memory.declined = [*memory.declined, declined][-KEPT_DECLINES:]
         elif consent.is_a_yes(asked, answer.kind):
             memory.declined = [no for no in memory.declined if not consent.overturns(subject, no.subject)]
         if answer.kind == "approve" and asked == "needs_confirmation":
             memory.approval = held
-        memory.helped |= asked == "message_user" or (asked == "needs_confirmation" and memory.approval is None)
+        if asked == "message_user" or (asked == "needs_confirmation" and memory.approval is None):
+            memory.helped = True
         if answer.says_more:
             memory.add_guidance(
                 f"In answer to {quoted(clip(pending.question, 200))}: {self._scrubber.text(answer.words)}"
@@ -111,29 +110,28 @@ class Approvals:
 
     def waived(self, verdict: Verdict, move: Move, view: View) -> Stop | None:
         """The stop that a "never ask" rule lifts. None if a person should see this step all the same."""
-        stop, memory = self._stop(verdict, move, view), self._memory
-        is_repeat = self._seal.fingerprint(stop.repeat_key) in memory.carried_out
-        return None if is_repeat or stop.deed.sums or memory.declined or memory.approval else stop
+        stop, memory = Stop(verdict, move, view, self._context), self._memory
+        if stop.repeat in memory.carried_out or stop.deed.sums or memory.declined or memory.approval:
+            return None
+        return stop
 
     def deed_of(self, move: Move, view: View, is_sensitive: bool, waived: Stop | None) -> Deed | None:
         """What goes on record of a move that has been carried out. It uses up the yes that allowed it."""
         if waived:
-            return self._use_waiver(waived)
-        return self._use_approval() if is_sensitive else self._deed_of_save(move, view)
-
-    def _use_approval(self) -> Deed | None:
+            what = waived.deed.what
+            self._never_repeat(waived.repeat, f"Carried out, so never repeat it: {what}")
+            return waived.deed.model_copy(update={"what": f"{what}, unasked by an operator's rule"})
+        if not is_sensitive:
+            return self._deed_of_save(move, view)
         approval, self._memory.approval = self._memory.approval, None
         if approval is None:
             return None
-        self._memory.carried_out = [*self._memory.carried_out, approval.repeat][-KEPT_DEEDS:]
-        self._memory.add_milestone(f"Carried out with approval, so never repeat it: {approval.what}")
+        self._never_repeat(approval.repeat, f"Carried out with approval, so never repeat it: {approval.what}")
         return approval.deed or Deed(kind=approval.kind, what=approval.what)
 
-    def _use_waiver(self, stop: Stop) -> Deed:
-        memory = self._memory
-        memory.carried_out = [*memory.carried_out, self._seal.fingerprint(stop.repeat_key)][-KEPT_DEEDS:]
-        memory.add_milestone(f"Carried out, so never repeat it: {stop.deed.what}")
-        return stop.deed.model_copy(update={"what": f"{stop.deed.what}, unasked by an operator's rule"})
+    def _never_repeat(self, repeat: str, milestone: str) -> None:
+        self._memory.carried_out = [*self._memory.carried_out, repeat][-KEPT_DEEDS:]
+        self._memory.add_milestone(milestone)
 
     def _deed_of_save(self, move: Move, view: View) -> Deed | None:
         """A routine's commit is on record even where it needed no approval."""
@@ -151,10 +149,10 @@ class Approvals:
         """The question for a move that the guard has stopped. Raises `BadMove` if its like has been declined."""
         screen = self._seal.fingerprint(view.signature)
         self._refuse_if_declined(verdict, screen)
-        stop = self._stop(verdict, move, view)
-        repeat = self._seal.fingerprint(stop.repeat_key)
-        prompt, reason = stop.question, AFTER_A_NO if self._memory.declined else None
-        if repeat in self._memory.carried_out:
+        stop = Stop(verdict, move, view, self._context)
+        prompt = stop.question()
+        reason = AFTER_A_NO if self._memory.declined else None
+        if stop.repeat in self._memory.carried_out:
             prompt, reason = f"{ALREADY_DONE} {prompt}", ALREADY_DONE
         arguments = move.action.arguments
         held = StoppedAction(
@@ -165,7 +163,7 @@ class Approvals:
             action=move.action.name,
             arguments=arguments if len(str(arguments)) <= KEPT_CHARS else {},
             deed=stop.deed,
-            repeat=repeat,
+            repeat=stop.repeat,
             spot=self._spot(move, view),
             box=stop.box,
             marks=stop.marks,
@@ -175,9 +173,6 @@ class Approvals:
             question=clip(prompt, KEPT_CHARS), held=held, guarded=stop.guarded(AFTER_NO_CLEAR_ANSWER)
         )
         return Question("needs_confirmation", prompt, guarded=stop.guarded(reason))
-
-    def _stop(self, verdict: Verdict, move: Move, view: View) -> Stop:
-        return Stop(verdict, move, view, self._context)
 
     def _refuse_if_declined(self, verdict: Verdict, screen: str) -> None:
         for declined in self._memory.declined:

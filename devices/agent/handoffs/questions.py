@@ -52,14 +52,7 @@ def confirmation(
     ways_out: Collection[Element] = (),
 ) -> str:
     """The question for a stopped move. It quotes the screen, as the model may be wrong about what it is doing."""
-    is_too_long = has_unread_text(screen)
-    effect = UNREADABLE if verdict.unreadable and not is_too_long else _EFFECTS[verdict.kind]
-    if verdict.kind == "other" and not verdict.only_declared:
-        effect = "" if verdict.by_rule else "This confirms what the screen asks, which may not be undone."
-    why = PLANNERS_WORD if verdict.only_declared else ""
-    if verdict.by_rule:
-        why = BY_RULE
-    lines = [" ".join(filter(None, [f"{what}?", effect, why, TOO_LONG if is_too_long else ""]))]
+    lines = [_headline(verdict, what, screen)]
     records, others = _records(screen, target, ways_out)
     if records:
         lines.append(_whole(f"For: {'; '.join(records)}", FACTS_CHARS // 4))
@@ -78,6 +71,24 @@ def confirmation(
     if facts := _facts(shown, drafts, verdict.kind in ABOUT_A_THING or verdict.unreadable):
         lines.append(_whole(f"The screen shows: {' · '.join(facts)}", FACTS_CHARS))
     return "\n".join(lines)
+
+
+def _headline(verdict: Verdict, what: str, screen: Screen) -> str:
+    """The step, what it does, and why it is asked about."""
+    sentences, is_too_long = [f"{what}?"], has_unread_text(screen)
+    if verdict.unreadable and not is_too_long:
+        sentences.append(UNREADABLE)
+    elif verdict.kind != "other" or verdict.only_declared:
+        sentences.append(_EFFECTS[verdict.kind])
+    elif not verdict.by_rule:
+        sentences.append("This confirms what the screen asks, which may not be undone.")
+    if verdict.by_rule:
+        sentences.append(BY_RULE)
+    elif verdict.only_declared:
+        sentences.append(PLANNERS_WORD)
+    if is_too_long:
+        sentences.append(TOO_LONG)
+    return " ".join(sentences)
 
 
 def _records(screen: Screen, target: Element | None, ways_out: Collection[Element]) -> tuple[list[str], set[int]]:

@@ -53,11 +53,8 @@ class Rulebook:
         pressed = [e for e in pressed_by(move.risk, screen) if e != field]
         if field and self._guard.purpose(field, screen) != "search":  # Enter may press any button of its form
             pressed += [e for e in screen.content if e.is_push_button and not e.covered]
-        return any(
-            _is_named_by(rule, element)
-            for rule in rules
-            for element in (filter(None, [field]) if rule.by_enter else pressed)
-        )
+        entered = [field] if field else []
+        return any(_is_named_by(rule, e) for rule in rules for e in (entered if rule.by_enter else pressed))
 
 
 def _is_named_by(rule: GuardRule, element: Element) -> bool:

@@ -28,52 +28,60 @@ NOT_ON_SCREEN = "What it sends is not yet on the screen."
 
 class Stop:
     def __init__(self, verdict: Verdict, move: Move, view: View, context: Context) -> None:
-        app = context.app_name(view)
-        self._commit = commit = move.action.facts if isinstance(move.action, Commit) else None
-        if commit:  # its author's word is no guess
+        self._commit = move.action.facts if isinstance(move.action, Commit) else None
+        if self._commit:  # its author's word is no guess
             verdict = replace(verdict, only_declared=False)
-        self._verdict, self._move, self._view = verdict, move, view
+        self._verdict, self._move, self._view, self._context = verdict, move, view, context
         self._page = context.guard.read(view.safe)
         self._drafts = drafts(self._page)
-        to = (commit and commit.recipient) or recipient(self._page, verdict.kind)
-        self._about = to or title(self._page)
-        is_link = isinstance(move.risk, risks.OpensLink)
-        action = context.scrubber.text(view.wording(move).to_do)
-        texts = [action] if is_link else [text for e in view.safe.content for text in (*e.names, e.value)]
-        sums = dict.fromkeys(each for text in texts if verdict.kind in MAY_COST for each in sums_in(text))
-        if commit and commit.amount:
-            sums = {commit.amount: None}
+        self._to = (self._commit and self._commit.recipient) or recipient(self._page, verdict.kind)
+        self._action = context.scrubber.text(view.wording(move).to_do)
+        self._is_link = isinstance(move.risk, risks.OpensLink)  # the screen has no part in it
         self.deed = Deed(
             kind=verdict.kind,
             app=clip(view.screen.app, MAX_NAME_CHARS),
-            what=clip(action) if is_link else f"{clip(action)} in {app}",
-            recipient=clip(to, MAX_NAME_CHARS) if to and not is_link else None,
-            sums=[clip(each, MAX_NAME_CHARS) for each in sums][:MAX_SUMS],
+            what=clip(self._action) if self._is_link else f"{clip(self._action)} in {context.app_name(view)}",
+            recipient=clip(self._to, MAX_NAME_CHARS) if self._to and not self._is_link else None,
+            sums=[clip(each, MAX_NAME_CHARS) for each in self._sums()[:MAX_SUMS]],
         )
-        if is_link:  # the screen has no part in it
-            self.question = questions.confirmation(verdict, action, None, [], replace(view.safe, elements=()))
-        else:
-            may_send = verdict.kind in (*HAS_A_RECIPIENT, "submit", "blind")  # whoever typed it
-            typed = [draft for draft in self._drafts if may_send or was_written(draft.value, context.memory.written)]
-            self.question = questions.confirmation(
-                verdict,
-                f"{clip(action, 2500)} in {app}",
-                to,
-                typed,
-                view.safe,
-                commit,
-                target=view.safe_move(move).target,
-                ways_out=list(filter(self._page.dismisses, self._page.layout.buttons)),
-            )
+
+    def _sums(self) -> list[str]:
+        if self._commit and self._commit.amount:
+            return [self._commit.amount]
+        if self._verdict.kind not in MAY_COST:
+            return []
+        on_screen = [text for e in self._view.safe.content for text in (*e.names, e.value)]
+        texts = [self._action] if self._is_link else on_screen
+        return list(dict.fromkeys(each for text in texts for each in sums_in(text)))
+
+    def question(self) -> str:
+        verdict, view = self._verdict, self._view
+        if self._is_link:
+            return questions.confirmation(verdict, self._action, None, [], replace(view.safe, elements=()))
+        may_send = verdict.kind in (*HAS_A_RECIPIENT, "submit", "blind")  # whoever typed it
+        typed = [draft for draft in self._drafts if may_send or was_written(draft.value, self._context.memory.written)]
+        return questions.confirmation(
+            verdict,
+            f"{clip(self._action, 2500)} in {self._context.app_name(view)}",
+            self._to,
+            typed,
+            view.safe,
+            self._commit,
+            target=view.safe_move(self._move).target,
+            ways_out=list(filter(self._page.dismisses, self._page.layout.buttons)),
+        )
 
     @property
-    def repeat_key(self) -> str:
-        """Equal for two stops of which the second would do the first again."""
+    def repeat(self) -> str:
+        """A fingerprint that is equal for two stops of which the second would do the first again."""
+        whom = self._to or title(self._page)
         if self.deed.kind in MONEY:  # even if the total has changed since
-            return repr([without_sums(self.deed.what), self._about])
-        if self.deed.kind in ("send", "post"):
-            return repr([self.deed.what, self._about, [draft.value for draft in self._drafts]])
-        return repr([self.deed.what, self._view.signature])
+            key = repr([without_sums(self.deed.what), whom])
+        elif self.deed.kind in ("send", "post"):
+            key = repr([self.deed.what, whom, [draft.value for draft in self._drafts]])
+        else:
+            key = repr([self.deed.what, self._view.signature])
+        return self._context.seal.fingerprint(key)
 
     @property
     def box(self) -> Bounds | None:
