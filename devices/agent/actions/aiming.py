@@ -59,8 +59,8 @@ def aim_again(action: PhoneAction, planned_on: Screen, screen: Screen, *, follow
         return move
     was, now = action.aim(planned_on).target, move.target
     may_shift = follows_another and index is not None
+    if was is None and now is None:
+        return move
     if was and now and was.identity == now.identity and (may_shift or was.bounds == now.bounds):
         return move
-    if was or now:
-        raise BadMove(CHANGED)
-    return move
+    raise BadMove(CHANGED)

@@ -17,7 +17,9 @@ class Touch(PhoneAction):
 
     @model_validator(mode="after")
     def _has_one_place(self) -> Self:
-        if not (self.element is not None) == (self.x is None) == (self.y is None):
+        is_an_element = self.element is not None and self.x is None and self.y is None
+        is_a_point = self.element is None and self.x is not None and self.y is not None
+        if not (is_an_element or is_a_point):
             raise ValueError("give element, or both x and y")
         return self
 

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from math import ceil
 
 from pydantic import Field, JsonValue, field_validator
 
@@ -31,7 +32,7 @@ class Read(Action):
     def text(self, screen: Screen, whole_page: Screen) -> str:
         element = None if self.element is None else element_at(self.element, screen)
         whole = "\n".join([*in_full(screen, element), *out_of_view(whole_page, screen, element)])
-        pages = max(1, -(-len(whole) // PAGE_CHARS))
+        pages = max(1, ceil(len(whole) / PAGE_CHARS))
         if self.page > pages:
             raise BadMove(f"The last page is {pages}.")
         # The mark keeps a page that starts inside a text from passing for a line of the briefing.

@@ -173,7 +173,11 @@ class Memory(BaseModel):
 
 
 def _drop_oldest(lines: list[str]) -> None:
-    lines[: 2 if lines[0] == LEFT_OUT else 1] = [LEFT_OUT]
+    """Put a line that says so in the place of the oldest."""
+    if lines[0] == LEFT_OUT:
+        del lines[1]
+    else:
+        lines[0] = LEFT_OUT
 
 
 def _halved(line: str) -> str:

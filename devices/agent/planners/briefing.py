@@ -74,16 +74,14 @@ def _elements_and_reading(situation: Situation) -> tuple[list[str], list[str]]:
 
 
 def _remarks(situation: Situation) -> list[str]:
-    screen = situation.screen
-    beyond = ", ".join(f"{count} {way}" for way, count in situation.beyond.items())
-    remarks = {
-        f"(Texts out of view, which read lists: {beyond})": bool(beyond),
-        "(It is still loading.)": screen.loading,
-        "(The keyboard is open, and may cover some of these. Back closes it.)": any(
-            element.on_keyboard for element in screen.elements
-        ),
-    }
-    return [remark for remark, holds in remarks.items() if holds]
+    remarks = []
+    if beyond := ", ".join(f"{count} {way}" for way, count in situation.beyond.items()):
+        remarks.append(f"(Texts out of view, which read lists: {beyond})")
+    if situation.screen.loading:
+        remarks.append("(It is still loading.)")
+    if any(element.on_keyboard for element in situation.screen.elements):
+        remarks.append("(The keyboard is open, and may cover some of these. Back closes it.)")
+    return remarks
 
 
 def _quoted(lines: list[str]) -> list[str]:

@@ -115,9 +115,8 @@ def _send_message(situation: Situation, wanted: re.Match[str]) -> Action:
         return _tap(situation, "send")
     # The chat may hold the same words from an earlier task, so they count only once a person was asked.
     is_in_chat = any(e.id == "bubble" and e.label.split() == text.split() for e in situation.screen.content)
-    if any("Carried out" in line for line in situation.milestones) or (
-        situation.milestones and is_in_chat and not draft.value
-    ):
+    was_sent_by_hand = situation.milestones and is_in_chat and not draft.value
+    if was_sent_by_hand or any("Carried out" in line for line in situation.milestones):
         return Finish(success=True, summary=f"Sent “{text}” to {name}.")
     return Type(element=draft.index, text=text)
 

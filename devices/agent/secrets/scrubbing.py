@@ -139,11 +139,7 @@ class Scrubber:
 def secret_boxes(screen: Screen, scrubbed: Screen) -> list[Bounds]:
     """Where a picture of the screen needs a bar: over every element that scrubbing changed."""
     pairs = zip(screen.elements, scrubbed.elements, strict=True)
-    return [e.bounds for e, safe in pairs if _shows_secret(e, safe)]
-
-
-def _shows_secret(element: Element, scrubbed: Element) -> bool:
-    return element.names != scrubbed.names or element.value != scrubbed.value or scrubbed.value == HIDDEN
+    return [e.bounds for e, safe in pairs if e.names != safe.names or e.value != safe.value or safe.value == HIDDEN]
 
 
 def _letters(text: str) -> Iterator[tuple[int, str]]:

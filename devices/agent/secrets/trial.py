@@ -111,8 +111,7 @@ class Trial:
 
     def _shows_it_worked(self, page: Meaning) -> bool:
         """The app has gone on to its code, or offers to sign out. What is not understood shows nothing."""
-        texts = _texts(page)
-        if any(map(_SAYS_WRONG.search, texts)):
+        if _complaints(page):
             return False
         if _asks_for_a_secret(page):
             has_one_box = len(page.fields) == 1 and not page.fields[0].password
@@ -159,9 +158,5 @@ def _apps_own(page: Meaning) -> list[Element]:
     return in_page or [e for e in page.content if e.package == page.screen.app and not e.is_address_bar]
 
 
-def _texts(page: Meaning) -> list[str]:
-    return [name for element in _apps_own(page) for name in element.names]
-
-
 def _complaints(page: Meaning) -> set[str]:
-    return set(filter(_SAYS_WRONG.search, _texts(page)))
+    return {name for element in _apps_own(page) for name in element.names if _SAYS_WRONG.search(name)}

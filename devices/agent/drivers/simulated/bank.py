@@ -75,7 +75,8 @@ class Bank(SimulatedApp):
             self.go("")
 
     def _accepts(self, is_right: bool) -> bool:
-        self.wrong_tries += bool(self.values) and not is_right
+        if self.values and not is_right:
+            self.wrong_tries += 1
         self.values.clear()
         self._complaint = "" if is_right else "That was not right. Try again."
         return is_right
