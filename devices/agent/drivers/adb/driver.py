@@ -14,7 +14,7 @@ from uiautomator2 import Selector
 
 from devices.agent.drivers.adb import dumpsys
 from devices.agent.drivers.adb.cable import Cable, choose_phone
-from devices.agent.drivers.adb.helper import Helper, Hung
+from devices.agent.drivers.adb.helper import Helper, ReadHung
 from devices.agent.drivers.base import (
     App,
     Driver,
@@ -230,7 +230,7 @@ class AdbDriver(Driver):
                 xml = self._helper.read("dumpWindowHierarchy", False, TREE_DEPTH)
             except Unreachable:
                 raise
-            except (Hung, NotDone):
+            except NotDone:
                 return None
             if isinstance(xml, str) and "<node" in xml:
                 return xml
@@ -247,7 +247,7 @@ class AdbDriver(Driver):
             if not encoded and display.any_is_secure:
                 return None, "secure"
             image = decoded(encoded or "")
-        except Hung:
+        except ReadHung:
             return None, "timeout"
         except Unreachable:
             raise

@@ -36,6 +36,10 @@ class Hung(MaybeDone):
     """The phone took the call and stayed silent."""
 
 
+class ReadHung(NotDone):
+    """The same for a call that changes nothing."""
+
+
 class Helper:
     """It starts with the first call, and again after any call that went wrong."""
 
@@ -47,11 +51,13 @@ class Helper:
         self._is_sound = False
 
     def read(self, method: str, *params: Any) -> Any:
-        """A call that changes nothing. Raises `Hung`, or `NotDone` after a second try."""
+        """A call that changes nothing. Raises `ReadHung` at once, or another `NotDone` after a second try."""
         for _ in range(2):
             try:
                 return self.act(method, *params)
-            except (Hung, Unreachable):
+            except Hung as silence:
+                raise ReadHung(str(silence)) from None
+            except Unreachable:
                 raise
             except DriverError as error:
                 cause = str(error)

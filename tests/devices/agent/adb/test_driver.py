@@ -113,6 +113,15 @@ async def test_a_draft_is_read_with_its_emoji(driver, android):
     assert (await driver.observe()).screen.focused.value == "hi 😀 so.. 🎉"
 
 
+async def test_a_read_that_hangs_may_be_made_again(driver, android, short_patience):
+    android.field["text"] = "wait.."
+    android.faults["objInfoOfAllInstances"], android.faults["getText"] = ["hang"], ["hang"]
+    for call in (driver.observe, lambda: driver.append_text("!", erase=0)):
+        with pytest.raises(NotDone, match="did not answer"):
+            await call()
+    assert (await driver.observe()).screen.focused.value == "wait.."
+
+
 async def test_the_phones_log_gets_nothing_that_is_typed(driver, android):
     await driver.set_secret("hunter2")
     assert (android.field["text"], android.log) == ("hunter2", [])
