@@ -142,7 +142,7 @@ def may_send_a_form(move: Move) -> bool:
         case risks.Harmless() | risks.OpensLink() | risks.Swipes(is_scroll=True):
             return False
         case risks.Types(text=text) | risks.SendsKeys(text=text):
-            return "\n" in (text or "")
+            return text is not None and ("\n" in text or "\r" in text)
         case risks.Touches():
             return move.target is None or move.target.role not in ("field", "switch")
     return True

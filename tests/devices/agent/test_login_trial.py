@@ -63,5 +63,10 @@ def test_the_screen_after_the_submit_gives_a_verdict_only_if_it_is_clear(verdict
     assert (news.unsent, news.verdict, news.name) == ([], verdict, None)
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r"])
+def test_a_typed_line_break_may_send_the_form(line_break):
+    assert after(Type(element=0, text=f"ann{line_break}"), *form()).unsent == []
+
+
 def test_a_form_that_is_sent_with_no_name_says_so():
     assert after(Press(key="enter"), *form("", "", node(4, "Invalid user name")), name="").name == ""
