@@ -6,7 +6,7 @@ import json
 import uuid
 from collections.abc import Mapping
 
-from devices.agent.commands.terminal import ask, read, show
+from devices.agent.commands.terminal import Stop, ask, read, show
 from devices.agent.link import Link
 from devices.agent.reports import Done, Failure, Outcome, Question, StepReport
 from devices.agent.run import Run, outcome_of
@@ -68,8 +68,9 @@ async def _run_to_the_end(link: Link, prompt: str) -> None:
         )
         match await _run(link, task):
             case Question() as question:
-                continues = question.answered(await ask(question))
-                if continues.answer.text == "stop":
+                try:
+                    continues = question.answered(await ask(question))
+                except Stop:
                     return show("Stopped.")
             case Done(summary, data, declined=declined):
                 return _show_ending(f"{'Declined' if declined else 'Done'}. {summary}", data)

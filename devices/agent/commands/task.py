@@ -116,7 +116,7 @@ async def _run(remote_job: RemoteJob, follower: TaskFollower, options: argparse.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, working.cancel)
         try:
             return _ending_of(await working)
-        except (asyncio.CancelledError, EOFError):  # Ctrl-C at a question is an EOFError
+        except (asyncio.CancelledError, EOFError):  # Ctrl-C or `stop` at a question is an EOFError
             return await _cancel(remote_job, follower)
         except UpstreamError as error:
             if remote_job.task_id is None and not isinstance(error, NoReply):

@@ -82,8 +82,6 @@ class TaskFollower:
             _discard_typed_input()
             if not (answer := await unless(self._until_settled(), terminal.ask(question))):
                 return False
-            if answer.text == "stop":
-                raise EOFError  # as Ctrl-C does
             try:
                 await self._remote_job.answer(answer, question.control_type)
             except Refusal as refusal:

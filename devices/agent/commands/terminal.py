@@ -7,6 +7,10 @@ from devices.consent import SECRET_ANSWERS, decide
 from devices.protocol import Answer
 
 
+class Stop(EOFError):
+    """The person typed `stop` in place of an answer."""
+
+
 def _inert(text: str) -> str:
     """Take out control characters, so that no screen or model can drive the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
@@ -23,6 +27,7 @@ async def read(label: str, *, secret: bool = False) -> str:
 
 
 async def ask(question: Question) -> Answer:
+    """Put the question to the person. Raises `Stop` if they end the job instead."""
     # The question is part of the label: printed text is buffered, and could come after it.
     lead_in = f"{question.prompt}\n"
     fields = {}
@@ -37,4 +42,6 @@ async def ask(question: Question) -> Answer:
     is_secret, text = question.control_type in SECRET_ANSWERS, ""
     while not text.strip():
         text = await read(label, secret=is_secret)
+    if not confirming and text.strip() == "stop":
+        raise Stop
     return decide(question.control_type, question.guarded.kind if question.guarded else None, text=text)

@@ -77,3 +77,12 @@ async def test_an_early_yes_is_guidance_and_stop_stops(server, phone, person):
     await person.answers("…", "stop")
     assert await server.frame() == {"type": "lane", "busy": False}
     assert phone.runs[0].dropped
+
+
+@pytest.mark.parametrize("control_type", ["message_user", "need_login", "need_login_details", "captcha"])
+async def test_stop_at_a_question_ends_the_job(server, phone, person, control_type):
+    phone.will(Question(control_type, "Over to you"), Done("Went on"))
+    await person.answers(">", "run Buy a coffee")
+    await person.answers("or `stop`", "stop")
+    assert [await server.frame(), await server.frame()] == [{"type": "lane", "busy": b} for b in (True, False)]
+    assert len(phone.runs) == 1
