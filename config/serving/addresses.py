@@ -1,32 +1,15 @@
 """Where to listen, and which address to give out."""
 
-import errno
-import socket
 from ipaddress import ip_address, ip_network
 
 import ifaddr
 from django.core.exceptions import ImproperlyConfigured
 
 LOOPBACK = "127.0.0.1"
-BACKLOG = 4096  # a fleet reconnects all at once
 
 HOME_AND_OFFICE_NETWORKS = [ip_network(name) for name in ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")]
 VIRTUAL_ADAPTERS = ("br-", "bridge", "cni", "docker", "lo", "lxc", "lxd", "podman", "tap", "tun", "utun", "vbox",
                     "veth", "virbr", "vmnet", "wg")  # fmt: skip
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            problem = f"Port {port} is in use on {host}. Stop what is using it, or choose another with --port."
-        elif error.errno == errno.EACCES:
-            problem = f"Port {port} needs privileges. Choose one above 1023 with --port."
-        else:
-            problem = f"Cannot listen on {host!r}. Give --host an address of this machine, such as {LOOPBACK}."
-        raise ImproperlyConfigured(problem) from None
 
 
 def is_everywhere(host: str) -> bool:

@@ -16,7 +16,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config import datadir, environment
 from config.serving import addresses
-from devices.agent.commands.browser import add_browser_options, check_browser_options
+from devices.agent.commands.options import BROWSER_OPTIONS, add_browser_options, add_model_options, port_number, require
+from devices.agent.commands.shared import listen
+from devices.agent.fleet import SetupError
 
 DESCRIPTIONS = {
     "up": "Migrates, then serves pages, MCP and sockets, and runs the worker and beat, in one process.",
@@ -36,7 +38,10 @@ def main(command: str, argv: list[str]) -> NoReturn:
                 f"Another `handrail up` is serving {datadir.data_dir()}. "
                 "Stop it, or give this one a folder of its own in HANDRAIL_DATA_DIR."
             )
-        {"up": _up, "web": _web, "worker": _worker, "beat": _beat}[command](options)
+        try:
+            {"up": _up, "web": _web, "worker": _worker, "beat": _beat}[command](options)
+        except SetupError as error:
+            raise ImproperlyConfigured(str(error)) from None
         _finish()
 
 
@@ -45,7 +50,7 @@ def _parse(command: str, argv: list[str]) -> argparse.Namespace:
     parser.set_defaults(lan=False)
     if command in ("up", "web"):
         parser.add_argument("--host", help=f"the address to listen on (default: {addresses.LOOPBACK})")
-        parser.add_argument("--port", type=int, default=8000, help="(default: 8000)")
+        parser.add_argument("--port", type=port_number, default=8000, help="(default: 8000)")
     if command == "up":
         parser.add_argument("--demo", action="store_true", help="add a login, simulated phones and work to review")
         parser.add_argument("--lan", action="store_true", help="serve the local network, and show a QR code")
@@ -53,17 +58,12 @@ def _parse(command: str, argv: list[str]) -> argparse.Namespace:
         parser.add_argument("--serial", help="which phone, if several are connected")
         parser.add_argument("--browser", action="store_true", help="run a phone made of Chrome or Chromium")
         add_browser_options(parser)
-        parser.add_argument("--model", metavar="PROVIDER:NAME", help="plans for the default phone and Portal phones")
-        parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
-        parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
+        add_model_options(parser, "the default phone and Portal phones")
     options = parser.parse_args(argv)
-    if not 0 <= getattr(options, "port", 0) <= 65535:
-        parser.error("--port takes a number up to 65535")
     if command == "up":
-        check_browser_options(parser, options)
-        for option, needed in (("serial", "phone"), ("model_url", "model"), ("vision", "model")):
-            if getattr(options, option) and not getattr(options, needed):
-                parser.error(f"--{option.replace('_', '-')} needs --{needed}")
+        require(parser, options, "browser", by=BROWSER_OPTIONS)
+        require(parser, options, "phone", by=["serial"])
+        require(parser, options, "model", by=["model_url", "vision"])
     return options
 
 
@@ -140,10 +140,10 @@ def _listen(options: argparse.Namespace) -> list[socket.socket]:
             f"With --host {host}, set HANDRAIL_BASE_URL to the address that people will open. "
             "On a home or office network, `handrail up --lan` finds it."
         )
-    listeners = [addresses.listen(host, options.port)]
+    listeners = [listen(host, options.port)]
     port = listeners[0].getsockname()[1]
     if find_lan:
-        listeners.append(addresses.listen(addresses.LOOPBACK, port))
+        listeners.append(listen(addresses.LOOPBACK, port))
     os.environ["HANDRAIL_BASE_URL"] = base_url or addresses.url_of(host, port)
     return listeners
 

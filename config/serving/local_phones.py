@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 from django.utils.crypto import salted_hmac
 
 from config import datadir, demo
 from devices import credentials
 from devices.agent.commands import doctor
-from devices.agent.commands.browser import chosen_browser
+from devices.agent.commands.options import chosen_browser, chosen_model
 from devices.agent.fleet import Fleet, ModelChoice, PhoneChoice, SetupError, phone_on_cable
 from devices.agent.link import Stopped
 from devices.agent.portal import PortalEndpoint
@@ -69,19 +68,17 @@ class LocalPhones:
 
 
 def gather(options: argparse.Namespace, server_url: str) -> LocalPhones:
-    model = ModelChoice(options.model, options.model_url, options.vision) if options.model else None
-    try:
-        phones = LocalPhones(server_url, PortalEndpoint(server_url, model, settings.TRUSTED_PROXIES))
-        if model or options.phone or options.browser:
-            _require(asyncio.run(doctor.check_model(model)))
-        if options.demo:
-            phones.add_demo(None if options.phone or options.browser else model)
-        if options.browser:
-            phones.add_browser(options, model)
-        if options.phone:
-            phones.add_cable(options.serial, model)
-    except SetupError as error:
-        raise ImproperlyConfigured(str(error)) from None
+    """Check and register the phones that the options ask for. Raises `SetupError`."""
+    model = chosen_model(options)
+    phones = LocalPhones(server_url, PortalEndpoint(server_url, model, settings.TRUSTED_PROXIES))
+    if model or options.phone or options.browser:
+        _require(asyncio.run(doctor.check_model(model)))
+    if options.demo:
+        phones.add_demo(None if options.phone or options.browser else model)
+    if options.browser:
+        phones.add_browser(options, model)
+    if options.phone:
+        phones.add_cable(options.serial, model)
     # They post results to the address served, which need not be the base URL's.
     settings.ALLOWED_HOSTS.append(split_domain_port(urlsplit(server_url).netloc)[0])
     return phones

@@ -21,9 +21,9 @@ from starlette.types import ASGIApp
 from twisted.internet import defer
 
 from config.asgi import application
-from config.serving.addresses import BACKLOG
 from config.serving.bodies import CappedFactory, reading_long_bodies
 from devices import protocol
+from devices.agent.commands.shared import BACKLOG
 from devices.agent.drivers.portal import line
 from devices.host import allow_many_sockets, collect_less_often
 

@@ -11,14 +11,15 @@ from pathlib import Path
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from devices.agent.commands import doctor, local_work
-from devices.agent.commands.browser import add_browser_options, check_browser_options, chosen_browser
-from devices.agent.commands.shared import (
-    NEEDS_A_TOKEN,
-    TOKEN_VARIABLE,
+from devices.agent.commands.options import (
+    BROWSER_OPTIONS,
+    add_browser_options,
     add_model_options,
+    chosen_browser,
     chosen_model,
-    run_until_signal,
+    require,
 )
+from devices.agent.commands.shared import NEEDS_A_TOKEN, TOKEN_VARIABLE, run_until_signal
 from devices.agent.commands.tokens_file import read_phones
 from devices.agent.fleet import Fleet, PhoneChoice, SetupError, needing_extra
 
@@ -28,11 +29,8 @@ log = logging.getLogger(__name__)
 def main(argv: list[str]) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
-    if options.report and options.action != "doctor":
-        parser.error("--report goes with doctor")
-    _check_setup_options(parser, options)
-    check_browser_options(parser, options)
-    model = chosen_model(parser, options)
+    _check_options(parser, options)
+    model = chosen_model(options)
     try:
         phones = _phones(options)
         if options.action == "doctor":
@@ -71,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
         help="setup: connect the phone on the cable by the Portal app; doctor: check it, and run nothing",
     )
     parser.add_argument("--server", metavar="URL", help="the Handrail server")
-    add_model_options(parser)
+    add_model_options(parser, "these phones")
     parser.add_argument("--tokens", metavar="FILE", type=Path, help="serve a phone for each line of FILE")
     parser.add_argument("--report", metavar="FILE", type=Path, help="with doctor: describe the phone, for a bug report")
     which = parser.add_mutually_exclusive_group()
@@ -85,11 +83,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _check_setup_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
-    is_setup = options.action == "setup"
-    for option in ("simulated", "browser", "tokens", "model") if is_setup else ("apk", "by_cable"):
-        if getattr(options, option):
-            parser.error(f"--{option.replace('_', '-')} {'does not go' if is_setup else 'goes'} with setup")
+def _check_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if options.report and options.action != "doctor":
+        parser.error("--report goes with doctor")
+    if options.action == "setup":
+        for option in ("simulated", "browser", "tokens", "model"):
+            if getattr(options, option):
+                parser.error(f"--{option} does not go with setup")
+    elif options.apk or options.by_cable:
+        parser.error("--apk and --by-cable go with setup")
+    require(parser, options, "browser", by=BROWSER_OPTIONS)
+    require(parser, options, "model", by=["model_url"])
 
 
 def _phones(options: argparse.Namespace) -> list[PhoneChoice]:

@@ -14,7 +14,8 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route, WebSocketRoute
 
 from devices import protocol
-from devices.agent.commands.shared import add_model_options, chosen_model, run_until_signal
+from devices.agent.commands.options import add_model_options, chosen_model, port_number, require
+from devices.agent.commands.shared import BACKLOG, listen, run_until_signal
 from devices.agent.drivers.portal.line import MAX_FRAME_BYTES
 from devices.agent.fleet import SetupError
 from devices.agent.link import Server
@@ -23,18 +24,17 @@ from devices.agent.portal.endpoint import Networks
 from devices.host import allow_many_sockets
 
 PROXIES_VARIABLE = "HANDRAIL_TRUSTED_PROXIES"
-BACKLOG = 4096  # a fleet redials all at once
 STOP_S = 5
 
 
 def main(argv: list[str]) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
-    model = chosen_model(parser, options)
+    require(parser, options, "model", by=["model_url"])
     try:
-        endpoint = PortalEndpoint(_private_url(options.server), model, _trusted_proxies())
+        endpoint = PortalEndpoint(_private_url(options.server), chosen_model(options), _trusted_proxies())
         endpoint.guard  # noqa: B018 - a bad vocabulary is told now, and not to the first phone
-        listener = _listen(options.host, options.port)
+        listener = listen(options.host, options.port)
     except (SetupError, ValueError) as error:
         print(error, file=sys.stderr)
         return 1
@@ -53,8 +53,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--server", metavar="URL", required=True, help="the Handrail server")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
-    parser.add_argument("--port", type=int, default=8001, help="(default: 8001)")
-    add_model_options(parser)
+    parser.add_argument("--port", type=port_number, default=8001, help="(default: 8001)")
+    add_model_options(parser, "these phones")
     return parser
 
 
@@ -70,13 +70,6 @@ def _trusted_proxies() -> Networks:
         return [ip_network(item.strip()) for item in os.environ.get(PROXIES_VARIABLE, "").split(",") if item.strip()]
     except ValueError as error:
         raise SetupError(f"{PROXIES_VARIABLE}: {error}. Give addresses or networks: 127.0.0.1,10.0.0.0/8.") from None
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise SetupError(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from None
 
 
 class _WebServer(uvicorn.Server):

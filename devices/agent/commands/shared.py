@@ -1,34 +1,36 @@
 """What the commands that serve phones have in common."""
 
-import argparse
 import asyncio
+import errno
 import logging
 import signal
+import socket
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from devices.agent.fleet import ModelChoice
+from devices.agent.fleet import SetupError
 from devices.agent.link import Stopped
 from devices.host import collect_less_often, quickest_loop
 
 TOKEN_VARIABLE = "HANDRAIL_DEVICE_TOKEN"
 NEEDS_A_TOKEN = f"Set {TOKEN_VARIABLE}. `handrail createdevice NAME` prints a token."
+BACKLOG = 4096  # a fleet reconnects all at once
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", metavar="PROVIDER:NAME", help="the model that plans each step; without one, callers drive"
-    )
-    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
-    parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
-
-
-def chosen_model(parser: argparse.ArgumentParser, options: argparse.Namespace) -> ModelChoice | None:
-    if options.model_url and not options.model:
-        parser.error("--model-url needs --model NAME")
-    return ModelChoice(options.model, options.model_url or None, options.vision) if options.model else None
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            problem = f"Port {port} is in use on {host}. Stop what is using it, or choose another with --port."
+        elif error.errno == errno.EACCES:
+            problem = f"Port {port} needs privileges. Choose one above 1023 with --port."
+        else:
+            problem = f"Cannot listen on {host!r}. Give --host an address of this machine, such as 127.0.0.1."
+        raise SetupError(problem) from None
 
 
 def run_until_signal(serving: Coroutine[Any, Any, int | None]) -> int:

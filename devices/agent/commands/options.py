@@ -1,18 +1,43 @@
-"""The browser phone's options, which `handrail phone` and `handrail up` share."""
+"""The options that several commands share: a port, a model and the browser phone."""
 
 import argparse
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devices.agent.fleet import SetupError, needing_extra
+from devices.agent.fleet import ModelChoice, SetupError, needing_extra
 from devices.credentials import digest
 from devices.host import data_folder
 
 if TYPE_CHECKING:
     from devices.agent.drivers.browser import BrowserOptions
 
+BROWSER_OPTIONS = ["allow_site", "profile", "locale", "display"]
 DISPLAY_SIDES = range(600, 4001)
+
+
+def require(parser: argparse.ArgumentParser, options: argparse.Namespace, needed: str, *, by: list[str]) -> None:
+    """Exit with the usage if any option in `by` is given without the one that it needs."""
+    for option in by:
+        if getattr(options, option) and not getattr(options, needed):
+            parser.error(f"--{option.replace('_', '-')} needs --{needed}")
+
+
+def port_number(written: str) -> int:
+    if not (written.isdecimal() and int(written) <= 65535):
+        raise argparse.ArgumentTypeError("give a number up to 65535")
+    return int(written)
+
+
+def add_model_options(parser: argparse.ArgumentParser, for_whom: str) -> None:
+    purpose = f"the model that plans each step for {for_whom}; without one, callers drive"
+    parser.add_argument("--model", metavar="PROVIDER:NAME", help=purpose)
+    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
+    parser.add_argument("--vision", action="store_true", help="show the model a screenshot at every step")
+
+
+def chosen_model(options: argparse.Namespace) -> ModelChoice | None:
+    return ModelChoice(options.model, options.model_url or None, options.vision) if options.model else None
 
 
 def add_browser_options(parser: argparse.ArgumentParser) -> None:
@@ -23,12 +48,6 @@ def add_browser_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--profile", metavar="FOLDER", type=Path, help="where its cookies are kept")
     group.add_argument("--locale", metavar="TAG", type=_locale, help="its language (default: en-US)")
     group.add_argument("--display", metavar="WxH", type=_display, help="its size in pixels (default: 1080x2400)")
-
-
-def check_browser_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
-    for option in ("allow_site", "profile", "locale", "display"):
-        if getattr(options, option) and not options.browser:
-            parser.error(f"--{option.replace('_', '-')} needs --browser")
 
 
 def chosen_browser(options: argparse.Namespace, owner: str, own_urls: list[str]) -> "BrowserOptions":
