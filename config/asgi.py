@@ -19,7 +19,7 @@ django_application = get_asgi_application()
 from channels.routing import URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
-from config.serving import health, metrics, proxies  # noqa: E402
+from config.serving import monitoring, proxies  # noqa: E402
 from devices.protocol import CONNECT_PATH, PORTAL_PATH  # noqa: E402
 from devices.sites import OWN_HEADER  # noqa: E402
 from tasks.console.routing import socket_patterns  # noqa: E402
@@ -68,9 +68,9 @@ class Application:
             MCP_PATH: _open_to_clients(self._mcp),
             **dict.fromkeys(PATHS_FOR_CLIENTS, _open_to_clients(django_application)),
             # Monitoring calls a process by its own address, which Django would refuse as an unknown host.
-            "/healthz": health.serving,
-            "/healthz/beat": health.ticking,
-            "/metrics": metrics.scrape,
+            "/healthz": monitoring.health,
+            "/healthz/beat": monitoring.beat_health,
+            "/metrics": monitoring.metrics,
         }
         self._browser_sockets = URLRouter([*socket_patterns, re_path("", _refuse_socket)])  # type: ignore[arg-type]
         self._background: asyncio.Task[None] | None = None

@@ -39,7 +39,12 @@ def main(command: str, argv: list[str]) -> NoReturn:
                 "Stop it, or give this one a folder of its own in HANDRAIL_DATA_DIR."
             )
         try:
-            {"up": _up, "web": _web, "worker": _worker, "beat": _beat}[command](options)
+            if command == "up":
+                _up(options)
+            elif command == "web":
+                _web(options)
+            else:
+                _work_in_background(command)
         except SetupError as error:
             raise ImproperlyConfigured(str(error)) from None
         _finish()
@@ -103,20 +108,19 @@ def _web(options: argparse.Namespace) -> None:
     webserver.serve(listeners, once_serving)
 
 
-def _worker(options: argparse.Namespace) -> None:
+def _work_in_background(command: str) -> None:
     _set_up()
     from config.serving import workers
 
-    workers.start_workers()
-    _wait_for_signal("The worker is running.")
-
-
-def _beat(options: argparse.Namespace) -> None:
-    _set_up()
-    from config.serving import workers
-
-    workers.start_beat()
-    _wait_for_signal("Beat is running.")
+    with contextlib.suppress(KeyboardInterrupt):
+        if command == "worker":
+            workers.start_workers()
+            print("The worker is running.", flush=True)
+        else:
+            workers.start_beat()
+            print("Beat is running.", flush=True)
+        while True:
+            signal.pause()
 
 
 def _require_services(command: str) -> None:
@@ -159,13 +163,6 @@ def _set_up(upgrade: bool = False) -> None:
         except (redis.RedisError, TypeError, ValueError) as error:
             raise ImproperlyConfigured(f"Redis cannot be reached ({error}). Check REDIS_URL.") from None
     database.prepare(upgrade)
-
-
-def _wait_for_signal(greeting: str) -> None:
-    with contextlib.suppress(KeyboardInterrupt):
-        print(greeting, flush=True)
-        while True:
-            signal.pause()
 
 
 def _finish() -> NoReturn:

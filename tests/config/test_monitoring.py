@@ -4,7 +4,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from config.serving import metrics, workers
+from config.serving import monitoring, workers
 from devices.models import Pool
 from tasks.background import tick
 from tasks.models import Installation
@@ -38,7 +38,7 @@ def test_metrics_need_a_key_and_show_only_its_pools(server, team):
 def test_the_metrics_key_reads_every_pool(settings, pool):
     settings.METRICS_KEY = "for-prometheus"
     Pool.objects.create(name='a "quoted"\nname')
-    found = figures(metrics._respond("for-prometheus").body.decode())
+    found = figures(monitoring._respond("for-prometheus").body.decode())
     assert found["handrail_devices", "online", "shop"] == 0
     assert found["handrail_devices", 'a "quoted"\nname', "online"] == 0
 

@@ -1,5 +1,6 @@
-"""`/metrics`, for Prometheus. The figures come from the database, so every web process gives the same ones."""
+"""What a load balancer and Prometheus ask: `/healthz`, `/healthz/beat` and `/metrics`."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,7 +16,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from devices import credentials
@@ -26,10 +27,32 @@ from tasks.models import ControlType, Handoff, Installation, Lease, Status, Task
 from tasks.models.handoff import OPEN
 from tasks.models.task import LIVE
 
+DATABASE_PATIENCE_S = 3
 RECENT = timedelta(hours=1)
 
 
-async def scrape(scope: Scope, receive: Receive, send: Send) -> None:
+async def health(scope: Scope, receive: Receive, send: Send) -> None:
+    """Fails when this process cannot serve."""
+    found = await _examine()
+    await JSONResponse(found, 503 if found["status"] == "down" else 200)(scope, receive, send)
+
+
+async def beat_health(scope: Scope, receive: Receive, send: Send) -> None:
+    """Also fails when deadlines are not being settled."""
+    found = await _examine()
+    await JSONResponse(found, 200 if found["status"] == "ok" else 503)(scope, receive, send)
+
+
+async def _examine() -> dict[str, str]:
+    try:
+        ticked = await asyncio.wait_for(in_thread(Installation.is_ticking), DATABASE_PATIENCE_S)
+    except (Error, TimeoutError):
+        return {"status": "down", "database": "unreachable", "beat": "unknown"}
+    return {"status": "ok" if ticked else "degraded", "database": "ok", "beat": "ok" if ticked else "silent"}
+
+
+async def metrics(scope: Scope, receive: Receive, send: Send) -> None:
+    """The figures come from the database, so every web process gives the same ones."""
     try:
         response = await in_thread(_respond, credentials.bearer(Headers(scope=scope).get("authorization")))
     except Error:
