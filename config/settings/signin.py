@@ -1,9 +1,32 @@
-"""Second factors and single sign-on, by django-allauth. Its other pages are not routed: see tasks/signin/urls.py."""
+"""Who someone is: passwords, lockout, second factors, single sign-on and OAuth."""
+
+from datetime import timedelta
 
 from django.core.exceptions import ImproperlyConfigured
 
 from config import environment
+from config.settings.core import BASE_URL
 
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}"}
+    for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
+]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "console:login"
+LOGIN_REDIRECT_URL = "/"
+
+# By name and address together, so that a stranger cannot lock a reviewer out, nor one colleague a whole office.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "tasks.signin.lockout.address_of"
+AXES_FAILURE_LIMIT = "tasks.signin.lockout.failure_limit"
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True  # nothing would ever prune it
+AXES_LOCKOUT_CALLABLE = "tasks.signin.lockout.locked_out"
+
+# Second factors and single sign-on are django-allauth's. Its other pages are not routed: see tasks/signin/urls.py.
 ACCOUNT_ADAPTER = "tasks.signin.adapters.Accounts"
 ACCOUNT_EMAIL_VERIFICATION = "none"  # an address is only shown, and never says who someone is
 ACCOUNT_UNIQUE_EMAIL = False
@@ -51,3 +74,25 @@ if _issuer := environment.url("HANDRAIL_OIDC_ISSUER", "https://login.example.com
         "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_app]}
+
+# OAuth 2.1, for connectors that cannot send a key.
+OAUTH2_PROVIDER = {
+    "OAUTH2_VALIDATOR_CLASS": "tasks.oauth.validator.Validator",
+    "ACCESS_TOKEN_GENERATOR": "tasks.oauth.tokens.new_access_token",
+    "REFRESH_TOKEN_GENERATOR": "tasks.oauth.tokens.new_refresh_token",
+    "SCOPES": {"phones": "Use your phones"},
+    "OIDC_ISS_ENDPOINT": BASE_URL,
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 60 * 60,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 24 * 60 * 60,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "CIMD_ENABLED": False,  # it would fetch a URL that a stranger supplies
+    # Registration has a rule of its own, which adds loopback addresses and editors: tasks/oauth/registration.py.
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+    "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+}
