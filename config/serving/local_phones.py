@@ -18,7 +18,7 @@ from devices.agent.commands import doctor
 from devices.agent.commands.options import chosen_browser, chosen_model
 from devices.agent.fleet import Fleet, ModelChoice, PhoneChoice, SetupError, phone_on_cable
 from devices.agent.link import Stopped
-from devices.agent.portal import PortalEndpoint
+from devices.agent.portal.endpoint import PortalEndpoint
 from devices.agent.portal.tether import Tether
 from devices.models import Device, Pool
 from devices.protocol import portal_address

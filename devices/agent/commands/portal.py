@@ -19,8 +19,7 @@ from devices.agent.commands.shared import BACKLOG, listen, run_until_signal
 from devices.agent.drivers.portal.line import MAX_FRAME_BYTES
 from devices.agent.fleet import SetupError
 from devices.agent.link import Server
-from devices.agent.portal import PortalEndpoint
-from devices.agent.portal.endpoint import Networks
+from devices.agent.portal.endpoint import Networks, PortalEndpoint
 from devices.host import allow_many_sockets
 
 PROXIES_VARIABLE = "HANDRAIL_TRUSTED_PROXIES"

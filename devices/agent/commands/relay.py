@@ -16,7 +16,8 @@ from devices.agent.commands.terminal import show
 from devices.agent.commands.tokens_file import read_lines, require_distinct
 from devices.agent.fleet import SetupError
 from devices.agent.link import Server
-from devices.agent.mcp_client import Upstream, UpstreamError
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.replies import UpstreamError
 from devices.agent.relay.presence import RelayedPhone, phones_of, relay
 
 log = logging.getLogger(__name__)

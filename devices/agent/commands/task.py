@@ -13,7 +13,10 @@ from typing import get_args
 
 from devices.agent.commands.task_follower import OnQuestion, TaskFollower
 from devices.agent.commands.terminal import show
-from devices.agent.mcp_client import NoReply, Refusal, RemoteJob, TaskView, Upstream, UpstreamError
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.remote_job import RemoteJob
+from devices.agent.mcp_client.replies import NoReply, Refusal, UpstreamError
+from devices.agent.mcp_client.views import TaskView
 
 KEY_VARIABLE = "HANDRAIL_KEY"
 CANCEL_LIMIT_S = 10

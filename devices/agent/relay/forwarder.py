@@ -7,8 +7,11 @@ from dataclasses import replace
 from pydantic import BaseModel, ValidationError
 
 from devices import protocol
-from devices.agent.mcp_client import Refusal, RemoteJob, StepView, TaskView, Upstream, UpstreamError, remote_job
-from devices.agent.mcp_client.views import Result
+from devices.agent.mcp_client import remote_job
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.remote_job import RemoteJob
+from devices.agent.mcp_client.replies import Refusal, UpstreamError
+from devices.agent.mcp_client.views import Result, StepView, TaskView
 from devices.agent.racing import unless
 from devices.agent.reports import Done, Failure, Outcome, StepReport
 from devices.agent.run import OutOfSteps, Run

@@ -6,8 +6,9 @@ import time
 from collections.abc import Mapping
 
 from devices.agent.link import Link, Stopped
-from devices.agent.mcp_client import DeviceView, KeyRefused, Upstream, UpstreamError
-from devices.agent.mcp_client.views import DeviceList
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.replies import KeyRefused, UpstreamError
+from devices.agent.mcp_client.views import DeviceList, DeviceView
 from devices.agent.relay.worker import RelayWorker
 
 log = logging.getLogger(__name__)

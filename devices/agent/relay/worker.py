@@ -5,7 +5,10 @@ import logging
 
 from pydantic import JsonValue
 
-from devices.agent.mcp_client import DeviceView, Refusal, RemoteJob, Upstream, UpstreamError
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.remote_job import RemoteJob
+from devices.agent.mcp_client.replies import Refusal, UpstreamError
+from devices.agent.mcp_client.views import DeviceView
 from devices.agent.racing import unless
 from devices.agent.relay.forwarder import Forwarder
 from devices.agent.reports import Failure, Outcome, Question

@@ -2,9 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from devices.agent.mcp_client import NoReply, Refusal, RemoteJob, TaskView, Upstream, UpstreamError, client
-from devices.agent.mcp_client.remote_job import as_arguments
-from devices.agent.mcp_client.replies import tool_output
+from devices.agent.mcp_client import client
+from devices.agent.mcp_client.client import Upstream
+from devices.agent.mcp_client.remote_job import RemoteJob, as_arguments
+from devices.agent.mcp_client.replies import NoReply, Refusal, UpstreamError, tool_output
+from devices.agent.mcp_client.views import TaskView
 from devices.protocol import Answer
 from tests.support.stand_in import KEY, No, StandIn
 

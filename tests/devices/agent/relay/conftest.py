@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from devices.agent.link import connection
-from devices.agent.mcp_client import Upstream, remote_job
+from devices.agent.mcp_client import remote_job
+from devices.agent.mcp_client.client import Upstream
 from devices.agent.relay import presence
 from tests.support.server import eventually
 
