@@ -30,7 +30,8 @@ async def stage(phone: Device, *batch_phones: Device) -> None:
     await _until(_is_idle, phone)
     await in_thread(_order_coffee, phone)
     await _until(_is_idle, phone)
-    pool, routine = await in_thread(lambda: batch_phones[0].pool), None
+    pool = await in_thread(lambda: batch_phones[0].pool)
+    routine = None
     if not await in_thread(Routine.objects.filter(pool=pool).exists):
         with suppress(lifecycle.Refusal):  # someone has taken the phone, or stopped the job
             routine = await _teach(batch_phones[0])
@@ -58,10 +59,8 @@ def _is_idle(phone: Device) -> bool:
 
 def _order_coffee(phone: Device) -> None:
     if not Handoff.objects.filter(OPEN, device=phone).exists():
-        try:
+        with suppress(lifecycle.Refusal):  # someone has just started a task of their own
             lifecycle.start_task(SYSTEM, JobSpec(COFFEE_PROMPT, fresh_start=True), device_id=phone.pk, displace=False)
-        except lifecycle.Refusal:
-            return  # someone has just started a task of their own
 
 
 def _start_example(phone: Device) -> Task:

@@ -1,6 +1,5 @@
 """Text, JSON and pictures, made fit to be stored and sent, or refused."""
 
-import binascii
 import contextlib
 import math
 import re
@@ -76,7 +75,7 @@ def base64_of_at_most(limit: int) -> AfterValidator:
 def base64_jpeg(encoded: str) -> str:
     try:
         image = pybase64.b64decode(encoded, validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise ValueError("is not base64") from None
     if not image.startswith(b"\xff\xd8\xff"):
         raise ValueError("is not a JPEG")

@@ -19,7 +19,7 @@ SALT_BYTES = 16
 
 
 def passphrase() -> str:
-    return environment.text(VARIABLE) or ""
+    return environment.text(VARIABLE)
 
 
 def write(archive: ZipFile) -> int:

@@ -103,10 +103,11 @@ class Fleet:
 
     def __init__(self, server_url: str, phones: Sequence[PhoneChoice], model: ModelChoice | None = None) -> None:
         try:
-            self.server, *_ = [Server(server_url, phone.token) for phone in phones]
+            servers = [Server(server_url, phone.token) for phone in phones]  # each checks its token's form
             self._guard = Guard()
         except ValueError as error:  # a bad address, token or vocabulary
             raise SetupError(str(error)) from None
+        self.server = servers[0]
         self.links: dict[int, Link] = {}  # by the phone's number, from 1, while it is served
         self._phones = phones
         self._model = model_planner(model) if model else None

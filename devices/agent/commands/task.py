@@ -156,9 +156,9 @@ async def _cancel(remote_job: RemoteJob, follower: TaskFollower) -> Ending:
 def _ending_of(view: TaskView) -> Ending:
     if view.outcome == "not_carried_out":
         return Ending(NOT_CARRIED_OUT, view)
-    return Ending(
-        DECLINED if view.outcome == "declined" else EXIT_CODES.get(view.terminal or "", UNKNOWN_OUTCOME), view
-    )
+    if view.outcome == "declined":
+        return Ending(DECLINED, view)
+    return Ending(EXIT_CODES.get(view.terminal or "", UNKNOWN_OUTCOME), view)
 
 
 def _explain(ending: Ending) -> None:

@@ -99,7 +99,8 @@ class Link:
         try:
             await self._converse(await self.server.connect())
         except ConnectionClosed as closed:
-            code = closed.rcvd.code if closed.rcvd and closed.rcvd_then_sent is not False else None
+            we_closed_first = closed.rcvd_then_sent is False  # the server's code then only echoes ours
+            code = closed.rcvd.code if closed.rcvd and not we_closed_first else None
             if code in FINAL_CLOSES:
                 raise Stopped(FINAL_CLOSES[code]) from None
             if code == CloseCode.MESSAGE_TOO_BIG:

@@ -118,8 +118,10 @@ class RemoteJob:
             reply = await self.upstream.call(tool, repeatable=repeatable, session_id=self.session_id, **arguments)
         if task_id := reply.get(id_key):
             return self.move_to(str(task_id))
-        if known is not None and len(new := (await self._task_ids() or known) - known) == 1:
-            return self.move_to(new.pop())
+        if known is not None:  # the reply was lost, but the session may show the task
+            new = (await self._task_ids() or set()) - known
+            if len(new) == 1:
+                return self.move_to(new.pop())
         raise NoReply(f"The server did not confirm {tool}, and it is not safe to send again.")
 
     async def _task_ids(self) -> set[str] | None:

@@ -83,7 +83,8 @@ class PortalEndpoint:
 
     async def _attend(self, line: Line, token: str, info: PhoneInfo, *, is_checked: bool) -> None:
         """Give the line to the phone's agent once its token is known to be good, and return when it ends."""
-        if refusal := None if is_checked else await self._once_the_server_answers(token):
+        refusal = None if is_checked else await self._once_the_server_answers(token)
+        if refusal:
             line.end(Goodbye.TURNED_AWAY if refusal == HTTPStatus.UNAUTHORIZED else Goodbye.GONE)
         else:
             self._hand_over(line, token, info)
@@ -95,7 +96,8 @@ class PortalEndpoint:
         self._held += 1
         try:
             while True:
-                await asyncio.sleep(retry_delay(failures := failures + 1))
+                failures += 1
+                await asyncio.sleep(retry_delay(failures))
                 refusal = await self._refusal(token)
                 if refusal != HTTPStatus.SERVICE_UNAVAILABLE or self._is_stopping or time.monotonic() > until:
                     return refusal

@@ -63,7 +63,10 @@ class RelayWorker:
             self._end_upstream(self._asking.popitem()[1])
 
     async def close(self) -> None:
-        if self._tidying and (unfinished := (await asyncio.wait(self._tidying, timeout=LAST_CANCEL_S))[1]):
+        if not self._tidying:
+            return
+        _, unfinished = await asyncio.wait(self._tidying, timeout=LAST_CANCEL_S)
+        if unfinished:
             for tidying in unfinished:
                 tidying.cancel()
             log.error("%s: task %r may still be running upstream", self.model, self.last_task_id)
