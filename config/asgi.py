@@ -77,7 +77,7 @@ class Application:
         self._ready = asyncio.Event()
 
     async def start(self) -> None:
-        """Daphne has no lifespan events, so whichever comes first calls this: the server, or a request."""
+        """Start the background work, once. Daphne has no lifespan events, so the server or a request calls this."""
         if self._background is None:
             self._background = asyncio.create_task(self._run_background(), context=contextvars.Context())
         await self._ready.wait()

@@ -38,7 +38,7 @@ def migrate(upgrade: bool = False) -> None:
 
 @contextmanager
 def exclusively() -> Iterator[None]:
-    """Processes that start together take turns, so that each migration runs once."""
+    """Hold the set-up lock. Processes that start together take turns, so that each migration runs once."""
     with _postgres_lock() if settings.DATABASE_URL else _sqlite_lock():
         yield
     connection.close()
@@ -55,7 +55,7 @@ def close() -> None:
 
 @contextmanager
 def _postgres_lock() -> Iterator[None]:
-    """Held by a transaction, since behind a pooler a session is shared, and outlives this process."""
+    """An advisory lock of a transaction. Behind a pooler a session is shared, and outlives this process."""
     try:
         # Not from the pool, which would wait out its timeout and then hide the reason.
         session = psycopg.connect(**connection.get_connection_params())

@@ -25,7 +25,7 @@ def data_dir() -> Path:
 
 
 def private_file(name: str) -> Path:
-    """Made empty, if it is new, and readable by its owner alone."""
+    """The path of a file in the data folder. A new one is made empty, and readable by its owner alone."""
     path = data_dir() / name
     # Never open one that exists: closing it would drop the locks that SQLite holds on it in this process.
     with _explaining_failure(), contextlib.suppress(FileExistsError):
@@ -50,7 +50,7 @@ def generated_key(name: str) -> str:
 
 
 def replace_key(name: str, key: bytes) -> None:
-    """A different key is set aside, since another database may still be sealed under it."""
+    """Store a key. A different one is set aside, since another database may still be sealed under it."""
     path = private_file(name)
     if path.read_bytes() not in (key, b""):
         path.rename(path.with_suffix(f".replaced-{secrets.token_hex(4)}"))
@@ -59,7 +59,7 @@ def replace_key(name: str, key: bytes) -> None:
 
 @contextlib.contextmanager
 def locked(name: str, wait: bool = True) -> Iterator[bool]:
-    """Whether this process has the lock. It is freed however the process ends."""
+    """Lock a file, and yield whether that worked. It is freed however the process ends."""
     with _explaining_failure():
         file = private_file(f"{name}.lock").open("a")
     with file:

@@ -39,7 +39,7 @@ async def stage(phone: Device, *batch_phones: Device) -> None:
 
 
 async def _teach(phone: Device) -> RoutineVersion:
-    """The routine is learnt as any other is: from a job that the phone really carries out."""
+    """Make the demo's routine as any other is made: from a job that the phone really carries out."""
     await _until(_is_idle, phone)
     task = await in_thread(_start_example, phone)
     await _until(_has_ended, task)
@@ -71,7 +71,7 @@ def _start_example(phone: Device) -> Task:
 
 
 def _has_ended(task: Task) -> bool:
-    """Approves the example's message on the way."""
+    """Whether the example's job is over. If it asks to send its message, this approves."""
     newest = lifecycle.read_newest(SYSTEM, task.pk)
     if newest.is_asking:
         lifecycle.answer_handoff(SYSTEM, newest.pk, Answer(approved=True))

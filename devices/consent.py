@@ -109,13 +109,13 @@ def kind_of_text(text: str, control_type: str, step_kind: str | None = None) -> 
 
 
 def exact_acknowledgement(text: str) -> Acknowledgement | None:
-    """For a person who was asked for a value. Any other word could be the password, or what the screen says."""
+    """Read only “done” and “no”, where a value was asked for. Any other word could be that value."""
     meanings: dict[str, Acknowledgement] = {"done": "by_hand", "no": "decline"}
     return meanings.get(text.strip().casefold().removesuffix("."))
 
 
 def acknowledgement(text: str) -> Acknowledgement | None:
-    """For a person who was asked to do something on the phone. None if they say more than done or no."""
+    """Read done or no, from a person who was asked to do something on the phone. None if they say more."""
     if not _is_prose(text):
         return None
     if _says(_unaccented(_plain(text)), _UNACCENTED_DONE):
@@ -156,7 +156,7 @@ def _kind_of_verdict(text: str, step_kind: str | None) -> AnswerKind:
 
 
 def _says(words: str, verdict: str, *elaborations: str) -> bool:
-    """The verdict comes first, and all that follows agrees with it."""
+    """Whether the words start with the verdict, and all that follows agrees with it."""
     if len(words) > 80:  # nothing plain is longer, and the pattern backtracks
         return False
     more = "|".join([verdict, COURTESIES, *elaborations])

@@ -19,5 +19,5 @@ def parse_id(text: str | UUID) -> UUID | None:
 
 
 def lookup_id(text: str | UUID) -> UUID:
-    """For finding a row. A malformed id becomes one that no row has, so that it is simply not found."""
+    """The id by which to find a row. A malformed one becomes one that no row has, so it is simply not found."""
     return parse_id(text) or UUID(int=0)

@@ -162,7 +162,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[
 
 
 def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """Of the numbers as they are written. In binary, 19.99 is no multiple of 0.01."""
+    """Check `multipleOf` on the numbers as they are written. In binary, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number") and not (math.isfinite(value) and _written(value) % _written(step) == 0):
         yield ValidationError(f"{value!r} is not a multiple of {step}")
 

@@ -93,7 +93,7 @@ class Site(NamedTuple):
 
 
 def plain_host(host: str) -> str:
-    """In the one spelling by which hosts are compared."""
+    """The host, in the one spelling by which hosts are compared."""
     with suppress(ValueError):
         return str(ip_address(host))
     return host.removesuffix(".").encode("idna").decode().lower()

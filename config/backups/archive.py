@@ -26,7 +26,7 @@ MIGRATIONS, ROWS, FILES = "migrations.json", "rows.jsonl", "files/"
 
 
 def write(file: IO[bytes]) -> int:
-    """Returns how many stored logins the server holds."""
+    """Write a backup. Returns how many stored logins the server holds."""
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         with _snapshot():
             archive.writestr(MIGRATIONS, json.dumps(versions.applied()))

@@ -23,7 +23,7 @@ def passphrase() -> str:
 
 
 def write(archive: ZipFile) -> int:
-    """Returns how many logins there are to save, whether or not they were."""
+    """Add the logins, if a passphrase is set. Returns how many there are, whether or not they were added."""
     held = dict(StoredLogin.objects.exclude(sealed=None).values_list("pk", "sealed"))
     if held and passphrase():
         if len(passphrase()) < SHORTEST_PASSPHRASE:
@@ -48,7 +48,7 @@ def unlock(archive: ZipFile) -> dict[str, str]:
 
 
 def restore(unlocked: dict[str, str]) -> int:
-    """Returns how many logins are left without their values."""
+    """Give the restored logins their values. Returns how many are left without."""
     for pk, sealed in unlocked.items():
         StoredLogin.objects.filter(pk=pk).update(sealed=sealed.encode())
     return StoredLogin.objects.filter(sealed=None, ended_because="").count()

@@ -18,21 +18,21 @@ ROWS_AT_ONCE = 200
 
 
 class ExactEncoder(DjangoJSONEncoder):
-    """Django's own rounds times to the millisecond, and history is ordered by them."""
+    """Keeps microseconds. Django's own rounds times to the millisecond, and history is ordered by them."""
 
     def default(self, o: Any) -> Any:
         return o.isoformat() if isinstance(o, datetime | time) else super().default(o)
 
 
 def dump(lines: IO[str]) -> None:
-    """In Django's `jsonl` format. Its own writer hands the file each comma by itself, and takes far longer."""
+    """Write every row in Django's `jsonl` format. Its own writer writes each comma by itself, and is far slower."""
     rows, encode = _without_secrets(), ExactEncoder(ensure_ascii=False, separators=(",", ": ")).encode
     while some := serializers.serialize("python", islice(rows, ROWS_AT_ONCE)):
         lines.write("".join(f"{encode(row)}\n" for row in some))
 
 
 def load(lines: IO[str], models: Apps = apps) -> None:
-    """`models` are those of the version that wrote the lines."""
+    """Insert the rows that `dump` wrote. `models` are those of the version that wrote them."""
 
     class Deserializer(jsonl.Deserializer):
         _get_model_from_node = staticmethod(models.get_model)
@@ -47,13 +47,13 @@ def load(lines: IO[str], models: Apps = apps) -> None:
 
 
 def _can_go_in_bulk(model: type[Model]) -> bool:
-    """History can. An insert in bulk would leave out links between rows, and work some fields out anew."""
+    """Whether it is history that `bulk_create` leaves whole. That drops links between rows, and stamps times anew."""
     is_stamped = any(vars(field).get("auto_now") or vars(field).get("auto_now_add") for field in model._meta.fields)
     return model._meta.app_label == "tasks" and not (is_stamped or model._meta.many_to_many)
 
 
 def _without_secrets() -> Iterator[Model]:
-    """A backup can hold the secret key, so it leaves out whatever that would open of what people typed for a phone."""
+    """Every row, without what people typed for a phone. A backup can hold the secret key, which would open that."""
     for model in apps.get_models():
         if model is not PhoneRequest:
             for row in model._base_manager.order_by("pk").iterator():

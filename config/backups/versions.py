@@ -26,7 +26,7 @@ def applied() -> list[str]:
 
 @contextmanager
 def up_to_date(lines: IO[str], migrations: list[str]) -> Iterator[IO[str]]:
-    """`lines` were written by a version that had applied `migrations`."""
+    """Yield the rows as this version has them. `lines` are from a version that had applied `migrations`."""
     if unknown := sorted(set(migrations) - set(applied())):
         raise CommandError(f"The backup is from a later version of Handrail (it has {unknown[0]}). Upgrade first.")
     if migrations == applied():
@@ -61,7 +61,7 @@ def _set_up_as_it_was(lines: IO[str], migrations: set[str]) -> None:
 
 @contextmanager
 def _scratch_database() -> Iterator[None]:
-    """It stands in as the default one, since that is what migrations' own queries use."""
+    """Put an empty SQLite database in place of the default one, which is what migrations' own queries use."""
     # SQLite keeps a database with no name in a temporary file, which is gone however this process ends.
     nameless = {"ENGINE": "django.db.backends.sqlite3", "NAME": "file:"}
     real, scratch = connections[DEFAULT_DB_ALIAS], ConnectionHandler({DEFAULT_DB_ALIAS: nameless})[DEFAULT_DB_ALIAS]

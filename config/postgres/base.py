@@ -39,11 +39,11 @@ class LoopConnection:
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def purge_log(self) -> bool:
-        """PostgreSQL's files are its administrator's: it clears old rows as it vacuums."""
+        """Do nothing. PostgreSQL's files are its administrator's: it clears old rows as it vacuums."""
         return True
 
     def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        """Django's own cursors put the values into the text, which suits queries whose best plan depends on them."""
+        """Run a statement that is planned once. A query whose best plan depends on its values needs a cursor."""
         self.ensure_connection()
         rows: list[Any] = self._prepare_cursor(self.connection.statements).execute(sql, values)  # type: ignore[attr-defined]
         return rows
@@ -69,5 +69,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return super()._configure_connection(connection)  # type: ignore[misc]
 
     def chunked_cursor(self) -> Any:
-        """A server's cursor cannot outlive its transaction behind a pooler."""
+        """Use a server's cursor only within a transaction, since behind a pooler it cannot outlive one."""
         return super().chunked_cursor() if self.in_atomic_block else self.cursor()

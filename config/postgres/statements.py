@@ -17,7 +17,7 @@ _ADAPTERS.register_loader("jsonb", TextLoader)
 
 
 class Statements:
-    """Those of one connection."""
+    """Prepares and runs the statements of one connection."""
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection, self._libpq = connection, connection.pgconn
@@ -104,7 +104,7 @@ async def _until_ready(socket: int, watch: Callable[..., object], stop: Callable
 
 
 def _is_through_pooler(connection: psycopg.Connection[Any]) -> bool:
-    """PgBouncer and its kind greet a client with a process id of their own making."""
+    """Whether PgBouncer or its kind stands between. They greet a client with a process id of their own making."""
     return connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,)
 
 

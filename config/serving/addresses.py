@@ -27,7 +27,7 @@ def url_of(host: str, port: int) -> str:
 
 
 def lan_address() -> str:
-    """Read from the list of network adapters, so nothing is sent."""
+    """This machine's private address. It is read from the list of network adapters, so nothing is sent."""
     real = [adapter for adapter in ifaddr.get_adapters() if not adapter.nice_name.startswith(VIRTUAL_ADAPTERS)]
     found = [ip_address(ip.ip) for adapter in real for ip in adapter.ips if isinstance(ip.ip, str)]
     for network in HOME_AND_OFFICE_NETWORKS:

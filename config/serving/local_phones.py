@@ -100,14 +100,14 @@ def _require(finding: doctor.Finding) -> None:
 
 
 def _pool_for_a_real_phone() -> str:
-    """The usual one, unless its callers approve everything."""
+    """The name of the first pool, starting with `default`, whose callers do not approve everything."""
     trusting = set(Pool.objects.filter(callers_approve=Pool.CallersApprove.EVERYTHING).values_list("name", flat=True))
     names = itertools.chain(["default", "real phones"], (f"real phones {number}" for number in itertools.count(2)))
     return next(name for name in names if name not in trusting)
 
 
 def _register(role: str, name: str, pool: str, callers_approve: str) -> tuple[Device, str]:
-    """The same device on every run, until it is retired."""
+    """The device for this role, and its token. It is the same on every run, until it is retired."""
     file = datadir.private_file(datadir.OWN_PHONES)
     remembered = json.loads(file.read_text() or "{}")
     device_id, token = remembered.get(role, (None, ""))
@@ -122,7 +122,7 @@ def _register(role: str, name: str, pool: str, callers_approve: str) -> tuple[De
 
 
 def _derive(role: str, name: str, pool: str, callers_approve: str) -> tuple[Device, str]:
-    """A first token comes from a key that backups hold, so a restored server finds its phones again."""
+    """Find or make a role's device. Its token comes from a key that backups hold, so a restored server finds it."""
     key = datadir.generated_key(datadir.PHONES_KEY)
     for generation in itertools.count():
         token = credentials.TOKEN_PREFIX + salted_hmac(role, str(generation), key, algorithm="sha256").hexdigest()

@@ -96,7 +96,7 @@ class WebServer(Server):  # type: ignore[misc]
         )
 
     def timeout_checker(self) -> None:
-        """Daphne's visits every connection every 2 s. Here each socket keeps its own time."""
+        """Do nothing, as each socket keeps its own time. Daphne's visits every connection every 2 s."""
 
     def create_application(self, connection: Any, scope: dict[str, Any]) -> Any:
         scope["long_body"] = getattr(connection, "long_body", None)

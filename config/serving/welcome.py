@@ -19,7 +19,7 @@ GENERATED = "generated"  # starts the salt of a password that no person chose
 
 
 def greeting(phone: Device | None, lan: bool) -> str:
-    """With a phone of its own, the server is being tried out, so this also makes a login and a key."""
+    """The text to print. With a phone of its own the server is being tried out, so this makes a login and a key."""
     lines = ["Handrail is running. Ctrl-C stops it.", "", f"  Console   {settings.BASE_URL}/"]
     if phone:
         lines += [*_way_in(phone), "", *_who_approves(phone.pool)]
@@ -70,7 +70,7 @@ def _who_approves(pool: Pool) -> list[str]:
 
 
 def _password(user: User, is_new: bool) -> str:
-    """Only its hash is kept, so each run makes a new one, until one has been used or the user has chosen their own."""
+    """Set a new password, as only a hash of the last is kept. One that has been used or chosen is left alone."""
     if not is_new and (user.last_login or f"${GENERATED}" not in user.password):
         return f"(as before; `{server_command('changepassword', USERNAME)}` sets another)"
     password = "-".join(secrets.token_hex(3) for _ in range(4))

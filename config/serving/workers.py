@@ -34,7 +34,7 @@ _setting_up = threading.Lock()  # a worker imports much of Celery as it is made
 
 class Consumer(consumer.Consumer):  # type: ignore[misc]
     def ensure_connected(self, conn: Any) -> Any:
-        """Celery's own waits longer after each failure, up to 30 s, and deadlines would wait with it."""
+        """Retry at a steady pace. Celery's own waits up to 30 s, and deadlines would wait with it."""
 
         def complain(error: Exception, wait_s: float) -> None:
             logger.warning("The worker cannot reach Redis, and keeps trying: %s", error)
@@ -56,14 +56,14 @@ def start_beat() -> None:
 
 
 def let_jobs_finish() -> None:
-    """Briefly. A job that is cut short is safe to repeat, and a later tick does."""
+    """Wait briefly for running jobs. One that is cut short is safe to repeat, and a later tick does."""
     give_up_at = time.monotonic() + FINISH_S
     while state.active_requests and time.monotonic() < give_up_at:
         time.sleep(0.02)
 
 
 def _beat() -> None:
-    """Celery's own scheduler goes by the wall clock, and falls silent for as long as that steps back."""
+    """Queue a tick each second. Celery's own scheduler falls silent for as long as the wall clock steps back."""
     sender = make_app()
     while True:
         try:

@@ -17,7 +17,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     _is_writing = False
 
     def run_prepared(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        """SQLite keeps its statements prepared by itself."""
+        """Run a statement. SQLite keeps it prepared by itself."""
         with self.cursor() as cursor:
             return list(cursor.execute(sql, values).fetchall())
 

@@ -91,7 +91,7 @@ def _write_report(path: Path, findings: list[Finding], described: list[JsonValue
 async def check_phone(
     serial: str | None, then: Callable[["AdbDriver", Finding], AsyncIterator[Finding]] | None = None
 ) -> AsyncIterator[Finding]:
-    """adb, authorisation and screen, which touch nothing. Each is tried only if the one before it passed."""
+    """Check adb, authorisation and the screen, up to the first failure, and touch nothing. `then` adds checks."""
     yield (adb := await _finding("adb", _adb()))
     if not adb.ok:
         return
@@ -111,7 +111,7 @@ async def check_phone(
 
 
 async def rehearse(described: list[JsonValue], driver: "AdbDriver", screen: Finding) -> AsyncIterator[Finding]:
-    """Touches the phone, and adds its description to `described`."""
+    """Try scrolling, tapping and typing on the phone, and add its description to `described`."""
     from devices.agent.drivers.adb import Rehearsal, describe  # only now known to be installed
 
     if screen.ok:
@@ -127,7 +127,7 @@ async def rehearse(described: list[JsonValue], driver: "AdbDriver", screen: Find
 
 
 async def check_browser(options: "BrowserOptions") -> Finding:
-    """Starts it on a throw-away profile, since a running phone holds its own."""
+    """Start the browser, on a throw-away profile, since a running phone holds its own."""
     return await _finding("browser", _browser(options))
 
 

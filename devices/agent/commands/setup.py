@@ -29,7 +29,7 @@ REFUSALS = {
 
 
 async def run(server_url: str, token: str, serial: str | None, apk: Path | None, by_cable: bool) -> int:
-    """Each step is tried only if the one before it passed, and all may safely be repeated."""
+    """Take the steps up to the first that fails, and return the exit status. All may safely be repeated."""
     terminal.show(str(reached := await doctor.check_server(server_url, token)))
     if not reached.ok:
         return 1

@@ -28,7 +28,7 @@ class TaskFollower:
         self._notice: str | None = None
 
     async def follow(self) -> TaskView:
-        """The view of the job's last task."""
+        """Follow the job to its end, and return the view of its last task."""
         while True:
             view = await self._poll()
             if view.completed and not (view.asks and await self._get_answer(view)):
@@ -46,13 +46,13 @@ class TaskFollower:
         return view
 
     async def last_look(self) -> TaskView:
-        """After a cancel. A reviewer may just have answered, and the continuation knows what was done."""
+        """The newest task's view, after a cancel. If a reviewer has just answered, only that knows what was done."""
         while continuation := (view := await self._poll()).continuation_task_id:
             self._remote_job.move_to(continuation)
         return view
 
     async def _get_answer(self, view: TaskView) -> bool:
-        """Whether the job has moved on to a continuation."""
+        """Get the question answered, here or elsewhere. Returns whether the job has moved on to a continuation."""
         if view.continuation_task_id:  # as a stored login does, before anyone can be asked
             show(f"Answered elsewhere: {view.question.prompt.splitlines()[0]}")
             self._remote_job.move_to(view.continuation_task_id)
@@ -76,7 +76,7 @@ class TaskFollower:
         return False
 
     async def _ask_here(self, view: TaskView) -> bool:
-        """False if the question is, or has to be, settled elsewhere."""
+        """Ask at this terminal, and send the answer. False if the question is, or has to be, settled elsewhere."""
         question, link = view.question, view.handoff and view.handoff.url
         while True:
             _discard_typed_input()

@@ -21,7 +21,7 @@ def show(text: str) -> None:
 
 
 async def read(label: str, *, secret: bool = False) -> str:
-    """Raises `EOFError` on Ctrl-C or Ctrl-D. A session a line, so that no history holds a secret."""
+    """Read a line, in a session of its own so that no history holds a secret. Ctrl-C and Ctrl-D raise `EOFError`."""
     session: PromptSession[str] = PromptSession(interrupt_exception=EOFError)
     return await session.prompt_async(_inert(label), is_password=secret, set_exception_handler=False)
 

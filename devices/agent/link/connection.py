@@ -95,7 +95,7 @@ class Link:
             self.set_busy(False)
 
     async def _connect_once(self) -> str:
-        """Returns why the connection failed or ended. Rule 1 holds as there is one socket at a time."""
+        """Serve one socket, and return why it failed or ended. Rule 1 holds as there is one socket at a time."""
         try:
             await self._converse(await self.server.connect())
         except ConnectionClosed as closed:

@@ -127,7 +127,7 @@ class Upstream:
             return None
 
     async def _post(self, method: str, params: Json, headers: dict[str, str]) -> Json:
-        """Adds the MCP session's id to `headers`, if the server gives one."""
+        """Send one message, and return its result. If the server gives an MCP session's id, `headers` gains it."""
         message: Json = {"jsonrpc": "2.0", "method": method, "params": params}
         if not method.startswith("notifications/"):
             message["id"] = next(self._ids)

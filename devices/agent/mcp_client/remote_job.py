@@ -19,7 +19,7 @@ NOT_APPROVED = "This is not an approval. The person wrote: "
 
 
 class RemoteJob:
-    """It has a session to itself. So a task whose id was lost can be found there, or stopped with it."""
+    """A job in a session of its own, so that a task whose id was lost can be found there, or stopped with it."""
 
     def __init__(self, upstream: Upstream, session_id: str | None = None, task_id: str | None = None) -> None:
         self.upstream = upstream
@@ -85,7 +85,7 @@ class RemoteJob:
         await self._steer("phone_task_pause")
 
     async def resume(self, instruction: str | None = None) -> bool:
-        """False if the task had already ended, and so never got the instruction."""
+        """Let the task go on. False if it had already ended, and so never got the instruction."""
         return await self._steer("phone_task_resume", instruction=instruction)
 
     async def stop(self, reason: str) -> None:
@@ -125,7 +125,7 @@ class RemoteJob:
         raise NoReply(f"The server did not confirm {tool}, and it is not safe to send again.")
 
     async def _task_ids(self) -> set[str] | None:
-        """Those in the session, or None if the server will not say."""
+        """The ids of the session's tasks, or None if the server will not say."""
         try:
             page = TaskPage.read(await self.upstream.call_once("phone_task_list", session_id=self.session_id))
         except UpstreamError:

@@ -38,7 +38,7 @@ SIGNS_OF_A_PROXY = ("x-forwarded-proto", "x-forwarded-for", "x-real-ip", "forwar
 
 
 class PortalEndpoint:
-    """It keeps no list of phones: the server at `server_url` says whose token is good."""
+    """Takes each call, and keeps an agent for each phone. The server at `server_url` says whose token is good."""
 
     def __init__(self, server_url: str, model: ModelChoice | None, trusted_proxies: Networks) -> None:
         self._server_url, self._trusted_proxies = server_url, trusted_proxies

@@ -88,7 +88,7 @@ class PortalPhone:
         self._driver.line.end(Goodbye.TURNED_AWAY)
 
     async def serve(self) -> None:
-        """Until cancelled, turned away by the server, or long gone."""
+        """Run the agent until it is cancelled, the server turns it away, or the phone is long gone."""
         try:
             await unless(self._follow_the_app(), self._link.serve())
         except Stopped as reason:

@@ -31,7 +31,7 @@ class RelayedPhone:
         self._told_offline = False
 
     async def mirror(self, device: DeviceView | None) -> None:
-        """Raises `Stopped` if our server has turned the device away."""
+        """Go online, busy or offline as `device` is. Raises `Stopped` if our server has turned the device away."""
         if self._serving and self._serving.done():
             self._serving.result()
         if self._link.has_task:
