@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks.batches.pages import approving, batches, downloads, retry, schedules
+from tasks.batches.pages import approving, batches, schedules
 
 app_name = "batches"
 urlpatterns = [
@@ -8,9 +8,9 @@ urlpatterns = [
     path("batches/new/", batches.new, name="new"),
     path("batches/<uuid:batch_id>/", batches.detail, name="detail"),
     path("batches/<uuid:batch_id>/rows/<int:number>/", batches.row, name="row"),
-    path("batches/<uuid:batch_id>/results.csv", downloads.as_csv, name="download"),
-    path("batches/<uuid:batch_id>/results.xlsx", downloads.as_workbook, name="download_workbook"),
-    path("batches/<uuid:batch_id>/retry/", retry.retry, name="retry"),
+    path("batches/<uuid:batch_id>/results.csv", batches.as_csv, name="download"),
+    path("batches/<uuid:batch_id>/results.xlsx", batches.as_workbook, name="download_workbook"),
+    path("batches/<uuid:batch_id>/retry/", batches.retry, name="retry"),
     path("batches/<uuid:batch_id>/accept-offer/", batches.accept_offer, name="accept_offer"),
     path("batches/<uuid:batch_id>/start/", batches.start, name="start"),
     path("handoffs/<uuid:task_id>/approve-the-rest/", approving.the_rest, name="approve_the_rest"),

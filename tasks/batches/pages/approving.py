@@ -11,8 +11,7 @@ from django.urls import reverse
 from devices.kinds import MONEY
 from tasks import lifecycle
 from tasks.batches.approval import offer, terms
-from tasks.batches.pages.forms import TermsForm
-from tasks.batches.pages.replies import go_to
+from tasks.batches.pages.forms import TermsForm, go_to
 from tasks.console import wording
 from tasks.console.access import for_operators
 from tasks.console.replies import problems

@@ -1,19 +1,27 @@
-"""The forms of a batch, a schedule and an approval in advance."""
+"""The forms of a batch, a schedule and an approval in advance.
+
+They are posted by htmx, so that a refusal leaves the chosen file in its input.
+"""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
 
+from devices.ids import parse_id
 from devices.models import pools_operated_by
 from tasks import result_columns
-from tasks.batches import plans, sheets
+from tasks.batches import dates, plans, sheets
 from tasks.batches.approval import terms
 from tasks.batches.creating import checked_rows, sheet_of
 from tasks.console.forms.stale import RefusesStale
+from tasks.console.replies import problems
 from tasks.lifecycle import BadInput, Refusal
 from tasks.models import Batch, BatchPlan, BatchState, Routine, Schedule
 
@@ -30,11 +38,6 @@ LIMITS = [
 ]
 ROWS = ["file", "hidden_rows", "pasted", "every_phone"]
 TIMING = ["cron", "once_at", "time_zone"]
-
-if TYPE_CHECKING:
-    ModelForm = forms.ModelForm[Any]
-else:
-    ModelForm = forms.ModelForm
 
 
 class ResultsField(forms.CharField):
@@ -66,7 +69,7 @@ class SumField(forms.DecimalField):
         return value
 
 
-class TermsForm(ModelForm):
+class TermsForm(forms.ModelForm):  # type: ignore[type-arg]
     """The terms of an approval in advance."""
 
     approve = forms.MultipleChoiceField(
@@ -246,8 +249,17 @@ class ScheduleForm(PlanForm, RefusesStale):
             self.initial["every_phone"] = not self.kept_rows
 
 
-class ShownForm(forms.Form):
-    """What the retry warning sends back of itself."""
+def bound(form_class: type[PlanForm], request: HttpRequest, **options: Any) -> PlanForm:
+    assert isinstance(request.user, User)
+    routine_id = parse_id(request.GET.get("routine", ""))
+    return form_class(request.POST or None, request.FILES or None, user=request.user, routine_id=routine_id, **options)
 
-    as_of = forms.DateTimeField()
-    digest = forms.CharField()
+
+def show_form(request: HttpRequest, template: str, form: PlanForm, **context: object) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return problems(request, *form.problems())
+    return render(request, template, {"form": form, "zones": dates.zone_names(), **context})
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)

@@ -10,9 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from tasks.batches import plans, replaying, schedules, timetable
-from tasks.batches.pages.forms import TIMING, ScheduleForm
-from tasks.batches.pages.replies import approval_facts, bound, go_to, show_form
-from tasks.batches.pages.standing import standings_of
+from tasks.batches.pages.forms import TIMING, ScheduleForm, bound, go_to, show_form
+from tasks.batches.pages.showing import approval_facts, standings_of
 from tasks.batches.sheets import Sheet
 from tasks.console.access import for_operators, for_reviewers
 from tasks.console.replies import problems
