@@ -1,6 +1,6 @@
 """Unattended work: rows in, one task a row on whichever phone is free, results out.
 
-in         `sheets` reads files, `template` and `dates` fill prompts, `plans` checks both, `creating` stores them
+in         `sheets` reads files, `template` fills prompts, `plans` checks both, `creating` stores them
 the loop   `jobs` is what Celery calls; `dispatch` starts a row, `following` acts on its task by the rules in
            `outcomes`, `approval` and `pausing`; `finishing` ends a batch, and `retention` deletes it
 people     `controls`, `retrying`, `progress`, `record` (what rows did) and `pages`

@@ -8,9 +8,10 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from tasks.batches import dates, inputs, plans, replaying, retention
+from tasks.batches import inputs, plans, replaying, retention
 from tasks.batches.sheets import Sheet
 from tasks.batches.sheets.table import Line
+from tasks.batches.template import day_in
 from tasks.models import Batch, BatchPlan, Row
 from tasks.models.batch import ROWS_AT_ONCE
 
@@ -28,7 +29,7 @@ def create_batch(plan: BatchPlan, sheet: Sheet | None, *, draft: bool = False, d
     batch.columns, batch.unreadable = sheet.columns, sheet.unreadable()
     batch.results, batch.notations = replaying.results_of(plan), inputs.notations_of(plan, sheet)
     batch.amount_mark = plans.amount_mark(plan, sheet)
-    batch.today = dates.day_in(plan.time_zone, due_at or now)
+    batch.today = day_in(plan.time_zone, due_at or now)
     batch.save(force_insert=True)
     for first in range(0, len(sheet.rows), ROWS_AT_ONCE):
         _insert_rows(batch, sheet.rows[first : first + ROWS_AT_ONCE], pins)

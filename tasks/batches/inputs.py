@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from devices.routines.inputs import BadCell, notation_of, understood
 from devices.routines.program import Input, input_key
 from devices.routines.template import Template, column_key
-from tasks.batches import dates
 from tasks.batches.sheets import Sheet, Unreadable
+from tasks.batches.template import DAYS_AHEAD
 from tasks.lifecycle import quoted
 from tasks.models import BatchPlan
 
@@ -84,5 +84,5 @@ def _columns(plan: BatchPlan, sheet: Sheet) -> Iterator[tuple[Input, str, list[s
         if (key := _key_for(column, keys)) in keys:
             place = keys.index(key)
             yield each, sheet.columns[place], [cells[place] for _, cells in sheet.rows]
-        elif column in dates.DAYS_AHEAD:  # any day shows whether a date fits its type
+        elif column in DAYS_AHEAD:  # any day shows whether a date fits its type
             yield each, column, ["2027-01-31"] * len(sheet.rows)

@@ -14,12 +14,12 @@ from devices.models import Device
 from devices.routines import figures
 from devices.routines.template import column_key
 from devices.values import storable_text
-from tasks.batches import dates, inputs, replaying, results
+from tasks.batches import inputs, replaying, results, timetable
 from tasks.batches.approval import terms
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.sheets.table import require_columns, required
-from tasks.batches.template import Template
+from tasks.batches.template import Template, dates_around, day_in
 from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput, quoted
 from tasks.models import BatchPlan
 
@@ -54,7 +54,7 @@ def check_plan(plan: BatchPlan) -> None:
         raise BadInput(f"The prompt is longer than {MAX_PROMPT_CHARS:,} characters.")
     if storable_text(plan.name + plan.prompt) != plan.name + plan.prompt:
         raise BadInput("The name or prompt holds bytes that are not text.")
-    dates.check_zone(plan.time_zone)
+    timetable.check_zone(plan.time_zone)
     needed_columns(plan)
     _check_results(plan)
     replaying.check_routine(plan)
@@ -129,13 +129,13 @@ def as_written(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[s
 
 def _values(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[dict[str, str]]:
     keys = [column_key(name) for name in sheet.columns]
-    days = dates.around(dates.day_in(plan.time_zone, at or timezone.now()))
+    days = dates_around(day_in(plan.time_zone, at or timezone.now()))
     return (days | dict(zip(keys, cells, strict=True)) for _, cells in sheet.rows)
 
 
 def _faults(templates: list[Template], needed: list[str], sheet: Sheet) -> Iterator[str]:
     places = {column_key(name): place for place, name in enumerate(sheet.columns)}
-    days = dates.around(timezone.localdate())  # only their length matters
+    days = dates_around(timezone.localdate())  # only their length matters
     optional = [key for key in templates[0].names if key not in needed]
     for number, cells in sheet.rows:
         used = {key: cells[places[key]] if key in places else days[key] for key in needed}

@@ -1,21 +1,31 @@
-"""When a schedule runs."""
+"""Time zones, and when a schedule runs."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from tasks.batches import dates
 from tasks.lifecycle import BadInput, quoted
 from tasks.models import Schedule
 
 RUNS_SHOWN = 5
 
 
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def check_zone(name: str) -> None:
+    if name not in zone_names():
+        raise BadInput(f"There is no time zone named {quoted(name)}. Write it as in Europe/Berlin.")
+
+
 def check_timing(schedule: Schedule) -> None:
-    dates.check_zone(schedule.time_zone)
+    check_zone(schedule.time_zone)
     if bool(schedule.cron) == bool(schedule.once_at):
         raise BadInput("Give either a cron expression or one time to run at.")
     if schedule.once_at:

@@ -1,5 +1,6 @@
 """The terms of an approval in advance: what they must name, who may give them, and when they no longer hold."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
@@ -11,7 +12,6 @@ from devices.routines.errors import Unsure
 from devices.sites import may_be_a_browser
 from devices.values import storable_text
 from tasks.batches.approval import sums
-from tasks.batches.approval.message import message_in
 from tasks.batches.template import Template
 from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput, quoted
 from tasks.models import Batch, BatchPlan
@@ -19,6 +19,18 @@ from tasks.models.batch import MESSAGES
 
 FOR_MONEY = ["approve_amount", "approve_at_most", "approve_currency", "approve_total"]
 FIELDS = ["approve", "approve_app", "approve_recipient", "approve_message", *FOR_MONEY, "allow_repeats"]
+
+_COLUMN = r"\{\{|\}\}|\{[^{}]*\}"  # is taken whole: a quote within a column's name opens and closes nothing
+_QUOTED = re.compile(
+    "|".join(
+        [
+            _COLUMN,
+            *(rf"{left}((?:{_COLUMN}|[^{{}}{right}])++){right}" for left, right in ('""', "„“", "“”", "«»", "「」")),
+            rf"(?<!\w)['‘]((?:{_COLUMN}|[^{{}}'‘’]|(?<=\w)['’](?=\w))++)['’](?!\w)",  # not at an apostrophe
+        ]
+    )
+)
+_BARE_COLUMN = re.compile(r"\b(?:send|post)\s+(\{[^{}]+\})\s+(?:to|on|in)\s", re.IGNORECASE)
 
 
 def kinds_for(plan: BatchPlan) -> list[str]:
@@ -34,6 +46,13 @@ def approved_message(plan: BatchPlan) -> str:
     if plan.approve_message or not plan.approves_messages:
         return plan.approve_message
     return message_in(plan.prompt, plan.approve_recipient)
+
+
+def message_in(prompt: str, recipient: str) -> str:
+    """The one passage in quotes that is not the recipient, or the column in `Send {text} to`. Else it is empty."""
+    passages = {"".join(groups) for groups in _QUOTED.findall(prompt)} - {recipient, ""}
+    found = passages or set(_BARE_COLUMN.findall(prompt))
+    return found.pop() if len(found) == 1 else ""
 
 
 def renew(plan: BatchPlan) -> None:

@@ -17,7 +17,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from devices.ids import parse_id
 from devices.models import pools_operated_by
 from tasks import result_columns
-from tasks.batches import dates, plans, sheets
+from tasks.batches import plans, sheets, timetable
 from tasks.batches.approval import terms
 from tasks.batches.creating import checked_rows, sheet_of
 from tasks.console.forms.stale import RefusesStale
@@ -258,7 +258,7 @@ def bound(form_class: type[PlanForm], request: HttpRequest, **options: Any) -> P
 def show_form(request: HttpRequest, template: str, form: PlanForm, **context: object) -> HttpResponse:
     if "HX-Request" in request.headers:
         return problems(request, *form.problems())
-    return render(request, template, {"form": form, "zones": dates.zone_names(), **context})
+    return render(request, template, {"form": form, "zones": timetable.zone_names(), **context})
 
 
 def go_to(request: HttpRequest, url: str) -> HttpResponse:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from devices.routines.template import column_key
-from tasks.batches import dates
 from tasks.batches.sheets import results_file
+from tasks.batches.template import DAYS_AHEAD
 from tasks.lifecycle import BadInput, quoted
 
 MAX_BYTES = 20 * 1024 * 1024
@@ -90,7 +90,7 @@ def likeness(line: Line, needed: Sequence[str]) -> int:
 
 def required(needed: Sequence[str]) -> list[str]:
     """A date's name needs no column, though it may have one."""
-    return [key for key in needed if key not in dates.DAYS_AHEAD]
+    return [key for key in needed if key not in DAYS_AHEAD]
 
 
 def names_all(line: Line, needed: Sequence[str]) -> bool:

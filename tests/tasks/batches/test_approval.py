@@ -4,7 +4,7 @@ from django.utils.html import escape
 from devices.models import Pool
 from tasks import lifecycle
 from tasks.batches import controls
-from tasks.batches.approval.message import message_in
+from tasks.batches.approval.terms import message_in
 from tasks.lifecycle import Answer, BadInput
 from tasks.models import Batch, Event, Handoff
 from tests.support.batches import ask, batch_of, only_row, retry_anyway, states, tick, work
