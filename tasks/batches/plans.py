@@ -12,10 +12,11 @@ from django.utils import timezone
 
 from devices.models import Device
 from devices.routines import figures
+from devices.routines.errors import Unsure
 from devices.routines.template import column_key
 from devices.values import storable_text
 from tasks.batches import inputs, replaying, results, timetable
-from tasks.batches.approval import terms
+from tasks.batches.approval import sums, terms
 from tasks.batches.sheets import DEVICE_COLUMN, Sheet, Unreadable
 from tasks.batches.sheets.results_file import RESULT_COLUMNS
 from tasks.batches.sheets.table import require_columns, required
@@ -79,15 +80,30 @@ def check_rows(plan: BatchPlan, sheet: Sheet) -> None:
         raise BadInput(f"{quoted(min(both))} is both a column of the sheet and a result. Rename or delete one.")
     templates = [Template(plan.prompt), Template(plan.approve_message)]
     _refuse(chain(_faults(templates, needed, sheet), inputs.faults(plan, sheet)))
-    _refuse(terms.faults_of(plan, (number for number, _ in sheet.rows), amounts(plan, sheet)))
-
-
-def amounts(plan: BatchPlan, sheet: Sheet) -> list[str]:
-    return terms.amounts(plan, _values(plan, sheet, None))
+    _refuse(_amount_faults(plan, sheet))
 
 
 def amount_mark(plan: BatchPlan, sheet: Sheet) -> str:
-    return figures.mark_used_in(set(amounts(plan, sheet))) or ""
+    """The decimal mark of the approved amounts. It is empty if they do not settle one."""
+    return figures.mark_used_in(set(_amounts(plan, sheet).values())) or ""
+
+
+def _amounts(plan: BatchPlan, sheet: Sheet) -> dict[int, str]:
+    """Each row's approved amount as it is written, by the row's number."""
+    if not plan.approve_amount:
+        return {}
+    template = Template(plan.approve_amount)
+    return {number: template.fill(values) for (number, _), values in zip(sheet.rows, _values(plan, sheet), strict=True)}
+
+
+def _amount_faults(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
+    amounts = _amounts(plan, sheet)
+    mark = figures.mark_used_in(set(amounts.values()))
+    for number, text in amounts.items():
+        try:
+            sums.in_sheet(text, plan.approve_currency, mark)
+        except Unsure as why:
+            yield f"Row {number}: the approved amount, {quoted(text)}, {why}."
 
 
 def without_old_results(plan: BatchPlan, sheet: Sheet) -> Sheet:
@@ -118,7 +134,7 @@ def _to_be_filled(plan: BatchPlan) -> set[str]:
 def prompts(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
     """Of a checked sheet, as they would be in a batch made now."""
     notations = inputs.notations_of(plan, sheet)
-    return (inputs.prompt_for(plan, notations, values) for values in _values(plan, sheet, None))
+    return (inputs.prompt_for(plan, notations, values) for values in _values(plan, sheet))
 
 
 def as_written(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[str]:
@@ -127,7 +143,7 @@ def as_written(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[s
     return (template.fill(dict.fromkeys(template.names, "") | values) for values in _values(plan, sheet, at))
 
 
-def _values(plan: BatchPlan, sheet: Sheet, at: datetime | None) -> Iterator[dict[str, str]]:
+def _values(plan: BatchPlan, sheet: Sheet, at: datetime | None = None) -> Iterator[dict[str, str]]:
     keys = [column_key(name) for name in sheet.columns]
     days = dates_around(day_in(plan.time_zone, at or timezone.now()))
     return (days | dict(zip(keys, cells, strict=True)) for _, cells in sheet.rows)

@@ -49,16 +49,19 @@ def suggested_terms(case: Case) -> dict[str, Any]:
 
 
 def _suggested_sums(batch: Batch, shown: str, values: Mapping[str, str]) -> dict[str, Any]:
-    plan = plans.copy_plan(batch, Batch())
-    plan.approve_currency = sums.currency_of(shown)
+    """The currency that shows and, if a column holds that sum, that column and its total over the unfinished rows."""
+    currency = sums.currency_of(shown)
+    found: dict[str, Any] = dict.fromkeys(terms.FOR_MONEY) | {"approve_currency": currency}
     worth = {figure.value for figure in figures.readings_of(shown).values()}
     alike = (key for key, cell in values.items() if any(f.value in worth for f in figures.readings_of(cell).values()))
     if (column := next(alike, None)) is not None:
-        plan.approve_amount = f"{{{column}}}"
+        found["approve_amount"] = f"{{{column}}}"
         unfinished = batch.rows.filter(finished_at=None).only("cells", "batch").iterator()
+        written = [values_of(batch, row)[column] for row in unfinished]
+        mark = figures.mark_used_in(set(written))
         with suppress(Unsure):
-            plan.approve_total = terms.sum_of(plan, terms.amounts(plan, (values_of(batch, row) for row in unfinished)))
-    return {name: getattr(plan, name) for name in terms.FOR_MONEY}
+            found["approve_total"] = sum(sums.in_sheet(text, currency, mark) for text in written)
+    return found
 
 
 def _as_template(text: str, values: Mapping[str, str]) -> str:

@@ -1,8 +1,7 @@
 """The terms of an approval in advance: what they must name, who may give them, and when they no longer hold."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
+from collections.abc import Iterable
 
 from devices.ids import new_id
 from devices.kinds import MONEY
@@ -12,7 +11,6 @@ from devices.routines.errors import Unsure
 from devices.sites import may_be_a_browser
 from devices.values import storable_text
 from tasks.batches.approval import sums
-from tasks.batches.template import Template
 from tasks.lifecycle import MAX_PROMPT_CHARS, BadInput, quoted
 from tasks.models import Batch, BatchPlan
 from tasks.models.batch import MESSAGES
@@ -147,23 +145,3 @@ def why_void(plan: BatchPlan) -> str | None:
     if not pools_operated_by(plan.author).filter(pk=plan.pool_id).exists():
         return f"{plan.author} is not an active member of the pool who may operate it"
     return None
-
-
-def amounts(plan: BatchPlan, rows: Iterable[Mapping[str, str]]) -> list[str]:
-    """Each row's approved amount as it is written, given its values by column."""
-    return list(map(Template(plan.approve_amount).fill, rows)) if plan.approve_amount else []
-
-
-def faults_of(plan: BatchPlan, numbers: Iterable[int], written: list[str]) -> Iterator[str]:
-    mark = figures.mark_used_in(set(written))
-    for number, text in zip(numbers, written, strict=False):
-        try:
-            sums.in_sheet(text, plan.approve_currency, mark)
-        except Unsure as why:
-            yield f"Row {number}: the approved amount, {quoted(text)}, {why}."
-
-
-def sum_of(plan: BatchPlan, written: list[str]) -> Decimal:
-    """Raises `Unsure` if any has a fault."""
-    mark = figures.mark_used_in(set(written))
-    return sum((sums.in_sheet(text, plan.approve_currency, mark) for text in written), Decimal(0))
