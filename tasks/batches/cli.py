@@ -105,9 +105,10 @@ def _owes_a_second_factor(user: User) -> bool:
 def find_schedule(name_or_id: str) -> Schedule:
     pk = parse_id(name_or_id)
     found = Schedule.objects.filter(pk=pk) if pk else Schedule.objects.filter(name=name_or_id)
-    if len(found) != 1:
-        many = "Several schedules have that name. Give its id"
-        raise BadInput(f"{many if found else 'There is no such schedule'}: `listschedules` shows them.")
+    if not found:
+        raise BadInput("There is no such schedule: `listschedules` shows them.")
+    if len(found) > 1:
+        raise BadInput("Several schedules have that name. Give its id: `listschedules` shows them.")
     replaying.move_to_latest(found[0])
     return found[0]
 

@@ -92,7 +92,8 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
         if row is None:
             return False
 
-        change.actor = starter(batch)
+        # The job's history names whoever started the batch.
+        change.actor = Actor(ActorKind.BATCH, f"{batch.author or 'Handrail'} (batch {batch.name})")
         task = unattended.start_job(change, _job_for(batch, row), DEFAULT_TTL_S + batch.wait_minutes * 60)
         row.latest = Attempt.objects.create(
             row=row,
@@ -109,11 +110,6 @@ def start_row(batch_id: UUID, device_id: UUID) -> bool:
         batch.served_at = timezone.now()
         batch.save(update_fields=["served_at"])
         return True
-
-
-def starter(batch: Batch) -> Actor:
-    """Whoever started the batch, as its jobs' history names them."""
-    return Actor(ActorKind.BATCH, f"{batch.author or 'Handrail'} (batch {batch.name})")
 
 
 def _job_for(batch: Batch, row: Row) -> JobSpec:

@@ -25,8 +25,10 @@ def due() -> QuerySet[Schedule]:
 def fire(schedule_id: UUID) -> None:
     """The batch is stored as a draft, under a claim and no lock. It starts only if the claim still stands."""
     now = timezone.now()
+    if not due().filter(pk=schedule_id).update(claimed_until=now + CLAIM_TERM):
+        return
     claimed = Schedule.objects.filter(pk=schedule_id, claimed_until=now + CLAIM_TERM)
-    if not due().filter(pk=schedule_id).update(claimed_until=now + CLAIM_TERM) or not (schedule := claimed.first()):
+    if (schedule := claimed.first()) is None:
         return
     runs = _runs(schedule, now)
     # One transaction, so a due time is recorded once and starts one batch.

@@ -59,8 +59,10 @@ def follow(job_id: UUID) -> None:
 
 def _take_note(batch: Batch, row: Row, attempt: Attempt, last: Task) -> None:
     job = last.job
-    first = Task.objects.only("started_at").get(pk=job.pk) if last.parent_id and not attempt.started_at else last
-    attempt.task_id, attempt.started_at = last.pk, attempt.started_at or first.started_at
+    attempt.task_id = last.pk
+    if attempt.started_at is None:
+        first = Task.objects.only("started_at").get(pk=job.pk) if last.parent_id else last
+        attempt.started_at = first.started_at
     _count_cost(batch, attempt, job)
     row.started_at = row.started_at or attempt.started_at
     attempt.let_through |= job.let_through
@@ -71,11 +73,11 @@ def _take_note(batch: Batch, row: Row, attempt: Attempt, last: Task) -> None:
 def _count_cost(batch: Batch, attempt: Attempt, job: Job) -> None:
     """Bring both up to date with the attempt's job. The attempt is left for the caller to save."""
     used: Mapping[str, Any] = job.usage
-    if more := {name: change for name in Cost.COUNTS if (change := used[name] - getattr(attempt, name))}:
-        for name, change in more.items():
-            setattr(attempt, name, used[name])
-            setattr(batch, name, getattr(batch, name) + change)
-        batch.save(update_fields=more)
+    changed = [name for name in Cost.COUNTS if used[name] != getattr(attempt, name)]
+    for name in changed:
+        setattr(batch, name, getattr(batch, name) + used[name] - getattr(attempt, name))
+        setattr(attempt, name, used[name])
+    batch.save(update_fields=changed)  # no query if there are none
 
 
 def _approve_or_wait(change: Change, batch: Batch, row: Row, attempt: Attempt, task: Task) -> None:

@@ -25,10 +25,11 @@ def notations_of(plan: BatchPlan, sheet: Sheet) -> dict[str, str | None]:
 def faults(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
     """The first cell of each column that cannot be understood. A blank one is another check's."""
     for each, heading, cells in _columns(plan, sheet):
-        unreadable = next((place for place, cell in enumerate(cells) if isinstance(cell, Unreadable)), None)
-        if unreadable is not None:
-            if each.is_optional:
-                yield f"Row {sheet.rows[unreadable][0]}: {quoted(heading)} {getattr(cells[unreadable], 'reason', '')}."
+        unreadable = [(place, cell) for place, cell in enumerate(cells) if isinstance(cell, Unreadable)]
+        if unreadable:
+            if each.is_optional:  # `plans` reports those of a needed column
+                place, cell = unreadable[0]
+                yield f"Row {sheet.rows[place][0]}: {quoted(heading)} {cell.reason}."
             continue
         filled = [place for place, cell in enumerate(cells) if cell]
         try:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar
 from uuid import UUID
 
@@ -36,11 +36,12 @@ def copy_plan(source: BatchPlan, target: AnyPlan) -> AnyPlan:
 
 
 def needed_columns(plan: BatchPlan) -> list[str]:
-    texts = (plan.prompt, plan.approve_recipient, plan.approve_message, plan.approve_amount)
-    prompt, *approved = (Template(text).names for text in texts)
+    """The columns that every row must fill. Raises `BadInput` for a brace that names none."""
     optional = inputs.optional_columns(plan)
-    needed = [column for column in prompt if column not in optional]
-    return list(dict.fromkeys(column for names in (needed, *approved) for column in names))
+    needed = [column for column in Template(plan.prompt).names if column not in optional]
+    for text in (plan.approve_recipient, plan.approve_message, plan.approve_amount):
+        needed += Template(text).names
+    return list(dict.fromkeys(needed))
 
 
 def check_plan(plan: BatchPlan) -> None:
@@ -56,16 +57,11 @@ def check_plan(plan: BatchPlan) -> None:
     if storable_text(plan.name + plan.prompt) != plan.name + plan.prompt:
         raise BadInput("The name or prompt holds bytes that are not text.")
     timetable.check_zone(plan.time_zone)
-    needed_columns(plan)
-    _check_results(plan)
+    needed_columns(plan)  # refuses a stray brace
+    if taken := _result_keys(plan).intersection(RESULT_COLUMNS):
+        raise BadInput(f"Every export has a column {quoted(min(taken))} already. Give that result another name.")
     replaying.check_routine(plan)
     terms.check(plan)
-
-
-def _check_results(plan: BatchPlan) -> None:
-    for key in _result_keys(plan):
-        if key in RESULT_COLUMNS:
-            raise BadInput(f"Every export has a column {quoted(key)} already. Give that result another name.")
 
 
 def _result_keys(plan: BatchPlan) -> set[str]:
@@ -107,20 +103,17 @@ def _amount_faults(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
 
 
 def without_old_results(plan: BatchPlan, sheet: Sheet) -> Sheet:
-    """An export that is run again gets its result columns anew."""
+    """Drop the results from an export that is run again, so that it gets them anew."""
     if not sheet.was_exported:
         return sheet
-    keys, marked = set(map(column_key, sheet.columns)), _marked_results(plan)
+    keys = set(map(column_key, sheet.columns))
+    marked = {column_key(name): column_key(name + results.CLASH_MARK) for name, _ in replaying.results_of(plan)}
     # Beside a marked result, the column of the plain name is the sheet's own.
     return sheet.without({*marked.values(), *(key for key in _to_be_filled(plan) if marked[key] not in keys)})
 
 
-def _marked_results(plan: BatchPlan) -> dict[str, str]:
-    return {column_key(name): column_key(name + results.CLASH_MARK) for name, _ in replaying.results_of(plan)}
-
-
 def without_blank_results(plan: BatchPlan, sheet: Sheet) -> Sheet:
-    """An empty column that is named as a result was left for it."""
+    """Drop each empty column that is named as a result, since it was left for that result."""
     wanted = _to_be_filled(plan)
     places = {key: place for place, name in enumerate(sheet.columns) if (key := column_key(name)) in wanted}
     return sheet.without({key for key, place in places.items() if not any(cells[place] for _, cells in sheet.rows)})
@@ -132,7 +125,7 @@ def _to_be_filled(plan: BatchPlan) -> set[str]:
 
 
 def prompts(plan: BatchPlan, sheet: Sheet) -> Iterator[str]:
-    """Of a checked sheet, as they would be in a batch made now."""
+    """The prompts of a checked sheet, as they would be in a batch made now."""
     notations = inputs.notations_of(plan, sheet)
     return (inputs.prompt_for(plan, notations, values) for values in _values(plan, sheet))
 
@@ -203,6 +196,9 @@ def require_no_columns(plan: BatchPlan) -> None:
 
 
 def _refuse(faults: Iterator[str]) -> None:
-    if shown := [fault for _, fault in zip(range(FAULTS_SHOWN), faults, strict=False)]:
-        more = sum(1 for _ in faults)
-        raise BadInput("\n".join(shown + ([f"And {more:,} more."] if more else [])))
+    """Raise the first few faults, if there are any."""
+    shown = list(islice(faults, FAULTS_SHOWN))
+    if more := sum(1 for _ in faults):
+        shown.append(f"And {more:,} more.")
+    if shown:
+        raise BadInput("\n".join(shown))

@@ -30,11 +30,11 @@ def final_state(attempt: Attempt, state: RowState) -> RowState:
     """The state of a row whose last attempt came to this. Cancelled, declined and the like must not hide a deed."""
     if state == RowState.DONE:
         return state
-    in_doubt = attempt.deeds.filter(confirmed=False).exists()
-    hides_a_deed = (
-        in_doubt or acted_before(attempt.row) or (state in (RowState.CANCELLED, RowState.SKIPPED) and attempt.account)
-    )
-    return RowState.NEEDS_ATTENTION if hides_a_deed else state
+    if attempt.deeds.filter(confirmed=False).exists() or acted_before(attempt.row):
+        return RowState.NEEDS_ATTENTION
+    if state in (RowState.CANCELLED, RowState.SKIPPED) and attempt.account:
+        return RowState.NEEDS_ATTENTION
+    return state
 
 
 def withdraw(queued: QuerySet[Row], state: RowState, error: str, now: datetime) -> None:
@@ -65,20 +65,18 @@ def why_not_done(row: Row) -> str:
 
 
 def labels(row: Row) -> list[str]:
-    """Such as "Sent once", to stand beside its state."""
+    """What its attempts did, such as "Sent once", to stand beside its state."""
     attempts = list(row.attempts.all())
-    verbs = Counter(_verb(deed.kind) for attempt in attempts for deed in attempt.deeds.all() if deed.confirmed)
+    deeds = [deed for attempt in attempts for deed in attempt.deeds.all()]
+    verbs = Counter(_verb(deed.kind) for deed in deeds if deed.confirmed)
     found = [f"{verb} {_times(count)}" for verb, count in verbs.items()]
     # An attempt that reported no deed is told by its ending, unless the row's state says as much.
     silent = [attempt for attempt in attempts if not any(deed.confirmed for deed in attempt.deeds.all())]
-    if any(
-        attempt.state == RowState.DONE for attempt in silent if row.state != RowState.DONE or attempt != attempts[-1]
-    ):
+    done = [attempt for attempt in silent if attempt.state == RowState.DONE]
+    not_done = [attempt for attempt in silent if attempt.ended_at and attempt.state != RowState.DONE]
+    if any(row.state != RowState.DONE or attempt != attempts[-1] for attempt in done):
         found.append("Done before")
-    in_doubt = any(not deed.confirmed for attempt in attempts for deed in attempt.deeds.all())
-    if in_doubt or any(
-        attempt.let_through for attempt in silent if attempt.ended_at and attempt.state != RowState.DONE
-    ):
+    if any(not deed.confirmed for deed in deeds) or any(attempt.let_through for attempt in not_done):
         found.append("May have acted")
     return found
 

@@ -57,10 +57,12 @@ def first_run(schedule: Schedule) -> datetime:
 
 def give_sheet(schedule_id: UUID, sheet: Sheet) -> None:
     """Replace the rows for the next run."""
-    replaying.move_to_latest(schedule := Schedule.objects.get(pk=schedule_id))
+    schedule = Schedule.objects.get(pk=schedule_id)
+    replaying.move_to_latest(schedule)
     checked_rows(schedule, sheet)
     with transaction.atomic():
-        replaying.move_to_latest(schedule := _locked().get(pk=schedule_id))
+        schedule = _locked().get(pk=schedule_id)
+        replaying.move_to_latest(schedule)
         _replace_sheet(schedule, sheet)
         schedule.approval_id, schedule.sheet_changed = new_id(), True
         _save(schedule)

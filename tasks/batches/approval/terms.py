@@ -65,7 +65,7 @@ def clear(plan: BatchPlan, names: Iterable[str] = FIELDS) -> None:
 
 
 def check(plan: BatchPlan) -> None:
-    if not any(getattr(plan, name) not in (None, "", [], False) for name in FIELDS):
+    if all(getattr(plan, name) in (None, "", [], False) for name in FIELDS):
         return
     texts = plan.approve_app + plan.approve_recipient + plan.approve_message + plan.approve_amount
     if storable_text(texts) != texts:

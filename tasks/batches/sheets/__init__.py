@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import IO
 
 from tasks.batches.sheets import text, workbook
-from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_BYTES, MAX_ROWS, Sheet, Unreadable
+from tasks.batches.sheets.table import DEVICE_COLUMN, MAX_BYTES, Sheet, Unreadable
 from tasks.batches.sheets.workbook import HiddenRows
 from tasks.lifecycle import BadInput
 
-__all__ = ["DEVICE_COLUMN", "MAX_BYTES", "MAX_ROWS", "HiddenRows", "Sheet", "Unreadable", "read_file", "read_pasted"]
+__all__ = ["DEVICE_COLUMN", "MAX_BYTES", "HiddenRows", "Sheet", "Unreadable", "read_file", "read_pasted"]
 
 _ZIP = b"PK\x03\x04"
 _OLE = b"\xd0\xcf\x11\xe0"

@@ -40,12 +40,11 @@ class Sheet:
 
     def unreadable(self) -> list[tuple[int, int, str]]:
         """Where each column has its first unreadable cell, and why. Stored as JSON, such a cell is plain text."""
-        first = {
-            place: (line, place, cell.reason)
-            for line, (_, cells) in reversed(list(enumerate(self.rows)))
-            for place, cell in enumerate(cells)
-            if type(cell) is Unreadable
-        }
+        first: dict[int, tuple[int, int, str]] = {}
+        for line, (_, cells) in enumerate(self.rows):
+            for place, cell in enumerate(cells):
+                if type(cell) is Unreadable:
+                    first.setdefault(place, (line, place, cell.reason))
         return list(first.values())
 
     @classmethod
