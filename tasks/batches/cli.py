@@ -74,7 +74,7 @@ def add_hidden_rows_argument(parser: CommandParser) -> None:
 
 
 def fill_plan(plan: AnyPlan, options: dict[str, Any]) -> AnyPlan:
-    """Its pool is left unset if neither --pool nor a routine names one."""
+    """Set a plan from the options. Its pool is left unset if neither --pool nor a routine names one."""
     for name in ("name", "prompt", "time_zone", *_NUMBERS, "safe_to_repeat", "note_stops", *terms.FIELDS):
         if name in options:
             setattr(plan, name, options[name])

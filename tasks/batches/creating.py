@@ -17,7 +17,7 @@ from tasks.models.batch import ROWS_AT_ONCE
 
 
 def create_batch(plan: BatchPlan, sheet: Sheet | None, *, draft: bool = False, due_at: datetime | None = None) -> Batch:
-    """With no sheet, it runs once on every phone. The next tick finds it, unless it is a draft.
+    """Store a batch, which the next tick finds unless it is a draft. With no sheet, it runs once on every phone.
 
     Call it outside any transaction. The rows go in a few at a time, under a draft that counts none and so cannot be
     started. If this is cut short, retention deletes that draft.

@@ -31,7 +31,7 @@ def waits_for_a_reviewer() -> Q:
 
 
 def free_phones() -> QuerySet[Device]:
-    """A phone whose last row is not settled yet is not free: that row may be the one that benches it.
+    """The phones that may take a row. One whose last row is not settled may not, as that row may bench it.
 
     A row that waits for a reviewer holds its phone only as long as any other question does.
     """
@@ -78,7 +78,7 @@ def dispatch(device_ids: Collection[UUID]) -> None:
 
 
 def start_row(batch_id: UUID, device_id: UUID) -> bool:
-    """The row's attempt and its task are one transaction, so a worker that dies leaves both or neither."""
+    """Start the next row on this phone, if it may. A worker that dies leaves both attempt and task, or neither."""
     with changing_device(MONITOR_LOOP, device_id) as change:
         if change.task or not free_phones().filter(pk=device_id).exists():
             return False

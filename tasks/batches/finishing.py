@@ -43,7 +43,7 @@ def notify(batch: Batch, topic: Topic, verb: str, body: str = "") -> None:
 
 
 def finish_if_done(batch: Batch, now: datetime) -> bool:
-    """The caller holds the batch's lock, so this happens once."""
+    """End the batch if no row is queued or active. The caller holds its lock, so this happens once."""
     if any(first_row(batch, state) for state in (RowState.QUEUED, RowState.ACTIVE)):
         return False
     if batch.state != BatchState.CANCELLED:

@@ -23,7 +23,7 @@ def due() -> QuerySet[Schedule]:
 
 
 def fire(schedule_id: UUID) -> None:
-    """The batch is stored as a draft, under a claim and no lock. It starts only if the claim still stands."""
+    """Start a due schedule's batch. It is stored as a draft under a claim, and starts only if that claim stands."""
     now = timezone.now()
     if not due().filter(pk=schedule_id).update(claimed_until=now + CLAIM_TERM):
         return

@@ -47,7 +47,7 @@ def plain(plan: BatchPlan, notations: Notations, values: Mapping[str, str]) -> d
 
 
 def prompt_for(plan: BatchPlan, notations: Notations, values: Mapping[str, str]) -> str:
-    """A routine's prompt says what was understood, so whoever takes a part over cannot read 03/04 the other way."""
+    """One row's prompt. A routine's has its inputs as they were understood, so nobody reads 03/04 the other way."""
     if plan.routine_version is None:
         return Template(plan.prompt).fill(values)
     return Template(plan.routine_version.prompt).fill(plain(plan, notations, values))
@@ -74,7 +74,7 @@ def _cell(values: Mapping[str, str], column: str) -> str:
 
 
 def _key_for(column: str, keys: list[str]) -> str:
-    """An input that may be left out must not be, merely because its heading says "Due date" for due_date."""
+    """The key of an input's column. "Due date" serves for due_date, or an optional input would be left out."""
     return column if column in keys else next((key for key in keys if input_key(key) == input_key(column)), column)
 
 

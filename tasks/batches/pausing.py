@@ -14,7 +14,7 @@ ROWS_TO_BENCH = 3
 
 
 def pause_at_cap(batch: Batch) -> None:
-    """With no row left to start, a pause would save nothing."""
+    """Pause a batch that has used its tokens, unless no row is left to start."""
     if batch.is_at_cap and batch.state == BatchState.RUNNING and finishing.first_row(batch, RowState.QUEUED):
         _pause(batch, f"it has used {batch.tokens:,} tokens, and its cap is {batch.max_tokens:,}.")
 
@@ -34,7 +34,7 @@ def count_for_phone(batch: Batch, device_id: UUID, row_number: int, outcome: Out
 
 
 def _pause_if_most_are_benched(batch: Batch) -> None:
-    """Most of the phones that could work, that is: a drawer of offline ones must not hide the trouble."""
+    """Count only the phones that could work, so that a drawer of offline ones does not hide the trouble."""
     is_benched = Q(pk__in=batch.streaks.filter(benched=True).values("device"))
     phones = Device.objects.filter(pool=batch.pool_id, retired_at=None)
     benched = phones.filter(is_benched).count()

@@ -38,14 +38,14 @@ def check_routine(plan: BatchPlan) -> None:
 
 
 def results_of(plan: BatchPlan) -> result_columns.Columns:
-    """Its own, or else its routine's."""
+    """A plan's result columns: its own, or else its routine's."""
     if plan.results or plan.routine_version is None:
         return list(plan.results)
     return result_columns.columns_in(plan.routine_version.output_schema)
 
 
 def output_schema(batch: Batch) -> dict[str, Any] | None:
-    """A program returns what it declares, whichever of it the batch shows."""
+    """What each row's job must bring back. A program returns all that it declares, whatever the batch shows."""
     version = batch.routine_version
     if version is None or _leaves_its_result_open(version):
         return result_columns.schema_for(batch.results)

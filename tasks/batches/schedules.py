@@ -140,7 +140,7 @@ def next_run(schedule: Schedule, now: datetime) -> datetime | None:
 
 
 def _is_dormant(schedule: Schedule) -> bool:
-    """A paused schedule for one run stays due, so that the miss is recorded."""
+    """Whether a pause leaves it with no due time. One for a single run stays due, so that the miss is recorded."""
     return schedule.paused and bool(schedule.cron)
 
 

@@ -16,13 +16,13 @@ def spent(batch: Batch) -> Decimal:
 
 
 def left(batch: Batch) -> Decimal:
-    """A person's own yes may have gone past the total."""
+    """What remains of the total. It is never below zero, though a person's own yes may have gone past the total."""
     assert batch.approve_total is not None
     return max(batch.approve_total - spent(batch), Decimal(0))
 
 
 def spend(batch: Batch, question_id: UUID, amount: Decimal) -> None:
-    """Nothing is ever given back: only the bank knows that a payment did not go through."""
+    """Count a payment. Nothing is ever given back: only the bank knows that a payment did not go through."""
     batch.payments.create(
         question_id=question_id, amount=amount, currency=batch.approve_currency, spent=spent(batch) + amount
     )
@@ -41,7 +41,7 @@ def forget_first_yeses(batch: Batch) -> None:
 
 
 def awaits_first_payment(batch: Batch) -> bool:
-    """Until then it runs one row at a time, or every phone would ask the same question."""
+    """Whether no payment has had a yes yet. Till then one row runs at a time, or every phone would ask the same."""
     if not batch.approves_money or _payments(batch).exists() or _first_yeses(batch).exists():
         return False
     return terms.why_void(batch) is None
