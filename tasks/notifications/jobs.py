@@ -53,7 +53,10 @@ def scan() -> None:
         try:
             all_handoffs = _announce(target, Handoff.objects.filter(OPEN)) < ROWS_AT_ONCE
             all_jobs = not target.on_job_ended or ended_jobs.announce(target)
-            changes["scanned_at" if all_handoffs and all_jobs else "next_scan_at"] = now
+            if all_handoffs and all_jobs:
+                changes["scanned_at"] = now
+            else:
+                changes["next_scan_at"] = now
         finally:
             Target.objects.filter(pk=target.pk).update(**changes)
 
@@ -68,5 +71,6 @@ def _announce(target: Target, handoffs: QuerySet[Handoff]) -> int:
     told = Delivery.objects.filter(handoff=OuterRef("pk"), target=target, topic=Topic.HANDOFF_OPENED)
     news = handoffs.filter(~Exists(told), held_for=None, device__pool=target.pool_id, opened_at__gte=target.created_at)
     found = list(news.select_related("task__job", "device")[:ROWS_AT_ONCE])
-    messages.announce(target, found)
+    # A rival that found the same handoffs loses to the unique constraint.
+    Delivery.objects.bulk_create((messages.notice_of(target, handoff) for handoff in found), ignore_conflicts=True)
     return len(found)

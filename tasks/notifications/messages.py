@@ -1,6 +1,6 @@
 """Queueing messages. Nothing here sends, so all of it is safe inside a transaction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -34,11 +34,6 @@ def queue_test(target: Target) -> Delivery:
     )
 
 
-def announce(target: Target, handoffs: Iterable[Handoff]) -> None:
-    # A rival that found the same handoffs loses to the unique constraint.
-    Delivery.objects.bulk_create((_notice(target, handoff) for handoff in handoffs), ignore_conflicts=True)
-
-
 def queue_reminder(notice: Delivery, at: datetime) -> None:
     reminder = Delivery(
         target_id=notice.target_id,
@@ -53,7 +48,8 @@ def queue_reminder(notice: Delivery, at: datetime) -> None:
     Delivery.objects.bulk_create([reminder], ignore_conflicts=True)
 
 
-def _notice(target: Target, handoff: Handoff) -> Delivery:
+def notice_of(target: Target, handoff: Handoff) -> Delivery:
+    """The message that a handoff has opened. It is not stored yet."""
     question, goal = excerpt(handoff.prompt), excerpt(handoff.task.job.prompt)
     return Delivery(
         target=target,

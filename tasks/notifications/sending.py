@@ -1,17 +1,25 @@
-"""Claiming a target, sending to it, and recording how that went."""
+"""Claiming a target, sending to it, and recording how that went. No error or log line holds a URL."""
 
 import logging
+import queue
+import threading
 import time
 from datetime import datetime, timedelta
 
+from cryptography.fernet import InvalidToken
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tasks.notifications import messages, senders
+from tasks.notifications import messages, services, webhooks
 from tasks.notifications.models import Delivery, Target, Topic
 
 logger = logging.getLogger(__name__)
+
+# These write whole URLs into their log lines.
+logging.getLogger("apprise").propagate = False
+logging.getLogger("httpx2").setLevel(logging.WARNING)
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 State = Delivery.State
 
@@ -20,8 +28,9 @@ FIRST_RETRY = timedelta(seconds=10)
 LONGEST_RETRY = timedelta(hours=1)
 REST_AFTER_FAILURE = timedelta(seconds=5)
 
-# A job starts no send after its slice, and a send ends by senders.TIMEOUT_S: both fit well within the claim.
+# A job starts no send after its slice, and a send ends by TIMEOUT_S: both fit well within the claim.
 SLICE_S = 5
+TIMEOUT_S = 15
 CLAIM = timedelta(seconds=60)
 
 
@@ -54,10 +63,11 @@ def _next_due(claim: QuerySet[Target]) -> Delivery | None:
 def _attempt(delivery: Delivery) -> bool:
     """Returns False if the endpoint failed."""
     row = Delivery.objects.filter(pk=delivery.pk)
-    if not _still_wanted(delivery):
+    handoff = delivery.handoff
+    if handoff and not (handoff.is_open and handoff.task.expires_at > timezone.now()):
         row.update(state=State.DROPPED, next_attempt_at=None)
         return True
-    error = senders.send(delivery)
+    error = send(delivery)
     now, attempts = timezone.now(), delivery.attempts + 1
     state, retry_at = State.SENT, None
     if error:
@@ -73,14 +83,31 @@ def _attempt(delivery: Delivery) -> bool:
     return not error
 
 
-def _still_wanted(delivery: Delivery) -> bool:
-    if (handoff := delivery.handoff) is None:
-        return True
-    return handoff.is_open and handoff.task.expires_at > timezone.now()
-
-
 def _retry_at(topic: str, attempts: int, now: datetime) -> datetime | None:
     # Someone is watching a test, and wants its verdict.
     if topic == Topic.TEST or attempts >= MAX_ATTEMPTS:
         return None
     return now + min(FIRST_RETRY * (1 << (attempts - 1)), LONGEST_RETRY)
+
+
+def send(delivery: Delivery) -> str:
+    """Make one attempt, within the time limit. Returns what went wrong, or "" if the endpoint took it."""
+    # Socket timeouts apply to each read, so only a thread can walk away from an endpoint that trickles.
+    outcome: queue.SimpleQueue[str] = queue.SimpleQueue()
+    target = delivery.target
+    threading.Thread(target=lambda: outcome.put(_send(target, delivery)), name="sender", daemon=True).start()
+    try:
+        return outcome.get(timeout=TIMEOUT_S)
+    except queue.Empty:
+        return f"No answer within {TIMEOUT_S} seconds."
+
+
+def _send(target: Target, delivery: Delivery) -> str:
+    try:
+        if target.kind == Target.Kind.WEBHOOK:
+            return webhooks.post(target.url, target.secret, delivery)
+        return services.post(target.url, delivery)
+    except InvalidToken:
+        return "The target was sealed under a secret key that this server does not have. Add it again."
+    except Exception as error:
+        return f"Could not send it ({type(error).__name__})."

@@ -167,7 +167,7 @@ def test_what_a_killed_worker_held_is_sent_once_its_claim_lapses(target, endpoin
 
     say_batch_ended(pool)
     with monkeypatch.context() as patch:
-        patch.setattr(sending.senders, "send", die)
+        patch.setattr(sending, "send", die)
         with pytest.raises(SystemExit):
             jobs.tick()
     jobs.tick()

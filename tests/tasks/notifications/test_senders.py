@@ -9,7 +9,7 @@ from apprise.plugins.telegram import NotifyTelegram
 from standardwebhooks import Webhook
 
 from bench.services import free_port
-from tasks.notifications import jobs, messages, senders
+from tasks.notifications import jobs, messages, sending
 from tasks.notifications.models import Delivery
 from tests.support.cast import fresh, jpeg
 from tests.support.endpoints import Endpoint, Mailbox
@@ -97,7 +97,7 @@ def test_a_webhook_verifies_and_carries_no_more_than_the_question_and_a_link(end
 
 
 def outcome(pool, url):
-    return senders.send(messages.queue_test(make_target(pool, url)))
+    return sending.send(messages.queue_test(make_target(pool, url)))
 
 
 @pytest.mark.parametrize("url", ["http://{}/", "json://{}/"])
@@ -108,7 +108,7 @@ def test_redirects_are_not_followed(pool, endpoint, url):
 
 
 def test_an_endpoint_that_never_finishes_is_abandoned(pool, endpoint, monkeypatch):
-    monkeypatch.setattr(senders, "TIMEOUT_S", 0.2)
+    monkeypatch.setattr(sending, "TIMEOUT_S", 0.2)
     endpoint.answering.clear()
     assert outcome(pool, endpoint.url) == "No answer within 0.2 seconds."
 
@@ -135,4 +135,4 @@ def test_no_error_or_log_line_holds_the_url(pool, url, listening):
 def test_a_target_sealed_under_a_lost_key_says_so(pool, endpoint, settings):
     test = messages.queue_test(make_target(pool, endpoint.url))
     settings.SECRET_KEY = "another"
-    assert "secret key" in senders.send(test)
+    assert "secret key" in sending.send(test)
