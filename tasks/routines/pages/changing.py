@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,17 +14,8 @@ from tasks import routines
 from tasks.console.access import for_reviewers
 from tasks.console.replies import form_problems
 from tasks.lifecycle import Actor, Code, Refusal
-from tasks.models import Routine
-from tasks.routines.pages.fields import name_field
-from tasks.routines.pages.finding import routine_of
-
-
-class RenameForm(forms.Form):
-    name = name_field("Name", help_text="Programs and commands that ask for it by its old name will need the new one.")
-    was = forms.CharField(widget=forms.HiddenInput)
-
-    def __init__(self, routine: Routine, data: Any = None) -> None:
-        super().__init__(data, initial={"name": routine.name, "was": routine.name})
+from tasks.routines.pages.forms import RenameForm
+from tasks.routines.pages.showing import routine_of
 
 
 @contextmanager

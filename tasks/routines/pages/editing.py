@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import retarget
 from markdown import markdown
 
-from devices.models import Device, Pool
+from devices.models import Device
 from devices.routines.manual import manual
 from devices.routines.program import Program, mistakes_in, read_program
 from tasks import lifecycle, routines
@@ -21,11 +21,10 @@ from tasks.console.access import for_operators, for_reviewers
 from tasks.console.replies import form_problems, problems
 from tasks.lifecycle import Actor, Refusal
 from tasks.models import RoutineVersion
-from tasks.routines.pages.fields import name_field, pool_field
-from tasks.routines.pages.finding import version_of
+from tasks.routines.pages.forms import RowForm, name_field, phones_of, pool_field
 from tasks.routines.pages.reviewing import Review, to_the_routine
 from tasks.routines.pages.runs import Rehearsed, run_of
-from tasks.routines.pages.starting import RowForm
+from tasks.routines.pages.showing import version_of
 from tasks.routines.running import tidy_source
 
 SHOWN_MISTAKES = 20
@@ -52,14 +51,12 @@ def _source_in(request: HttpRequest) -> str:
     return tidy_source(request.POST.get("source", ""))
 
 
-def _phones(actor: Actor, pool: Pool | None = None) -> QuerySet[Device]:
-    phones = Device.objects.filter(actor.reach("pool"))
-    return phones.filter(pool=pool) if pool else phones
+def _phones(actor: Actor) -> QuerySet[Device]:
+    return Device.objects.filter(actor.reach("pool"))
 
 
-def _editor(request: HttpRequest, actor: Actor, program: Program, pool: Pool | None, **context: Any) -> HttpResponse:
-    rehearsal = RowForm(program, _phones(actor, pool), None)
-    context |= {"source": program.source, "rehearsal": rehearsal, "manual": _manual_html()}
+def _editor(request: HttpRequest, program: Program, phones: QuerySet[Device], **context: Any) -> HttpResponse:
+    context |= {"source": program.source, "rehearsal": RowForm(program, phones, None), "manual": _manual_html()}
     return render(request, "routines/edit.html", context)
 
 
@@ -67,7 +64,7 @@ def _editor(request: HttpRequest, actor: Actor, program: Program, pool: Pool | N
 def write(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = NewForm(actor, request.POST or None)
     if request.method != "POST":
-        return _editor(request, actor, read_program(FIRST_PROGRAM), None, form=form)
+        return _editor(request, read_program(FIRST_PROGRAM), _phones(actor), form=form)
     if form.is_valid():
         try:
             draft = routines.draft_of(form.cleaned_data["pool"].pk, _source_in(request), "Written by hand")
@@ -85,7 +82,7 @@ def edit(request: HttpRequest, actor: Actor, routine_id: UUID, number: int) -> H
     version = version_of(actor, routine_id, number)
     routine = version.routine
     if request.method != "POST":
-        return _editor(request, actor, version.program, routine.pool, version=version, routine=routine)
+        return _editor(request, version.program, phones_of(routine), version=version, routine=routine)
     try:
         draft = routines.draft_of(routine.pool_id, _source_in(request))
         review = Review(_live(version), draft.program, began_from=version)

@@ -17,9 +17,9 @@ from tasks import routines
 from tasks.console.access import for_operators, for_reviewers
 from tasks.console.replies import form_problems
 from tasks.lifecycle import Actor, Refusal
-from tasks.routines.pages.fields import name_field, pool_field
-from tasks.routines.pages.finding import version_of
+from tasks.routines.pages.forms import name_field, pool_field
 from tasks.routines.pages.reviewing import Review, to_the_routine
+from tasks.routines.pages.showing import version_of
 
 
 @require_safe

@@ -16,9 +16,15 @@ from tasks import lifecycle, routines
 from tasks.console.access import for_operators
 from tasks.lifecycle import Actor, Refusal
 from tasks.models import JobOutcome, Lesson, Step, Task
-from tasks.routines.pages.examples import MAX_INPUT_NAME_CHARS, MOST_INPUTS, InputsForm, as_initial, template_of
-from tasks.routines.pages.fields import name_field
-from tasks.routines.pages.meanings import steps_of
+from tasks.routines.pages.forms import (
+    MAX_INPUT_NAME_CHARS,
+    MOST_INPUTS,
+    InputsForm,
+    as_initial,
+    name_field,
+    template_of,
+)
+from tasks.routines.pages.lessons import steps_of
 from tasks.routines.pages.reviewing import Review, saved_words
 from tasks.routines.pages.runs import without_a_run
 

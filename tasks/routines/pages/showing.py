@@ -14,17 +14,25 @@ from devices.ids import lookup_id
 from tasks import lifecycle, routines
 from tasks.console.access import for_reviewers
 from tasks.lifecycle import Actor
-from tasks.models import Batch, Lesson, RoutinePicture, RoutineVersion, Schedule, Task
+from tasks.models import Batch, Lesson, Routine, RoutinePicture, RoutineVersion, Schedule, Task
 from tasks.models.task import LIVE
-from tasks.routines.pages.changing import RenameForm
-from tasks.routines.pages.finding import routine_of, version_of
+from tasks.routines.pages.forms import RenameForm, RowForm, phones_of
 from tasks.routines.pages.listing import differences
 from tasks.routines.pages.runs import example_of, run_of, without_a_run
-from tasks.routines.pages.starting import RowForm, phones_of
 
 PAGE_SIZE = 50
 USES_SHOWN = 5
 RUNS_OFFERED = 20
+
+
+def routine_of(actor: Actor, routine_id: UUID) -> Routine:
+    return get_object_or_404(routines.within_reach(actor).select_related("pool"), pk=routine_id)
+
+
+def version_of(actor: Actor, routine_id: UUID, number: int | None) -> RoutineVersion:
+    """With no number, the latest."""
+    routine = routine_of(actor, routine_id)
+    return routine.latest if number is None else get_object_or_404(routine.versions, number=number)
 
 
 @require_safe

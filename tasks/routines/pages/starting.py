@@ -1,49 +1,21 @@
 """Putting a routine's job on a phone: to teach it, to teach another example, or to run one row."""
 
-from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from devices.ids import lookup_id, parse_id
 from devices.models import Device
-from devices.routines.program import Program
 from devices.routines.template import Template
 from tasks import lifecycle, routines
 from tasks.console.access import for_operators
-from tasks.console.queue import open_handoffs
-from tasks.console.starting import offer_phones
-from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, Code, JobSpec, Refusal
-from tasks.models import Job, Lesson, Routine, RoutineVersion, Task
-from tasks.routines.pages.examples import InputsForm, as_initial
-from tasks.routines.pages.fields import name_field
-from tasks.routines.pages.finding import version_of
-from tasks.routines.pages.listing import INPUT_WORDS
-
-
-class OnAPhone(forms.Form):
-    device = forms.ChoiceField(label="Phone")
-
-    def __init__(self, phones: QuerySet[Device], data: Any, initial: dict[str, Any] | None = None) -> None:
-        super().__init__(data, initial=initial)
-        offer_phones(self.fields["device"], phones, self["device"].value())
-
-    def start(self, actor: Actor, job: JobSpec) -> Task | None:
-        """It gets in nobody's way. If it cannot start, the form says why."""
-        device_id = self.cleaned_data["device"]
-        if open_handoffs(actor).filter(device=device_id).exists():
-            self.add_error("device", "A question waits on that phone. Answer it in the queue, or choose another phone.")
-            return None
-        try:
-            return lifecycle.start_task(actor, job, device_id=device_id, displace=False)
-        except Refusal as refusal:
-            busy = "That phone is working on another job. Wait for it to end, or choose another phone."
-            self.add_error("device", busy if refusal.code == Code.DEVICE_BUSY else refusal.message)
-            return None
+from tasks.lifecycle import MAX_PROMPT_CHARS, MAX_RUN_S, Actor, JobSpec
+from tasks.models import Job, Lesson, RoutineVersion
+from tasks.routines.pages.forms import InputsForm, OnAPhone, RowForm, as_initial, name_field, phones_of
+from tasks.routines.pages.showing import version_of
 
 
 class OnATeachablePhone(OnAPhone):
@@ -104,50 +76,6 @@ def _like_routine(version: RoutineVersion) -> dict[str, Any]:
         "device": phone and phone.pk,
     }
     return given | as_initial(examples.items())
-
-
-def phones_of(routine: Routine) -> QuerySet[Device]:
-    return Device.objects.filter(pool=routine.pool_id)
-
-
-class RowForm(OnAPhone):
-    """A box for each of a program's inputs, which takes what a sheet's cell would."""
-
-    def __init__(
-        self, program: Program, phones: QuerySet[Device], data: Any, initial: dict[str, Any] | None = None
-    ) -> None:
-        super().__init__(phones, data, initial)
-        self.inputs = {f"input_{each.parameter}": each for each in program.inputs}
-        for key, each in self.inputs.items():
-            self.fields[key] = forms.CharField(
-                label=each.name,
-                required=not each.is_optional,
-                max_length=MAX_PROMPT_CHARS,
-                widget=forms.TextInput({"dir": "auto", "autocomplete": "off"}),
-                help_text="" if each.type == "str" else f"{INPUT_WORDS[each.type].capitalize()}.",
-            )
-        self.order_fields([*self.inputs, "device"])
-
-    @property
-    def signature(self) -> str:
-        """Differs for two programs that need other boxes."""
-        return repr(list(map(tuple, self.inputs.values())))
-
-    def boxes(self) -> list[forms.BoundField]:
-        return [self[key] for key in self.inputs]
-
-    def row(self) -> dict[str, str]:
-        return {each.name: self.cleaned_data[key] for key, each in self.inputs.items()}
-
-    def run(self, actor: Actor, job_for: Callable[[dict[str, str]], JobSpec]) -> Task | None:
-        """Start the row's job. If that cannot be, the form says why."""
-        if not self.is_valid():
-            return None
-        try:
-            return self.start(actor, job_for(self.row()))
-        except Refusal as refusal:
-            self.add_error(None, refusal.message)
-            return None
 
 
 @for_operators

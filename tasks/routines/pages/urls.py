@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from tasks.routines.pages import changing, editing, files, lessons, meanings, saving, showing, starting
+from tasks.routines.pages import changing, editing, files, lessons, saving, showing, starting
 
 _of_a_lesson = [
     path("", lessons.lesson, name="lesson"),
@@ -9,7 +9,7 @@ _of_a_lesson = [
     path("stop/", lessons.stop, name="stop_lesson"),
     path("stopped/", lessons.over, name="lesson_over"),
     path("step/<slug:name>/", lessons.move, name="move"),
-    path("meaning/<int:place>/", meanings.correct, name="meaning"),
+    path("meaning/<int:place>/", lessons.correct, name="meaning"),
 ]
 _of_a_version = [
     path("", showing.detail, name="version"),

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devices.routines.template import Template
-from tasks.routines.pages.examples import InputsForm, as_initial, template_of
+from tasks.routines.pages.forms import InputsForm, as_initial, template_of
 
 
 @pytest.mark.parametrize(
