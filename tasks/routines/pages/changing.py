@@ -1,7 +1,5 @@
 """Renaming, retiring and restoring a routine."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,22 +10,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from tasks import routines
 from tasks.console.access import for_reviewers
-from tasks.console.replies import form_problems
-from tasks.lifecycle import Actor, Code, Refusal
+from tasks.console.replies import form_problems, problems
+from tasks.lifecycle import Actor, BadInput
 from tasks.routines.pages.forms import RenameForm
 from tasks.routines.pages.showing import routine_of
-
-
-@contextmanager
-def _telling(request: HttpRequest, success: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        if refusal.code == Code.OPERATOR_REQUIRED:
-            raise
-        messages.error(request, refusal.message)
-    else:
-        messages.success(request, success)
 
 
 @require_POST
@@ -36,23 +22,22 @@ def rename(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpResponse
     routine = routine_of(actor, routine_id)
     actor.require_operator(routine.pool_id)
     form = RenameForm(routine, request.POST)
-    if form.is_valid():
-        try:
-            routines.rename(actor, routine, form.cleaned_data["name"], was=form.cleaned_data["was"])
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-        else:
-            messages.success(request, "The routine is renamed.")
-            return HttpResponseClientRedirect(routine.get_absolute_url())
-    return form_problems(request, form)
+    if not form.is_valid():
+        return form_problems(request, form)
+    try:
+        routines.rename(actor, routine, form.cleaned_data["name"], was=form.cleaned_data["was"])
+    except BadInput as refusal:
+        return problems(request, refusal.message)
+    messages.success(request, "The routine is renamed.")
+    return HttpResponseClientRedirect(routine.get_absolute_url())
 
 
 @require_POST
 @for_reviewers
 def retire(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpResponse:
     routine = routine_of(actor, routine_id)
-    with _telling(request, "The routine is retired."):
-        routines.retire(actor, routine)
+    routines.retire(actor, routine)
+    messages.success(request, "The routine is retired.")
     return redirect(routine)
 
 
@@ -60,6 +45,9 @@ def retire(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpResponse
 @for_reviewers
 def restore(request: HttpRequest, actor: Actor, routine_id: UUID) -> HttpResponse:
     routine = routine_of(actor, routine_id)
-    with _telling(request, "The routine is in use again."):
+    try:
         routines.restore(actor, routine)
+        messages.success(request, "The routine is in use again.")
+    except BadInput as refusal:
+        messages.error(request, refusal.message)
     return redirect(routine)

@@ -20,9 +20,8 @@ from tasks import lifecycle, routines
 from tasks.console.access import for_operators, for_reviewers
 from tasks.console.replies import form_problems, problems
 from tasks.lifecycle import Actor, Refusal
-from tasks.models import RoutineVersion
 from tasks.routines.pages.forms import RowForm, name_field, phones_of, pool_field
-from tasks.routines.pages.reviewing import Review, to_the_routine
+from tasks.routines.pages.reviewing import Review, keep_once_agreed, to_the_routine
 from tasks.routines.pages.runs import Rehearsed, run_of
 from tasks.routines.pages.showing import version_of
 from tasks.routines.running import tidy_source
@@ -65,15 +64,15 @@ def write(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = NewForm(actor, request.POST or None)
     if request.method != "POST":
         return _editor(request, read_program(FIRST_PROGRAM), _phones(actor), form=form)
-    if form.is_valid():
-        try:
-            draft = routines.draft_of(form.cleaned_data["pool"].pk, _source_in(request), "Written by hand")
-            if routines.named(draft.pool_id, form.cleaned_data["name"]):
-                return problems(request, "This pool has a routine of that name already. Choose another name.")
-            return to_the_routine(request, routines.keep(actor, form.cleaned_data["name"], draft))
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-    return form_problems(request, form)
+    if not form.is_valid():
+        return form_problems(request, form)
+    try:
+        draft = routines.draft_of(form.cleaned_data["pool"].pk, _source_in(request), "Written by hand")
+        if routines.named(draft.pool_id, form.cleaned_data["name"]):
+            return problems(request, "This pool has a routine of that name already. Choose another name.")
+        return to_the_routine(request, routines.keep(actor, form.cleaned_data["name"], draft))
+    except Refusal as refusal:
+        return problems(request, refusal.message)
 
 
 @for_operators
@@ -85,13 +84,11 @@ def edit(request: HttpRequest, actor: Actor, routine_id: UUID, number: int) -> H
         return _editor(request, version.program, phones_of(routine), version=version, routine=routine)
     try:
         draft = routines.draft_of(routine.pool_id, _source_in(request))
-        review = Review(_live(version), draft.program, began_from=version)
-        if not review.is_agreed_in(request):
-            return review.reply(request)
-        kept = routines.keep(actor, routine.name, draft, True, after=review.live.number, despite_losses=True)
+        if routine.retired_at:
+            raise lifecycle.routine_is_retired(routine.name)
+        return keep_once_agreed(request, actor, draft, Review(routine.latest, draft.program, began_from=version))
     except Refusal as refusal:
         return problems(request, refusal.message)
-    return to_the_routine(request, kept)
 
 
 @for_operators
@@ -106,12 +103,6 @@ def go_back(request: HttpRequest, actor: Actor, routine_id: UUID, number: int) -
         return to_the_routine(request, routines.go_back(actor, version, review.live.number))
     except Refusal as refusal:
         return problems(request, refusal.message)
-
-
-def _live(version: RoutineVersion) -> RoutineVersion:
-    if version.routine.retired_at:
-        raise lifecycle.routine_is_retired(version.routine.name)
-    return version.routine.latest
 
 
 @require_POST

@@ -6,19 +6,17 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from devices.models import Pool
 from tasks import routines
 from tasks.console.access import for_operators, for_reviewers
-from tasks.console.replies import form_problems
+from tasks.console.replies import form_problems, problems
 from tasks.lifecycle import Actor, Refusal
 from tasks.routines.pages.forms import name_field, pool_field
-from tasks.routines.pages.reviewing import Review, to_the_routine
+from tasks.routines.pages.reviewing import Review, keep_once_agreed, to_the_routine
 from tasks.routines.pages.showing import version_of
 
 
@@ -55,22 +53,14 @@ def import_file(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.method != "POST":
         return render(request, "routines/import.html", {"form": ImportForm(actor)})
     form = ImportForm(actor, request.POST, request.FILES)
-    if form.is_valid():
-        try:
-            return _imported(request, actor, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-    return form_problems(request, form)
-
-
-def _imported(request: HttpRequest, actor: Actor, file: "UploadedFile[bytes]", name: str, pool: Pool) -> HttpResponse:
-    draft, name_inside = routines.draft_in(pool.pk, file.read(routines.MAX_FILE_BYTES + 1))
-    name = name or name_inside or PurePath(file.name or "").stem
-    if (namesake := routines.named(pool.pk, name)) is None:
+    if not form.is_valid():
+        return form_problems(request, form)
+    file, pool = form.cleaned_data["file"], form.cleaned_data["pool"]
+    try:
+        draft, name_inside = routines.draft_in(pool.pk, file.read(routines.MAX_FILE_BYTES + 1))
+        name = form.cleaned_data["name"] or name_inside or PurePath(file.name).stem
+        if namesake := routines.named(pool.pk, name):
+            return keep_once_agreed(request, actor, draft, Review(namesake.latest, draft.program))
         return to_the_routine(request, routines.keep(actor, name, draft))
-    review = Review(namesake.latest, draft.program)
-    if not review.is_agreed_in(request):
-        return review.reply(request)
-    return to_the_routine(
-        request, routines.keep(actor, name, draft, True, after=review.live.number, despite_losses=True)
-    )
+    except Refusal as refusal:
+        return problems(request, refusal.message)

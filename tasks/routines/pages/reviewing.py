@@ -10,6 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from devices.routines.program import Program
 from tasks import routines, sealing
+from tasks.lifecycle import Actor
 from tasks.models import RoutineVersion
 from tasks.routines.pages.listing import DiffLine, differences
 from tasks.routines.runs import Compared
@@ -52,6 +53,15 @@ class Review:
 
     def reply(self, request: HttpRequest) -> HttpResponse:
         return render(request, "routines/review.html", {"review": self, "is_outdated": "agreed" in request.POST})
+
+
+def keep_once_agreed(request: HttpRequest, actor: Actor, draft: routines.Draft, review: Review) -> HttpResponse:
+    """Show the review or, if the person has agreed to it, make the draft the next version."""
+    if not review.is_agreed_in(request):
+        return review.reply(request)
+    live = review.live
+    kept = routines.keep(actor, live.routine.name, draft, new_version=True, after=live.number, despite_losses=True)
+    return to_the_routine(request, kept)
 
 
 def to_the_routine(request: HttpRequest, version: RoutineVersion) -> HttpResponse:
