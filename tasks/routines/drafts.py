@@ -1,6 +1,6 @@
 """A version that is not stored yet: from a source that someone wrote, or drafted from jobs that are done."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,7 +39,7 @@ class Draft:
         return self.program.source
 
     def read_pictures(self) -> None:
-        """Storage may be slow, so this is apart, and makes no query. The budget may have dropped some."""
+        """Load those of its screenshots that are still kept. Storage may be slow, so this is apart, with no query."""
         self.jpegs = {each: jpeg for each in self.screenshots if each and (jpeg := screenshots.read(*each))}
 
     def is_stored_as(self, version: RoutineVersion) -> bool:
@@ -72,7 +72,8 @@ def draft_from(
     job = runs.done_job(actor, task_id)
     example = runs.copy_of(job, inputs)
     example.marks, example.data = marks, _with_numbers(example.data, results)
-    live = routine.latest if (routine := named(job.pool_id, name)) else None
+    routine = named(job.pool_id, name)
+    live = routine.latest if routine else None
     earlier = [run for run in _examples_to_join(live, prompt) if run.job_id != job.pk]
     others = [runs.copy_of(runs.done_job(actor, other), its) for other, its in (alongside or {}).items()]
     if example.is_not_found and not earlier:
@@ -105,7 +106,8 @@ def _examples_to_join(live: RoutineVersion | None, prompt: str) -> list[KeptRun]
     if live is None or not live.is_draft or live.prompt.split() != prompt.split():
         return []
     found = [run for run in runs.examples(live) if run.is_recorded]
-    usual, fruitless = ([run for run in found if run.is_not_found == wanted] for wanted in (False, True))
+    usual = [run for run in found if not run.is_not_found]
+    fruitless = [run for run in found if run.is_not_found]
     return usual[: MAX_EXAMPLES - 2] + fruitless[-1:]
 
 
@@ -126,11 +128,10 @@ def _with_numbers(data: Any, results: Sequence[Sequence[str]]) -> Any:
 
 def losses(live: RoutineVersion, program: Program) -> list[str]:
     """What the live version does, and this program does not do at all."""
-    return list(_losses(live.program, program))
-
-
-def _losses(old: Program, new: Program) -> Iterator[str]:
-    if old.commits and not new.commits:
-        yield f"It commits nothing, where the live version does: {', '.join(sorted({c.kind for c in old.commits}))}."
-    if old.results and dict(old.results).keys().isdisjoint(dict(new.results)):
-        yield f"It brings back none of the live version's results: {', '.join(dict(old.results))}."
+    old, lost = live.program, []
+    if old.commits and not program.commits:
+        kinds = sorted({commit.kind for commit in old.commits})
+        lost.append(f"It commits nothing, where the live version does: {', '.join(kinds)}.")
+    if old.results and dict(old.results).keys().isdisjoint(dict(program.results)):
+        lost.append(f"It brings back none of the live version's results: {', '.join(dict(old.results))}.")
+    return lost

@@ -66,8 +66,9 @@ def save(
 
 def go_back(actor: Actor, version: RoutineVersion, after: int | None = None) -> RoutineVersion:
     """Make an earlier version's program the live one again, as a new version. Safe to repeat."""
-    its_runs = runs.recent_runs(version.routine.latest)
-    with _changing(actor, version.routine) as routine:
+    routine = version.routine
+    its_runs = runs.recent_runs(routine.latest)
+    with _changing(actor, routine):
         if routine.retired_at is not None:
             raise lifecycle.routine_is_retired(routine.name)
         if (live := routine.latest).source == version.source:
@@ -121,10 +122,10 @@ def _changing_pool(actor: Actor, pool_id: int) -> Iterator[None]:
 
 
 @contextmanager
-def _changing(actor: Actor, routine: Routine) -> Iterator[Routine]:
+def _changing(actor: Actor, routine: Routine) -> Iterator[None]:
     with _changing_pool(actor, routine.pool_id):
         routine.refresh_from_db()
-        yield routine
+        yield
 
 
 def _insist_on(live: RoutineVersion, seen: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -127,18 +128,15 @@ def _differences(program: Program, run: KeptRun) -> list[Difference]:
 
 
 def _plain(wanted: Input, text: str) -> str:
-    """The run's own version may have taken as text what now has a type."""
-    try:
-        value_of(wanted.type, text)
-    except RoutineError:
-        pass
-    else:
-        if wanted.type != "bool":  # any text is a plain false
+    """A run's input in its plain form. The run's own version may have taken as text what now has a type."""
+    if wanted.type != "bool":  # any text would pass for a plain false
+        with suppress(RoutineError):
+            value_of(wanted.type, text)
             return text
     return understood(wanted.type, [text], wanted.is_optional)[0]
 
 
-class Handover(NamedTuple):
+class Stop(NamedTuple):
     line: int
     runs: int
     # Of the latest run that stopped there:
@@ -150,7 +148,7 @@ class Handover(NamedTuple):
 
 class Stops(NamedTuple):
     runs: int
-    lines: list[Handover]  # the most frequent first
+    lines: list[Stop]  # the most frequent first
 
 
 def stops(version: RoutineVersion) -> Stops:
@@ -164,10 +162,10 @@ def stops(version: RoutineVersion) -> Stops:
     return Stops(len(jobs), [_stop(latest[line], line, count) for line, count in counts.most_common()])
 
 
-def _stop(job: Job, line: int, count: int) -> Handover:
+def _stop(job: Job, line: int, count: int) -> Stop:
     record = next((each for each in _records_of_stops(job, line) if each.line == line), None)
     why, screen = (record.stopped, record.listing()) if record else ("", [])
-    return Handover(line, count, why or job.summary, screen, job.pk, job.inputs or {})
+    return Stop(line, count, why or job.summary, screen, job.pk, job.inputs or {})
 
 
 def _records_of_stops(job: Job, line: int) -> Iterator[Record]:
