@@ -36,7 +36,9 @@ def case_on_offer(actor: Actor, task: Task) -> Case | None:
 
 def suggested_terms(case: Case) -> dict[str, Any]:
     """Those that the batch has, and for the rest what this row's screen shows, put in the names of its columns."""
-    batch, values = case.batch, values_of(case.batch, case.row)
+    batch = case.batch
+    # A template cannot name a column that has no heading, or has a brace in it.
+    values = {key: cell for key, cell in values_of(batch, case.row).items() if key and set(key).isdisjoint("{}")}
     found: dict[str, Any] = {"approve_app": case.step.site or case.step.app}
     if recipient := recipient_of(case.step):
         found["approve_recipient"] = _as_template(recipient, values)

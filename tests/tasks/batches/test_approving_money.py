@@ -288,6 +288,15 @@ def accept(client, task_id, **changes):
     return client.post(f"/handoffs/{task_id}/approve-the-rest/", TERMS | changes, headers={"HX-Request": "true"})
 
 
+@pytest.mark.parametrize("heading", ["", "sum {net}"])
+def test_the_offer_suggests_no_column_that_a_template_cannot_name(pool, phone, user, reviewer, heading):
+    paying_batch(pool, user, f"{heading},payee,amount\n10,Ann,10.00\n11,Ben,20.00", terms={})
+    tick()
+    asked = lifecycle.read_task(reviewer, ask(phone, guarded=stop("Ann", "€10.00")))
+    suggested = offer.suggested_terms(offer.case_on_offer(reviewer, asked))
+    assert (suggested["approve_amount"], suggested["approve_total"]) == ("{amount}", 30)
+
+
 def test_the_offer_suggests_terms_and_taking_it_approves_this_row_and_the_rest(
     unapproved, phone, client, user, reviewer
 ):
