@@ -92,6 +92,13 @@ class Site(NamedTuple):
         return f"{host}:{self.port}" if self.port else host
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def plain_host(host: str) -> str:
     """The host, in the one spelling by which hosts are compared."""
     with suppress(ValueError):

@@ -11,7 +11,6 @@ from tasks.batches import finishing, plans, retention
 from tasks.batches.approval import ledger
 from tasks.lifecycle import Actor, BadInput
 from tasks.models import Batch, BatchState
-from tasks.models.batch import UNSETTLED
 
 
 @contextmanager
@@ -55,11 +54,11 @@ def resume(actor: Actor, batch_id: UUID, renew_cap: bool = False) -> None:
             if not renew_cap:
                 raise BadInput("The batch has reached its cap. On its page, resume it with more tokens.")
             batch.tokens_forgiven = batch.tokens
-        if batch.state in (BatchState.RUNNING, BatchState.PAUSED):
+        if batch.is_under_way:
             batch.state, batch.note = BatchState.RUNNING, ""
             batch.save()
             batch.streaks.all().delete()
-            batch.attempts.filter(UNSETTLED).update(wait_until=None)  # their questions may be approved now
+            batch.reconsider_questions()
 
 
 def withdraw_approval(actor: Actor, batch_id: UUID) -> None:
@@ -73,7 +72,7 @@ def withdraw_approval(actor: Actor, batch_id: UUID) -> None:
 
 def cancel(actor: Actor, batch_id: UUID) -> None:
     with changing(actor, batch_id) as batch:
-        if batch.state in (BatchState.RUNNING, BatchState.PAUSED):
+        if batch.is_under_way:
             batch.state, batch.note = BatchState.CANCELLED, f"The batch was cancelled by {actor.name}."
             batch.cancelled_by = actor.name
             batch.save()

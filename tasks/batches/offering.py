@@ -12,7 +12,7 @@ from tasks.batches import controls, finishing, inputs, plans
 from tasks.batches.creating import sheet_of
 from tasks.batches.template import inputs_of
 from tasks.lifecycle import SYSTEM, Actor, BadInput, Refusal
-from tasks.models import Batch, BatchState, RoutineVersion, RowState
+from tasks.models import Batch, RoutineVersion, RowState
 
 ALIKE_ROWS = 3
 
@@ -68,8 +68,7 @@ def decline(actor: Actor, batch_id: UUID) -> None:
 
 
 def _is_open_to_one(batch: Batch) -> bool:
-    under_way = batch.state in (BatchState.RUNNING, BatchState.PAUSED)
-    return under_way and batch.routine_version_id is None and not batch.offer_declined
+    return batch.is_under_way and batch.routine_version_id is None and not batch.offer_declined
 
 
 @lru_cache(maxsize=32)  # jobs that are done never change, and the batch's page asks at every refresh

@@ -232,8 +232,16 @@ class Batch(BatchPlan, Cost):
         return reverse("batches:detail", args=[self.pk])
 
     @property
+    def is_under_way(self) -> bool:
+        return self.state in (BatchState.RUNNING, BatchState.PAUSED)
+
+    @property
     def is_at_cap(self) -> bool:
         return self.max_tokens is not None and self.tokens - self.tokens_forgiven >= self.max_tokens
+
+    def reconsider_questions(self) -> None:
+        """Have the open questions of its rows looked at again, since they may be approved now."""
+        self.attempts.filter(UNSETTLED).update(wait_until=None)
 
     def start_clock(self, now: datetime) -> None:
         self.state, self.note = BatchState.RUNNING, ""

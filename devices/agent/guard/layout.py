@@ -7,7 +7,7 @@ from math import inf
 
 from devices.agent.guard.plain_text import length
 from devices.agent.screen import Bounds, Element, Point, Screen
-from devices.agent.screen.elements import FINGERTIP, Direction
+from devices.agent.screen.elements import Direction
 
 PEERS = 3  # so many controls alike, in a line, are a menu or a bar of tabs
 TOOLS = 5  # so many push buttons in a line are a bar of tools
@@ -106,11 +106,8 @@ class Layout:
         parts = [e.bounds for e in screen.content if e.is_pop_up and not e.covered]
         if not parts:
             return False
-        lefts, tops, rights, bottoms = zip(*parts, strict=True)
-        boxes = [Bounds(min(lefts), min(tops), max(rights), max(bottoms))]
-        boxes += [e.bounds for e in screen.content if e.is_control and not e.covered]
-        reach = round(FINGERTIP * min(screen.width, screen.height))
-        return not any(box.grown(reach).holds(point) for box in boxes)
+        boxes = [Bounds.around(parts), *(e.bounds for e in screen.content if e.is_control and not e.covered)]
+        return not any(box.grown(screen.display.fingertip).holds(point) for box in boxes)
 
     def scrolls_under_a_finger(self, element: Element) -> bool:
         """Whether a finger that moves up or down on it moves the page, and so clicks nothing."""

@@ -2,7 +2,6 @@
 
 import ssl
 from functools import cache
-from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
 import httpx2
@@ -10,6 +9,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus
 
 from devices import protocol
+from devices.sites import is_loopback
 
 # A frame is under 1 MiB, but unconfirmed guidance piles up in one assignment.
 MAX_INCOMING_BYTES = 16 * protocol.MAX_FRAME_BYTES
@@ -22,13 +22,6 @@ AFTER_A_NEW_TOKEN = (
 
 class Stopped(Exception):
     """The server has turned this device away, and reconnecting would not help."""
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @cache

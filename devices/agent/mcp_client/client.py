@@ -14,7 +14,7 @@ from typing import Self
 import httpx2
 
 from devices.agent.link.connection import retry_delay
-from devices.agent.link.server import is_loopback, trusted_authorities
+from devices.agent.link.server import trusted_authorities
 from devices.agent.mcp_client.replies import (
     Json,
     KeyRefused,
@@ -26,6 +26,7 @@ from devices.agent.mcp_client.replies import (
     read_result,
     tool_output,
 )
+from devices.sites import is_loopback
 
 log = logging.getLogger(__name__)
 

@@ -21,10 +21,10 @@ from devices.agent.fleet import ModelChoice, model_planner
 from devices.agent.guard import Guard
 from devices.agent.link import Server, Stopped
 from devices.agent.link.connection import retry_delay
-from devices.agent.link.server import is_loopback
 from devices.agent.planners.base import NoPlanner
 from devices.agent.portal.phone import PhoneInfo, PortalPhone
 from devices.agent.racing import unless
+from devices.sites import is_loopback
 
 log = logging.getLogger(__name__)
 

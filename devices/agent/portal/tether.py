@@ -13,8 +13,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from devices.agent.drivers.base import DriverError
 from devices.agent.fleet import SetupError, attached_phones
-from devices.agent.link.server import is_loopback
 from devices.host import data_folder
+from devices.sites import is_loopback
 
 log = logging.getLogger(__name__)
 

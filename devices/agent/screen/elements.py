@@ -12,7 +12,7 @@ SHOWN_CHARS = 300  # of one text, until a planner asks for all of it
 PICTURE_SIDES = (720, 1200)  # within these, providers do not shrink a picture again
 HIDDEN = "••••"  # in place of what a secret field holds
 ROUNDING = 3  # pixels
-FINGERTIP = 0.05  # of the display's shorter side: how far a touch may be moved
+FINGERTIP = 0.05  # of the display's shorter side
 SYSTEM_UI = "com.android.systemui"
 
 Role = Literal["button", "field", "switch", "slider", "list", "progress", "text"]
@@ -56,6 +56,11 @@ class Bounds(NamedTuple):
         """Nine places where it could be touched, the centre first."""
         eighths = (4, 1, 7)
         return [(self.left + self.width * x // 8, self.top + self.height * y // 8) for y in eighths for x in eighths]
+
+    @property
+    def fingertip(self) -> int:
+        """How far a touch may be moved, on a display of this size."""
+        return round(FINGERTIP * min(self.width, self.height))
 
     @staticmethod
     def around(boxes: Iterable["Bounds"]) -> "Bounds":
@@ -277,7 +282,7 @@ class Screen:
 
         A pop-up's own backdrop is often not listed, and a browser moves a touch on that to the nearest control.
         """
-        reach = round(FINGERTIP * min(self.width, self.height))
+        reach = self.display.fingertip
         return any(
             other.bounds.grown(reach).holds(point) and other.bounds.grown(-ROUNDING).overlaps(element.bounds)
             for other in self.elements[element.index + 1 :]

@@ -30,7 +30,7 @@ from tasks.models import (
     Row,
     Task,
 )
-from tasks.models.batch import MESSAGES, UNSETTLED
+from tasks.models.batch import MESSAGES
 
 # Android puts these around names and phone numbers, to keep their direction.
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
@@ -219,7 +219,7 @@ def note_answer(change: Change, task: Task, kind: AnswerKind, **signal: object) 
     is_a_persons = change.actor.kind != ActorKind.BATCH
     if is_a_persons and kind == "approve" and not case.objection and case.needs_first_yes:
         ledger.note_first_yes(batch, case.place, change.now)
-        batch.attempts.filter(UNSETTLED).update(wait_until=None)  # their questions may be approved now
+        batch.reconsider_questions()
     if batch.approves_money and {case.kind, case.step.kind}.intersection(MONEY):
         ledger.spend(batch, task.pk, case.cost)
 

@@ -16,7 +16,7 @@ from tasks.batches.creating import sheet_of
 from tasks.batches.template import values_of
 from tasks.lifecycle import Actor, BadInput, changing_device, unattended
 from tasks.models import Attempt, Batch, BatchState, Task
-from tasks.models.batch import MESSAGES, UNSETTLED
+from tasks.models.batch import MESSAGES
 
 LAPSED = "Nothing was approved: the question has been answered, or the batch has been approved, paused or ended."
 
@@ -103,4 +103,4 @@ def accept(actor: Actor, task: Task, given: Batch) -> None:
         if objection := Case(Batch.objects.get(pk=given.pk), case.row, last).objection:
             raise BadInput(f"Nothing was approved, since these terms do not cover this row: {objection}.")
         unattended.say_yes(change, last)
-        given.attempts.filter(UNSETTLED).update(wait_until=None)
+        given.reconsider_questions()

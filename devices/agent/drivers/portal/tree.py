@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from devices.agent.drivers.portal.replies import AndroidView, State, ViewAction
 from devices.agent.screen import Bounds, Element, Screen
-from devices.agent.screen.elements import FINGERTIP, Axis, Cell, Direction
+from devices.agent.screen.elements import Axis, Cell, Direction
 from devices.agent.screen.tree import UnreadableTree, build_screen, with_pop_ups_on_top
 from devices.agent.screen.uiautomator import read_node
 
@@ -142,7 +142,6 @@ def _is_content(node: Element) -> bool:
 
 def _surely_free_down_to(box: Bounds, display: Bounds) -> int:
     """How far down a view shows there to be no keyboard. Android hides one only if all of it is covered."""
-    reach = round(FINGERTIP * min(display.width, display.height))
-    upper_edge = box.top + min(box.height // 4, reach)
+    upper_edge = box.top + min(box.height // 4, display.fingertip)
     highest_keyboard = display.height // (2 if display.height > display.width else 4)
     return max(upper_edge, min(box.bottom, highest_keyboard))
