@@ -72,6 +72,20 @@ async def test_a_screen_that_stands_still_is_read_less_and_less_often_until_it_c
     assert pauses[-1] == 0.05
 
 
+async def test_so_is_one_that_keeps_changing_while_it_loads(monkeypatch):
+    phone, pauses = CountedPhone(), []
+    phone.settle_s, phone.loads_for = 0.05, 30
+    phone.upcoming = [dump(node(0, f"Turn {turn}")) for turn in range(30)] + [dump(node(0, "Hello"))]
+
+    async def pause(seconds):
+        pauses.append(seconds)
+
+    monkeypatch.setattr("asyncio.sleep", pause)
+    monkeypatch.setattr("devices.agent.view.View.age_s", 0)
+    await observer(phone, settle_s=0.3).settled()
+    assert (pauses[0], pauses[29], pauses[-1]) == (0.05, 0.3, 0.05)
+
+
 async def test_a_screen_that_moves_is_followed_by_its_trees_and_pictured_once_it_is_still():
     phone = CountedPhone()
     phone.upcoming = [dump(node(row, "Hello")) for row in range(4)]
