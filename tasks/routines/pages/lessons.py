@@ -255,10 +255,12 @@ def move(request: HttpRequest, actor: Actor, task_id: UUID, name: str) -> HttpRe
         return redirect(now.lesson)
     form = MOVES[name](request.POST or None, now.lesson, now.screen, element)
     if element and "only_tap" in request.POST:
-        now.act(actor, TOUCHES["tap"] | {"element": element.number})
-    elif not form.is_valid():
+        problem = now.act(actor, TOUCHES["tap"] | {"element": element.number})
+    elif form.is_valid():
+        problem = now.act(actor, form.action(), form.meaning(), form)
+    else:
         return _show(request, now, form)
-    elif problem := now.act(actor, form.action(), form.meaning(), form):
+    if problem:
         messages.info(request, problem)
     return redirect(now.lesson)
 

@@ -1,5 +1,7 @@
 """Teaching by hand, against a phone that sends the frames that it is told to."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from devices.agent.actions import parse_action
@@ -124,6 +126,16 @@ def test_a_password_box_asks_for_a_login_and_never_takes_text(teaching, console)
     assert teaching.action is None
     console.post(form, {"what": "secret:password"})
     assert teaching.action == {"name": "type", "element": 3, "secret": "password"}
+
+
+def test_a_box_can_be_only_tapped_and_a_refusal_of_that_is_told(teaching, console, monkeypatch):
+    form = teaching.form(element=BOX)
+    with monkeypatch.context() as patch:
+        patch.setattr(lifecycle, "act_on_turn", Mock(side_effect=lifecycle.BadInput("The phone is paused.")))
+        assert "The phone is paused." in console.post(form, {"only_tap": ""}, follow=True).text
+
+    console.post(form, {"only_tap": ""})
+    assert teaching.action == {"name": "tap", "element": 2}
 
 
 def test_a_form_from_an_earlier_screen_does_nothing(teaching, console):
