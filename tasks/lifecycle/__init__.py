@@ -48,7 +48,6 @@ from tasks.lifecycle.reviewing import (
     hand_back,
     release_handoff,
     request_as_controller,
-    take_over,
 )
 from tasks.lifecycle.screenshots import Moment
 from tasks.lifecycle.sessions import DEFAULT_TTL_S, end_session, start_session
@@ -142,7 +141,6 @@ __all__ = [
     "start_task",
     "store_login",
     "sweeps",
-    "take_over",
     "tidying",
     "unattended",
     "wait_for_result",

@@ -36,12 +36,6 @@ def release_handoff(actor: Actor, task_id: Id) -> None:
             task.asked.joined_by_id = task.asked.joined_until = None
 
 
-def take_over(actor: Actor, task_id: Id) -> Task:
-    with changing_task(actor, task_id) as (change, task):
-        _hold_control(change, task)
-        return task
-
-
 def hand_back(actor: Actor, device_id: Id) -> None:
     with changing_device(actor, device_id) as change:
         if change.device.controller_id == actor.user_id:

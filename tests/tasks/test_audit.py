@@ -19,7 +19,7 @@ def lines_of(pool):
 def test_a_job_is_one_line_with_who_asked_who_approved_and_what_was_done(pool, phone, caller):
     task = phone.asking(caller, guarded=PAY)
     rae = Actor.for_user(make_user("rae", pool, role="reviewer"))
-    lifecycle.take_over(rae, task.pk)
+    lifecycle.request_as_controller(rae, task.pk)
     lifecycle.answer_handoff(rae, task.pk, Answer(approved=True))
     phone.start()
     phone.step(deed=PAY)

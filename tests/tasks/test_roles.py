@@ -46,7 +46,8 @@ def test_a_role_holds_for_one_pool(rae, pool):
 
 def test_a_reviewer_takes_over_and_answers(rae, phone, caller):
     task, actor = phone.asking(caller), Actor.for_user(rae)
-    assert lifecycle.take_over(actor, task.pk).taken_over
+    lifecycle.request_as_controller(actor, task.pk)
+    assert lifecycle.read_task(actor, task.pk).taken_over
     assert lifecycle.answer_handoff(actor, task.pk, Answer(approved=True)).continuation_id
 
 

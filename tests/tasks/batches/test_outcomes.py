@@ -78,7 +78,7 @@ def test_a_question_is_not_closed_under_a_reviewers_hands(one_row, phone, review
     batch = one_row(wait_minutes=1)
     task_id = ask(phone)
     later(55)
-    lifecycle.take_over(reviewer, task_id)
+    lifecycle.request_as_controller(reviewer, task_id)
     later(10)
     assert states(batch) == ["active"]
     later(30)
@@ -194,7 +194,7 @@ def test_nothing_is_repeated_after_an_approval_or_a_takeover_anywhere_in_the_cha
     batch = one_row(safe_to_repeat=True)
     task_id = ask(phone, control_type)
     if takes_over:
-        lifecycle.take_over(reviewer, task_id)
+        lifecycle.request_as_controller(reviewer, task_id)
     lifecycle.answer_handoff(reviewer, task_id, answer)
     lifecycle.answer_handoff(reviewer, ask(phone, "message_user"), Answer("Large"))
     work(phone, "agent_error")

@@ -82,7 +82,7 @@ def test_a_yes_that_never_reached_the_phone_sent_nothing(batch, phone, reviewer)
 
 def test_a_no_does_not_hide_that_someone_worked_the_phone_at_that_step(batch, phone, reviewer):
     question = ask(phone, guarded=SEND)
-    lifecycle.take_over(reviewer, question)
+    lifecycle.request_as_controller(reviewer, question)
     lifecycle.request_as_controller(reviewer, question, TapInput(x=0.5, y=0.5))
     lifecycle.answer_handoff(reviewer, question, Answer(approved=False))
     work(phone)

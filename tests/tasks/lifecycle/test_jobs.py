@@ -75,7 +75,7 @@ def test_a_job_cancelled_at_its_payment_says_that_nothing_was_paid(reviewer, at_
 
 
 def test_it_does_not_say_so_once_a_person_has_had_the_phone(reviewer, at_the_payment):
-    lifecycle.take_over(reviewer, at_the_payment.pk)
+    lifecycle.request_as_controller(reviewer, at_the_payment.pk)
     assert "may have acted" in wording.next_move(lifecycle.cancel_task(reviewer, at_the_payment.pk))
 
 

@@ -33,11 +33,11 @@ def test_a_claim_stays_with_the_first_reviewer_until_it_lapses(phone, reviewer, 
 
 def test_one_person_at_a_time_controls_a_phone(phone, reviewer, colleague, clock):
     task = phone.paused(reviewer)
-    lifecycle.take_over(reviewer, task.pk)
+    lifecycle.request_as_controller(reviewer, task.pk)
     with refused("device_busy"):
         lifecycle.request_as_controller(colleague, task.pk, TYPING)
     clock(30)
-    lifecycle.take_over(colleague, task.pk)
+    lifecycle.request_as_controller(colleague, task.pk)
     assert [event.actor_name for event in task.events.filter(kind="taken_over").order_by("pk")] == [
         "reviewer",
         "colleague",
@@ -48,7 +48,7 @@ def test_nobody_controls_a_phone_while_a_task_runs(phone, reviewer):
     asked, running = phone.asking(reviewer), phone.running(reviewer)
     for task in (asked, running):
         with refused("device_busy"):
-            lifecycle.take_over(reviewer, task.pk)
+            lifecycle.request_as_controller(reviewer, task.pk)
 
 
 def test_an_input_is_sent_once_and_kept_nowhere(phone, reviewer):

@@ -91,7 +91,7 @@ def test_what_is_out_of_reach_does_not_exist(phone, caller, stranger):
         lifecycle.cancel_task,
         lifecycle.close_handoff,
         lifecycle.claim_handoff,
-        lifecycle.take_over,
+        lifecycle.request_as_controller,
         lambda actor, pk: lifecycle.answer_handoff(actor, pk, lifecycle.Answer("yes")),
     ):
         with refused("task_not_found"):
