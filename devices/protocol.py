@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    SkipValidation,
     TypeAdapter,
     ValidationError,
     computed_field,
@@ -50,7 +51,8 @@ Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(storable_
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), AfterValidator(storable_text)]
 Json = Annotated[JsonValue, AfterValidator(storable_json)]
 Memo = Annotated[Json, json_of_at_most(MAX_MEMO_BYTES)]
-Record = Annotated[Json, json_of_at_most(MAX_RECORD_BYTES)]  # stored as it is, and read by `devices.routines`
+# Stored as it is, and read by `devices.routines`. Checking the type of each part would be a step's slowest check.
+Record = Annotated[JsonValue, SkipValidation, AfterValidator(storable_json), json_of_at_most(MAX_RECORD_BYTES)]
 Jpeg = Annotated[str, AfterValidator(base64_jpeg)]
 Screenshot = Annotated[Jpeg, base64_of_at_most(MAX_SCREENSHOT_BYTES)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]

@@ -6,8 +6,9 @@ import base64
 import hashlib
 import io
 from collections.abc import Mapping
+from functools import cache
 
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from devices.agent.screen.elements import Bounds, Screen
 from devices.protocol import MAX_SCREENSHOT_BYTES
@@ -33,6 +34,11 @@ def at_size(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(max(1, size))
+
+
 def covered(image: Image.Image, screen: Screen, boxes: list[Bounds], word: str = "") -> Image.Image:
     if not boxes:
         return image
@@ -41,7 +47,7 @@ def covered(image: Image.Image, screen: Screen, boxes: list[Bounds], word: str =
     for box in (_on(image, screen, box) for box in boxes):
         draw.rectangle(box, fill=COVER)
         if word:
-            draw.text(box.centre, word, COVER_INK, anchor="mm", font_size=max(8, image.width // 28))
+            draw.text(box.centre, word, COVER_INK, font(max(8, image.width // 28)), "mm")
     return image
 
 
@@ -70,10 +76,10 @@ def marked(image: Image.Image, screen: Screen, boxes: Mapping[str, Bounds]) -> I
     taken = list(frames.values())
     for name, frame in frames.items():
         draw.rectangle(frame, outline=MARK, width=line)
-        width, height = round(draw.textlength(name, font_size=size)) + 4 * line, size + 2 * line
+        width, height = round(draw.textlength(name, font(size))) + 4 * line, size + 2 * line
         taken.append(tag := _free_place_beside(frame, width, height, taken, image))
         draw.rectangle(tag, fill=MARK, outline="white")
-        draw.text(tag.centre, name, fill="white", font_size=size, anchor="mm")
+        draw.text(tag.centre, name, fill="white", font=font(size), anchor="mm")
     return image
 
 

@@ -3,15 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 from playwright.async_api import Dialog
 
 from devices.agent.screen import Bounds, Element, Point
 from devices.agent.screen.elements import Direction
+from devices.agent.screen.pictures import font
 
 CHROME = "com.android.chrome"  # so that logins and routines serve on this phone and on an Android alike
 # A secret is typed only into the app's own fields, so another site's frame counts as another app.
@@ -179,11 +180,6 @@ def top_of_a_picture(bar: Element, size: tuple[int, int], scale: float) -> Image
     picture = Image.new("RGB", size, "white")
     pen, box = ImageDraw.Draw(picture), Bounds(*(round(side * scale) for side in bar.bounds))
     pen.rounded_rectangle(box, box.height // 2, "#e8eaed")
-    pen.text((box.left + box.height // 2, box.centre[1]), bar.value[:100], "black", _font(box.height * 2 // 5), "lm")
+    pen.text((box.left + box.height // 2, box.centre[1]), bar.value[:100], "black", font(box.height * 2 // 5), "lm")
     pen.rectangle((box.right + 1, box.top, picture.width, box.bottom), "white")
     return picture
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(max(1, size))

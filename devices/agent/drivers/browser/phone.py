@@ -18,7 +18,7 @@ from devices.agent.drivers.browser.addresses import Barred
 from devices.agent.drivers.browser.chromium import DRAWN_AT, BrowserOptions, keep_session_cookies, open_chromium
 from devices.agent.drivers.browser.documents import Reading
 from devices.agent.drivers.browser.native import CHROME, Box
-from devices.agent.drivers.browser.tab import Tab
+from devices.agent.drivers.browser.tab import PICTURE_QUALITY, Tab
 from devices.agent.screen import Bounds, Element, Screen
 from devices.agent.screen.pictures import at_size
 from devices.agent.screen.tree import UnreadableTree, build_screen
@@ -174,7 +174,7 @@ class BrowserPhone(Driver):
         if self._easel is None or self._easel.is_closed():
             self._easel = await context.new_page()
         await self._easel.set_content(native.as_html(shown or (await self._read(tab)).element))
-        return Image.open(io.BytesIO(await self._easel.screenshot()))
+        return Image.open(io.BytesIO(await self._easel.screenshot(type="jpeg", quality=PICTURE_QUALITY)))
 
     async def size(self) -> tuple[int, int]:
         return self._options.display

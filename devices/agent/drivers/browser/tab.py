@@ -27,7 +27,7 @@ NEXT_PAGE_S = 1  # how long a reading waits for a page that is on its way, befor
 NEW_TAB_S = 5
 LONG_PRESS_S = 1.2
 MOVES = 8
-PICTURE = {"format": "jpeg", "quality": 92}  # a PNG takes several times as long to read
+PICTURE_QUALITY = 90  # as a JPEG, since a PNG takes several times as long to read
 # What a phone's keyboard sends round its text. Some pages listen to nothing else.
 SOFT_KEY = {"key": "Unidentified", "windowsVirtualKeyCode": 229}
 
@@ -165,7 +165,8 @@ class Tab:
     async def picture(self) -> Image.Image | None:
         """None if a dialog has frozen the page."""
         await asyncio.shield(self._attached)
-        shot = await self._unless_frozen(self._session.send("Page.captureScreenshot", PICTURE))
+        wanted = {"format": "jpeg", "quality": PICTURE_QUALITY}
+        shot = await self._unless_frozen(self._session.send("Page.captureScreenshot", wanted))
         return Image.open(io.BytesIO(b64decode(shot["data"]))) if shot else None
 
     async def act(self, action: Coroutine[Any, Any, object]) -> None:
