@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from devices.models import Pool, pools_operated_by
-from tasks.admin.times import with_local_times
+from tasks.admin.cells import with_local_times
 from tasks.console.forms.stale import RefusesStale
 from tasks.lifecycle import Actor, Refusal
 

@@ -17,6 +17,7 @@ from tasks.admin.base import PoolFilter, PoolScopedAdmin, actor_of
 from tasks.admin.reveal import Copyable, RevealingAdmin
 from tasks.commandline import command
 from tasks.console.adding.forms import check_name_is_free
+from tasks.console.tags import local
 from tasks.lifecycle import Actor
 from tasks.links import portal_url
 from tasks.models import Event, Handoff, Task
@@ -115,7 +116,9 @@ class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
         return next(map(cells.link_to, device.live_tasks), None)
 
     def last_seen(self, device: Device) -> str:
-        return "now" if device.online else cells.when(device.offline_since) or "never"
+        if device.online:
+            return "now"
+        return local(device.offline_since) if device.offline_since else "never"
 
     def phone(self, device: Device) -> str:
         return f"{device.model} ({device.get_kind_display().lower()})" if device.kind else device.model or "-"

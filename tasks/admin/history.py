@@ -55,7 +55,7 @@ class StateFilter(admin.SimpleListFilter):
 @admin.register(Task)
 class TaskAdmin(LongListAdmin):
     pool_path = "job__pool"
-    list_display = ["goal", "state", "device", "step_count", "created"]
+    list_display = ["goal", "state", "device", "step_count", "created_at"]
     list_filter = [StateFilter, PoolFilter]
     list_select_related = ()
     ordering = ["-created_at"]
@@ -81,9 +81,6 @@ class TaskAdmin(LongListAdmin):
 
     def prompt(self, task: Task) -> str:
         return task.job.prompt
-
-    def created(self, task: Task) -> str | None:
-        return cells.when(task.created_at)
 
     def state(self, task: Task) -> str:
         if task.live:

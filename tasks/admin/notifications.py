@@ -152,7 +152,7 @@ class TargetAdmin(RevealingAdmin, PoolScopedAdmin):
 @admin.register(Delivery)
 class DeliveryAdmin(LongListAdmin):
     pool_path = "target__pool"
-    list_display = ["title", "status", "target", "attempts", "error", "created"]
+    list_display = ["title", "status", "target", "attempts", "error", "created_at"]
     list_filter = ["state", "topic", PoolFilter]
     list_select_related = ()
     ordering = ["-created_at"]
@@ -178,9 +178,6 @@ class DeliveryAdmin(LongListAdmin):
         if context["original"].topic == Topic.TEST and context["original"].state == State.WAITING:
             response["Refresh"] = "1"
         return response
-
-    def created(self, delivery: Delivery) -> str | None:
-        return cells.when(delivery.created_at)
 
     def status(self, delivery: Delivery) -> str:
         if delivery.state == State.WAITING and delivery.error:
