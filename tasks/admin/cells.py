@@ -23,10 +23,6 @@ def link(url: str, text: object) -> str:
     return format_html('<a href="{}">{}</a>', url, text)
 
 
-def link_to(row: Model) -> str:
-    return link(reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk]), row)
-
-
 def list_url(model: type[Model], **filters: object) -> str:
     return f"{reverse(f'admin:{model._meta.app_label}_{model._meta.model_name}_changelist')}?{urlencode(filters)}"
 

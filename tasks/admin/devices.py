@@ -8,7 +8,8 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.html import format_html
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 
 from devices.models import Device, Pool
 from tasks import lifecycle
@@ -103,17 +104,22 @@ class DeviceAdmin(RevealingAdmin, PoolScopedAdmin):
     def status(self, device: Any) -> str:
         if device.retired_at:
             return cells.badge("Retired", "quiet")
-        presence = cells.badge("Online", "good") if device.online else cells.badge("Offline", "bad")
+        parts = [cells.badge("Online", "good") if device.online else cells.badge("Offline", "bad")]
         if device.how_to_reconnect:
-            presence = format_html("{} {}", presence, device.how_to_reconnect)
+            parts.append(device.how_to_reconnect)
         if device.is_asking:
-            presence = format_html("{} {}", presence, cells.badge("Waiting for a person", "warn"))
-        if device.paused or (device.online and device.busy):
-            return format_html("{} {}", presence, cells.badge("Paused" if device.paused else "In local use", "warn"))
-        return presence
+            parts.append(cells.badge("Waiting for a person", "warn"))
+        if device.paused:
+            parts.append(cells.badge("Paused", "warn"))
+        elif device.online and device.busy:
+            parts.append(cells.badge("In local use", "warn"))
+        return format_html_join(" ", "{}", ([part] for part in parts))
 
     def current_task(self, device: Any) -> str | None:
-        return next(map(cells.link_to, device.live_tasks), None)
+        if not device.live_tasks:
+            return None
+        task = device.live_tasks[0]
+        return cells.link(reverse("admin:tasks_task_change", args=[task.pk]), task)
 
     def last_seen(self, device: Device) -> str:
         if device.online:

@@ -57,7 +57,6 @@ class TaskAdmin(LongListAdmin):
     pool_path = "job__pool"
     list_display = ["goal", "state", "device", "step_count", "created_at"]
     list_filter = [StateFilter, PoolFilter]
-    list_select_related = ()
     ordering = ["-created_at"]
     search_fields = ["id"]
     search_help_text = "Paste the id of a task, session or device. The console searches by words."
@@ -137,19 +136,14 @@ class TaskAdmin(LongListAdmin):
 
 @admin.register(Event)
 class EventAdmin(LongListAdmin):
-    pool_path = "device__pool"
     list_display = ["kind", "at", "device", "task", "by"]
-    list_select_related = ()
     ordering = ["-pk"]
     fields = ["kind", "at", "device", "task", "by", "detail"]
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
-        return (
-            super()
-            .get_queryset(request)
-            .prefetch_related("device", Prefetch("task", Task.objects.only("job")), "task__job")
-        )
+        task = Prefetch("task", Task.objects.only("job"))
+        return super().get_queryset(request).prefetch_related("device", task, "task__job")
 
     def within(self, rows: QuerySet[Any], pool_ids: Collection[int]) -> QuerySet[Any]:
         """A task's events stay with the pool in which they happened."""

@@ -32,6 +32,7 @@ class LongListAdmin(PoolScopedAdmin):
     paginator = CappedPaginator
     sortable_by = ()
     list_per_page = 50
+    list_select_related = ()  # a join would lead the database away from that index, so prefetch instead
 
     def within(self, rows: QuerySet[Any], pool_ids: Collection[int]) -> QuerySet[Any]:
         """Given a join, SQLite collects all of the pools' rows and sorts them, which only suits quiet pools."""

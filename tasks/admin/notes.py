@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.utils.text import Truncator
 
 from tasks.admin.base import PoolFilter, PoolScopedAdmin
 from tasks.models import PoolNote
@@ -31,4 +32,4 @@ class NoteAdmin(PoolScopedAdmin):
 
     @admin.display(description="text")
     def beginning(self, note: PoolNote) -> str:
-        return note.text if len(note.text) <= SHOWN_CHARS else f"{note.text[:SHOWN_CHARS]}…"
+        return Truncator(note.text).chars(SHOWN_CHARS)

@@ -154,7 +154,6 @@ class DeliveryAdmin(LongListAdmin):
     pool_path = "target__pool"
     list_display = ["title", "status", "target", "attempts", "error", "created_at"]
     list_filter = ["state", "topic", PoolFilter]
-    list_select_related = ()
     ordering = ["-created_at"]
     fields = [
         "status",

@@ -85,21 +85,9 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
     list_display = ["username", "admin_access", "roles", "second_factor", "status", "last_login"]
     list_filter = ["is_active", "pools"]
     add_fieldsets = ((None, {"fields": ["username", "password1", "password2", "is_staff"]}),)
+    READ_ONLY = ["status", "second_factor", "single_sign_on", "connected_apps"]
     fieldsets = (
-        (
-            None,
-            {
-                "fields": [
-                    "username",
-                    "password",
-                    "email",
-                    "status",
-                    "second_factor",
-                    "single_sign_on",
-                    "connected_apps",
-                ]
-            },
-        ),
+        (None, {"fields": ["username", "password", "email", *READ_ONLY]}),
         ("Access", {"fields": ["is_active", "is_staff", "is_superuser"]}),
     )
     HELP = {
@@ -116,7 +104,7 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         own_access = self.HELP if obj == request.user else []  # so that nobody locks themselves out
-        return ["status", "second_factor", "single_sign_on", "connected_apps", *own_access]
+        return [*self.READ_ONLY, *own_access]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff |= obj.is_superuser
@@ -160,8 +148,9 @@ class UserAdmin(MembershipsAdmin, auth_admin.UserAdmin):  # type: ignore[type-ar
     @admin.action(permissions=["operate"])
     def reset_second_factor(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse | None:
         warning = "First make sure who is asking. It also logs them out, and ends their keys and connected apps."
-        question = ask_again_for_second_factor(request)
-        if question := question or self.ask_first(request, users, "Reset the second factor of", warning):
+        if reply := ask_again_for_second_factor(request):
+            return reply
+        if question := self.ask_first(request, users, "Reset the second factor of", warning):
             return question
         self.apply(request, users, lambda actor, user: reset_second_factor(user), "Reset the second factor of")
         return None
