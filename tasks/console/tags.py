@@ -32,6 +32,13 @@ def waiting_count(user: User) -> int:
 
 
 @register.filter
+def operates(user: User, pool_id: int | None = None) -> bool:
+    """Whether they operate this pool or, with none given, any."""
+    actor = Actor.for_user(user)
+    return actor.operates_any if pool_id is None else actor.operates(pool_id)
+
+
+@register.filter
 def duration(seconds: float) -> str:
     """In the largest unit that fits. times.js counts on in the same words."""
     for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
