@@ -69,10 +69,9 @@ def _line(job: Job, standing: str, interventions: list[str]) -> list[str]:
 def _standing(jobs: list[Job]) -> dict[UUID, str]:
     """For those that have no outcome yet: their task's status, or that they wait at a question."""
     newest = [job.newest_task_id for job in jobs if job.outcome is None]
+    live = Task.objects.filter(LIVE, pk__in=newest).values_list("job", "status")
     waiting = Handoff.objects.filter(OPEN, pk__in=newest).values_list("task__job", flat=True)
-    return dict(Task.objects.filter(LIVE, pk__in=newest).values_list("job", "status")) | dict.fromkeys(
-        waiting, "waiting"
-    )
+    return dict(live) | dict.fromkeys(waiting, "waiting")
 
 
 def _interventions(jobs: list[Job]) -> defaultdict[UUID, list[str]]:
@@ -94,4 +93,5 @@ def _what_was_done(event: Event, question: Handoff | None) -> str | None:
         words = f" They wrote: {answer.text}" if answer.text else ""
         return f"{wording.verdict(answer)}: {question.headline}{words}"
     did = _INTERVENTIONS.get(event.kind) or _ENDINGS.get(event.detail.get("reason"))
-    return did and ": ".join(filter(None, [did, event.detail.get("text")]))
+    text = event.detail.get("text")
+    return f"{did}: {text}" if did and text else did

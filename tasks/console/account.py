@@ -25,7 +25,7 @@ class KeyForm(forms.Form):
 
 @for_reviewers
 def keys(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A former operator still sees their keys, to revoke them."""
+    """List and make keys. A former operator still sees theirs, to revoke them."""
     assert isinstance(request.user, User)
     if request.method == "POST" and not actor.operates_any:
         raise operator_required()

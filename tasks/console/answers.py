@@ -35,7 +35,7 @@ def _remember(scopes: Sequence[str], place: str) -> forms.ChoiceField:
 
 
 class AnswerForm(forms.Form):
-    """Once bound it holds secrets, so only its errors may be shown."""
+    """The inputs that a handoff asks for. Once bound it holds secrets, so only its errors may be shown."""
 
     choice = forms.ChoiceField(choices=[(name, name) for name in ("send", "approve", "decline", "done")])
 

@@ -70,7 +70,7 @@ def handoff(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
 @require_POST
 @for_reviewers
 def answer(request: HttpRequest, actor: Actor, task_id: UUID) -> HttpResponse:
-    """The address names the question, which never changes, so an answer cannot land on another."""
+    """Answer the question that the address names. That never changes, so an answer cannot land on another."""
     handoff = _read(actor, task_id)
     form = AnswerForm(actor, handoff, request.POST)
     if not form.is_valid():

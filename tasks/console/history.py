@@ -56,7 +56,11 @@ class HistoryFilter(PoolFilter):
         given, among, wanted = self.cleaned_data, Job.objects.all(), self.actor.reach("pool")
         if given["until"]:
             among = among.filter(created_at__lte=given["until"])
-        place = Q(**{name: chosen for name, chosen in (("device", given["phone"]), ("pool", given["pool"])) if chosen})
+        place = Q()
+        if given["phone"]:
+            place &= Q(device=given["phone"])
+        if given["pool"]:
+            place &= Q(pool=given["pool"])
         if task_id := parse_id(given["q"]):
             among = among.filter(pk__in=Task.objects.filter(pk=task_id).values("job"))
         else:

@@ -32,7 +32,7 @@ def _secret(label: str, help_text: str = "", *, strip: bool = True) -> forms.Cha
 
 
 class ReplacementForm(forms.Form):
-    """Once bound it holds secrets, so only its errors may be shown."""
+    """A login's name and values. Once bound it holds secrets, so only its errors may be shown."""
 
     name = forms.CharField(max_length=100, help_text="History shows it, so put no secret in it.")
     username = _secret("User name or email")
@@ -44,9 +44,8 @@ class ReplacementForm(forms.Form):
     )
 
     def clean(self) -> dict[str, Any]:
-        given = {
-            name: text for name in ("username", "password", "pin", "totp") if (text := self.cleaned_data.get(name))
-        }
+        parts = "username", "password", "pin", "totp"
+        given = {name: text for name in parts if (text := self.cleaned_data.get(name))}
         if not given:
             raise forms.ValidationError("Give at least one of a user name, a password, a PIN and a seed.")
         try:

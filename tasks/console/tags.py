@@ -74,7 +74,7 @@ def colleague(handoff: Handoff, user: User) -> User | None:
 
 @register.filter
 def as_json(data: object) -> str:
-    """Indenting can make a large result many times larger, and its page is fetched at every change."""
+    """Indented, or if it is large, flat and cut short, since its page is fetched at every change."""
     flat = json.dumps(data, ensure_ascii=False)
     if len(flat) <= MOST_JSON_CHARS:
         return json.dumps(data, indent=2, ensure_ascii=False)

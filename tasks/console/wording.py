@@ -118,6 +118,7 @@ def controller(device: Device) -> User | None:
 
 
 def question(handoff: Handoff) -> Question:
+    """Its first line, and the rest."""
     return Question(handoff.headline, handoff.prompt.strip().partition("\n")[2].strip())
 
 

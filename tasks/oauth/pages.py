@@ -84,7 +84,7 @@ def _decide(request: HttpRequest, asked: dict[str, Any]) -> str:
 
 
 def _destination(redirect_uri: str) -> str:
-    """An app can call itself anything. Where its code is sent is what identifies it."""
+    """Where an app's code is sent, in words. That is what identifies it, since it can call itself anything."""
     parts = urlsplit(redirect_uri)
     if parts.scheme in EDITOR_SCHEMES:
         return f"{parts.scheme}://{parts.hostname}, on this computer"

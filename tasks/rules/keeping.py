@@ -32,9 +32,9 @@ class Subject:
             return "This is a routine’s commit, which no rule lifts. Approve its batch in advance instead."
         if not self.kind:
             return "The guard did not ask before this step, so there is no question to lift."
-        return (
-            "" if self.kind in LIFTABLE else "This step may move money or use a secret, so no rule lifts its question."
-        )
+        if self.kind not in LIFTABLE:
+            return "This step may move money or use a secret, so no rule lifts its question."
+        return ""
 
     @property
     def rule(self) -> GuardRule | None:
@@ -59,7 +59,7 @@ def subject_of_step(step: Step) -> Subject | None:
 
 @transaction.atomic
 def make(actor: Actor, subject: Subject, ask: GuardRule.Ask) -> GuardRule:
-    """It replaces any other rule for that control."""
+    """Make the rule, in place of any other for that control."""
     actor.require_operator(subject.pool.pk)
     if ask == GuardRule.Ask.NEVER and subject.why_always_asked:
         raise Refusal(Code.INVALID_ARGUMENT, subject.why_always_asked)

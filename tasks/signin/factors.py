@@ -12,7 +12,7 @@ _SEALED_KEYS = ("secret", "seed")  # of an authenticator app and of recovery cod
 
 
 def factors() -> QuerySet[Authenticator]:
-    """Recovery codes only stand in for one."""
+    """Authenticator apps and passkeys. Recovery codes only stand in for one."""
     found: QuerySet[Authenticator] = Authenticator.objects.exclude(type=Authenticator.Type.RECOVERY_CODES)
     return found
 

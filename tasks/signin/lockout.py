@@ -46,7 +46,7 @@ def locked_out(request: Any, response: object, credentials: object) -> HttpRespo
 
 
 def locked_until(user: User) -> datetime | None:
-    """From some address or browser."""
+    """When the last of the user's lockouts ends, from whichever address or browser."""
     locks = AccessAttempt.objects.filter(
         username=user.username,
         failures_since_start__gte=FOR_A_NAME,

@@ -64,7 +64,7 @@ class SitesForm(forms.Form):
     )
 
     def clean_sites(self) -> tuple[str, ...]:
-        """People paste whole links."""
+        """Each as a host and port, though people paste whole links."""
         written = self.cleaned_data["sites"].replace(",", " ").split()
         try:
             return tuple(str(Site.of(each) if "://" in each else Site.parse(each)) for each in written)
@@ -73,7 +73,7 @@ class SitesForm(forms.Form):
 
 
 def _unused(name: str, pools: list[Pool]) -> str:
-    """Lists tell phones apart by name, and so does a sheet."""
+    """The name, with a number if it is taken, since lists and sheets tell phones apart by name."""
     alike = Device.objects.filter(pool__in=pools, name__startswith=name, retired_at=None)
     taken = set(alike.values_list("name", flat=True))
     names = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))

@@ -43,18 +43,22 @@ def set_up(request: HttpRequest, actor: Actor, way: str, attempt: UUID) -> HttpR
 
     device = Device.objects.filter(pk=device_id).select_related("pool").first()
     if device is None:
-        form = PhoneForm(actor, request.POST or None, WAYS[way].usual_name)
-        if not form.is_valid() and Device.objects.filter(pk=device_id).exists():
-            return redirect(request.path)  # a second click, whose first has just taken the name
-        if not form.is_valid():
-            return render(request, "console/adding/name.html", {"way": WAYS[way], "form": form, "server": ThisServer()})
-        made = {"name": form.cleaned_data["name"], "pool": form.chosen_pool(), "token_hash": credentials.digest(token)}
-        Device.objects.get_or_create(pk=device_id, defaults=made)
-    if device is None or request.method == "POST":
+        return _name(request, actor, device_id, way, token)
+    if request.method == "POST":
         return redirect(request.path)
     if not actor.reaches(device.pool_id) or device.retired_at:
         raise Http404
     return _instruct(request, device, way, token)
+
+
+def _name(request: HttpRequest, actor: Actor, device_id: UUID, way: str, token: str) -> HttpResponse:
+    form = PhoneForm(actor, request.POST or None, WAYS[way].usual_name)
+    if form.is_valid():
+        made = {"name": form.cleaned_data["name"], "pool": form.chosen_pool(), "token_hash": credentials.digest(token)}
+        Device.objects.get_or_create(pk=device_id, defaults=made)
+    elif not Device.objects.filter(pk=device_id).exists():  # it does at a second click, whose first took the name
+        return render(request, "console/adding/name.html", {"way": WAYS[way], "form": form, "server": ThisServer()})
+    return redirect(request.path)
 
 
 def _instruct(request: HttpRequest, device: Device, way: str, token: str) -> HttpResponse:

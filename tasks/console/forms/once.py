@@ -62,7 +62,8 @@ class OnlyOnce(MiddlewareMixin):
 
 
 def _identity(request: HttpRequest) -> list[object] | None:
-    """Django masks the CSRF token anew for each page. The script's value also outlasts Back and a reload."""
+    """What tells this sending from any other."""
+    # Django masks the CSRF token anew for each page. The script's value also outlasts Back and a reload.
     page = request.POST.get(_ONCE) or request.POST.get(_TOKEN)
     if not page or page == request.COOKIES.get(settings.CSRF_COOKIE_NAME):
         return None  # a program, which has loaded no page
