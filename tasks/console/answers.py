@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from devices.consent import exact_acknowledgement
 from devices.protocol import AnswerKind
 from tasks.lifecycle import MAX_TEXT_CHARS, Actor, Answer, remembering_scopes
 from tasks.models import ControlType, Handoff
@@ -71,6 +72,9 @@ class AnswerForm(forms.Form):
         # Sent as plain text, a note that reads "ok" would approve.
         if choice == ("send" if self.confirms else "approve"):
             raise forms.ValidationError("That kind of answer does not fit this question. Reload the page.")
+        # Such a question says to answer "done", which must not be typed into the phone as a password.
+        if choice == "send" and self.handoff.takes_secret_text and (meaning := exact_acknowledgement(self._text)):
+            choice = self.cleaned_data["choice"] = "done" if meaning == "by_hand" else "decline"
         if choice != "send" and self.cleaned_data.get("remember"):
             raise forms.ValidationError(
                 "Only a login that you send from here can be remembered. Send it, or set “Remember this login” to No."

@@ -194,3 +194,19 @@ def test_remembering_a_login_is_confirmed_and_never_dropped_in_silence(console, 
     assert "Only a login that you send" in console.post(path, given | {"choice": "done"}).text
     then = console.post(path, given | {"choice": "send"}).headers["HX-Redirect"]
     assert "The login is remembered" in console.get(then).text
+
+
+@pytest.mark.parametrize(
+    ("asked", "typed", "kind", "text"),
+    [
+        ("captcha", "done", "by_hand", None),
+        ("need_login", "Done.", "by_hand", None),
+        ("captcha", "no", "decline", None),
+        ("need_login", "ok", "text", "ok"),
+        ("message_user", "no", "text", "no"),
+    ],
+)
+def test_done_and_no_are_not_typed_into_the_phone_as_secrets(console, phone, caller, asked, typed, kind, text):
+    answer(console, phone.asking(caller, asked), choice="send", text=typed)
+    given = phone.task.continues.answer
+    assert (given.kind, given.text) == (kind, text)
