@@ -91,7 +91,7 @@ def _what_was_done(event: Event, question: Handoff | None) -> str | None:
     if event.kind == EventKind.ANSWERED and question:
         answer = question.continuation
         words = f" They wrote: {answer.text}" if answer.text else ""
-        return f"{wording.verdict(answer)}: {question.headline}{words}"
+        return f"{wording.verdict_in_history(answer)}: {question.headline}{words}"
     did = _INTERVENTIONS.get(event.kind) or _ENDINGS.get(event.detail.get("reason"))
     text = event.detail.get("text")
     return f"{did}: {text}" if did and text else did

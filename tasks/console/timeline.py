@@ -84,7 +84,8 @@ class Timeline:
         if event.kind == EventKind.ANSWERED and task.continuation_id:
             answer = task.handoff.continuation
             given = f"Gave {', '.join(answer.field_names)} (never shown)" if answer.field_names else ""
-            return replace(entry, title=f"{who} {wording.verdict(answer)}", text=answer.text or "", aside=given)
+            title = f"{who} {wording.verdict_in_history(answer)}"
+            return replace(entry, title=title, text=answer.text or "", aside=given)
         if event.kind == EventKind.COMPLETED and not task.live:
             return _ending(entry, task, self._job, who)
         return entry

@@ -132,6 +132,8 @@ def why_closed(handoff: Handoff) -> str:
 
 
 def verdict(answer: Continuation) -> str:
-    if answer.kind == "by_hand":
-        return "answered by hand"
     return {True: "approved", False: "declined", None: "answered"}[answer.approved]
+
+
+def verdict_in_history(answer: Continuation) -> str:
+    return "answered by hand" if answer.kind == "by_hand" else verdict(answer)

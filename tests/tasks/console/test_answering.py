@@ -210,3 +210,11 @@ def test_done_and_no_are_not_typed_into_the_phone_as_secrets(console, phone, cal
     answer(console, phone.asking(caller, asked), choice="send", text=typed)
     given = phone.task.continues.answer
     assert (given.kind, given.text) == (kind, text)
+
+
+def test_an_answer_by_hand_is_told_in_whole_sentences(console, user, phone, caller):
+    task = phone.asking(caller)
+    job = console.get(answer(console, task, choice="done")["HX-Redirect"]).text
+    assert "You answered <a" in job
+    assert f"{user} answered by hand" in job
+    assert f"{user} answered this by hand on" in console.get(f"/handoffs/{task.pk}/").text
