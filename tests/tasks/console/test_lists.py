@@ -228,3 +228,9 @@ def test_an_approval_in_advance_is_no_time_to_answer(console, phone, caller, rev
         phone.finish()
     charts = console.get("/overview/").context["charts"]
     assert (charts.median_wait_s, charts.answered, charts.job_count) == (400, 1, 3)
+
+
+def test_a_search_that_finds_no_phone_does_not_say_that_there_are_none(console, phone):
+    page = console.get("/overview/?q=nothing-like-it").text
+    assert "No phone matches" in page
+    assert "No phones here" not in page
