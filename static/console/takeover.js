@@ -78,6 +78,7 @@ function takeOver({ target }) {
 
 function handBack(reason) {
   if (!socket) return;
+  const wasRefused = Boolean(reason) && elementsShown === "";
   if (unsent !== null) reason ||= "The phone was handed back before your last keys were sent.";
   clearTimeout(unsent);
   [typed, unsent] = ["", null];
@@ -96,6 +97,7 @@ function handBack(reason) {
   elementsShown = "";
   typing.reset();
   say(reason);
+  if (wasRefused) problem.scrollIntoView({ block: "nearest" }); // it is below the picture, so the click would seem lost
 }
 
 function leave() {
