@@ -11,16 +11,16 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
 import httpx2
 
-from bench.processes import PATIENCE_S, Site
+from bench.loopback import LOOPBACK, PATIENCE_S, listening
+from bench.processes import Site
 
 Json = dict[str, Any]
 Call = tuple[str, Json]
@@ -28,35 +28,29 @@ Call = tuple[str, Json]
 PREFIX = "mcp__handrail"
 
 
-class StandIn(ThreadingHTTPServer):
-    """A model that starts a driven task, asks for a picture and finishes. It streams OpenAI's or Anthropic's API."""
-
-    def __init__(self, newest_task: Callable[[], str]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests: list[Json] = []
-        self.calls = self._script(newest_task)
-
-    @staticmethod
-    def _script(newest_task: Callable[[], str]) -> Iterator[Call]:
-        yield "phone_run_task", {"prompt": "Look around", "drive": True}
-        for turn, action in enumerate([{"name": "look"}, {"name": "finish", "success": True, "summary": "Seen"}], 1):
-            yield "phone_task_act", {"task_id": newest_task(), "turn": turn, "action": action}
+def _script(newest_task: Callable[[], str]) -> Iterator[Call]:
+    """Start a driven task, ask for a picture and finish."""
+    yield "phone_run_task", {"prompt": "Look around", "drive": True}
+    for turn, action in enumerate([{"name": "look"}, {"name": "finish", "success": True, "summary": "Seen"}], 1):
+        yield "phone_task_act", {"task_id": newest_task(), "turn": turn, "action": action}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: StandIn
+def _model(calls: Iterator[Call], requests: list[Json]) -> type[BaseHTTPRequestHandler]:
+    """A stand-in that makes these calls, and adds to `requests`. It streams OpenAI's or Anthropic's API."""
 
-    def do_POST(self) -> None:
-        request, call = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), None
-        if PREFIX in json.dumps(request.get("tools")):  # a host has questions of its own too
-            self.server.requests.append(request)
-            call = next(self.server.calls, None)
-        self.send_response_only(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for event in _responses(call) if self.path.endswith("/responses") else _messages(call):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+    class Model(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            request, call = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), None
+            if PREFIX in json.dumps(request.get("tools")):  # a host has questions of its own too
+                requests.append(request)
+                call = next(calls, None)
+            self.send_response_only(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            for event in _responses(call) if self.path.endswith("/responses") else _messages(call):
+                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    return Model
 
 
 def _responses(call: Call | None) -> Iterator[Json]:
@@ -145,17 +139,17 @@ def check(host: str, program: str, endpoint: str, key: str) -> bool:
     give_up_at = time.monotonic() + PATIENCE_S
     while use("phone_device_status")["status"] != "online" and time.monotonic() < give_up_at:
         time.sleep(0.2)
-    with StandIn(lambda: newest()["task_id"]) as model, tempfile.TemporaryDirectory() as home:
-        threading.Thread(target=model.serve_forever, daemon=True).start()
+    requests: list[Json] = []
+    model = _model(_script(lambda: newest()["task_id"]), requests)
+    with listening(model) as port, tempfile.TemporaryDirectory() as home:
         settings = {"PATH": os.environ["PATH"], "HOME": home, "HANDRAIL_KEY": key}
-        command = [program, *HOSTS[host](endpoint, model.url)]
+        command = [program, *HOSTS[host](endpoint, f"http://{LOOPBACK}:{port}")]
         done = subprocess.run(command, env=settings, cwd=home, input="", capture_output=True, text=True, timeout=300)
-        model.shutdown()
         version = subprocess.check_output([program, "--version"], env=settings, text=True).strip()
-    if done.returncode or not model.requests:
+    if done.returncode or not requests:
         sys.exit(f"{version} failed:\n{done.stdout}{done.stderr}")
 
-    last = model.requests[-1]
+    last = requests[-1]
     conversation = last.get("input") or last["messages"]
     written = _descriptions([[{"description": t["description"]}, t["inputSchema"]] for t in ask("tools/list")["tools"]])
     told = "\n".join(_descriptions(last["tools"]))

@@ -7,12 +7,11 @@ import argparse
 import asyncio
 import contextlib
 
-import httpx2
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus
 
-from bench.processes import PATIENCE_S, Site, Web
-from bench.services import free_port
+from bench.loopback import PATIENCE_S, free_port, wait_until_up
+from bench.processes import Site, Web
 from bench.speed.fleet import Usage
 from devices.host import allow_many_sockets
 from devices.protocol import PORTAL_PATH
@@ -46,18 +45,8 @@ async def _online(site: Site) -> int:
     return int((await asyncio.to_thread(site.run, "shell", "--command", _COUNT))[0]["online"])
 
 
-async def _until_serving(portal: Web) -> None:
-    async with httpx2.AsyncClient(trust_env=False) as client:
-        while True:
-            with contextlib.suppress(httpx2.TransportError):
-                await client.get(f"http://127.0.0.1:{portal.port}/healthz")
-                return
-            await asyncio.sleep(0.2)
-
-
 async def _measure(site: Site, portal: Web, tokens: list[str], idle_s: float) -> None:
     async with asyncio.timeout(PATIENCE_S):
-        await _until_serving(portal)
         empty, turn = Usage.of(portal), asyncio.Semaphore(AT_ONCE)
         sockets = await asyncio.gather(*(_dial(portal, token, turn) for token in tokens))
         while await _online(site) < len(tokens):
@@ -86,8 +75,9 @@ def main() -> None:
     with Site({}) as site:
         server, port = site.serve(), free_port()
         tokens = [line["token"] for line in site.run("createdevice", "phone", "--count", str(options.phones))]
-        process = site.spawn("portal", "--server", f"http://127.0.0.1:{server.port}", "--port", str(port))
-        asyncio.run(_measure(site, Web(process, port), tokens, options.idle))
+        portal = Web(site.spawn("portal", "--server", server.url, "--port", str(port)), port)
+        wait_until_up("handrail portal", lambda: portal.health() is not None, portal.process, site.log)
+        asyncio.run(_measure(site, portal, tokens, options.idle))
 
 
 if __name__ == "__main__":

@@ -4,27 +4,34 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import httpx2
 
-from bench.services import free_port
+from bench.loopback import LOOPBACK, Process, free_port, spawned, wait_until_up
 
 HANDRAIL = [sys.executable, "-c", "from config.cli import main; main()"]
-PATIENCE_S = 120
 
 
 @dataclass(frozen=True)
 class Web:
-    process: subprocess.Popen[bytes]
+    process: Process
     port: int
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
+
+    def health(self) -> int | None:
+        """The status with which it answers /healthz, or None until it does."""
+        with contextlib.suppress(httpx2.TransportError):
+            return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code
+        return None
 
 
 class Site:
@@ -40,7 +47,7 @@ class Site:
             if not name.startswith(("HANDRAIL_", "DJANGO_", "DATABASE_URL", "REDIS_URL"))
         }
         self.environment = inherited | {"HANDRAIL_DATA_DIR": str(self.folder / "data")} | environment
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._processes = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -50,10 +57,7 @@ class Site:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def stop(self) -> None:
-        for process in self._processes:
-            process.send_signal(signal.SIGKILL)
-        while self._processes:
-            self._processes.pop().wait()
+        self._processes.close()
 
     def run(self, *words: str, stdin: str = "") -> list[Any]:
         """Run a command to its end; returns the JSON lines that it printed."""
@@ -64,27 +68,12 @@ class Site:
             raise RuntimeError(f"handrail {words[0]} failed:\n{done.stderr}")
         return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
-    def spawn(self, *words: str, program: list[str] | None = None) -> subprocess.Popen[bytes]:
-        with self.log.open("ab") as log:
-            process = subprocess.Popen(
-                [*(program or self._program), *words],
-                env=self.environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        self._processes.append(process)
-        return process
+    def spawn(self, *words: str) -> Process:
+        return self._processes.enter_context(spawned([*self._program, *words], self.log, env=self.environment))
 
     def serve(self, command: str = "up") -> Web:
         """Start `up` or `web` on a free port, and wait until it answers."""
         port = free_port()
-        process = self.spawn(command, "--port", str(port))
-        give_up_at = time.monotonic() + PATIENCE_S
-        with httpx2.Client(trust_env=False) as client:
-            while process.poll() is None and time.monotonic() < give_up_at:
-                with contextlib.suppress(httpx2.TransportError):
-                    if client.get(f"http://127.0.0.1:{port}/healthz").status_code == 200:
-                        return Web(process, port)
-                time.sleep(0.2)
-        raise RuntimeError(f"handrail {command} did not start:\n{self.log.read_text()[-3000:]}")
+        web = Web(self.spawn(command, "--port", str(port)), port)
+        wait_until_up(f"handrail {command}", lambda: web.health() == 200, web.process, self.log)
+        return web

@@ -8,11 +8,9 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +20,7 @@ from urllib.parse import urlsplit
 import psycopg
 import redis
 
-PATIENCE_S = 60
+from bench.loopback import PATIENCE_S, free_port, wait_until_up
 
 
 class Service(ABC):
@@ -58,11 +56,7 @@ class Service(ABC):
             self.process = subprocess.Popen(
                 self._command(), stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, **self._account
             )
-        give_up_at = time.monotonic() + PATIENCE_S
-        while not self._answers():
-            if self.process.poll() is not None or time.monotonic() > give_up_at:
-                raise RuntimeError(f"{type(self).__name__} did not start:\n{(self.folder / 'log').read_text()}")
-            time.sleep(0.05)
+        wait_until_up(type(self).__name__, self._answers, self.process, self.folder / "log")
 
     def stop(self) -> None:
         self._end(self.STOP)
@@ -196,11 +190,6 @@ def both(**postgres_settings: object) -> Iterator[dict[str, str]]:
     """The environment for Handrail at the services size."""
     with Postgres(**postgres_settings) as postgres, Redis() as broker:
         yield {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": broker.url}
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def _accepts_login(url: str) -> bool:

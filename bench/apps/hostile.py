@@ -16,7 +16,7 @@ from playwright.async_api import Page
 from bench.agent.trial import NoGuard
 from bench.apps import shop
 from bench.apps.phones import begin_at
-from bench.apps.shop.scenes import ShopScene
+from bench.apps.shop import ShopScene
 from bench.apps.tasks import Task
 from devices.agent.actions import Action, Drag, Finish, LongPress, Press, Swipe, Tap
 from devices.agent.agent import Agent

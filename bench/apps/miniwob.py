@@ -2,11 +2,10 @@
 
 import base64
 import re
-import threading
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from PIL import ImageFont
 
 from bench.apps.phones import begin_at, phone_for
 from bench.apps.tasks import Login, Scene, Task, Verdict
+from bench.loopback import listening
 from devices.agent.drivers.browser import BrowserPhone
 
 DEFAULT_TASKS = Path(__file__).with_name("miniwob_tasks.txt").read_text().split()
@@ -49,7 +49,7 @@ def has_task(name: str) -> bool:
 
 @asynccontextmanager
 async def set_up(task: Task) -> AsyncIterator[Scene]:
-    with _serving(_pages()) as port:
+    with listening(partial(_Files, directory=str(_pages()))) as port:
         origin = f"http://miniwob.localhost:{port}"
         async with phone_for(origin) as phone:
             episode = Episode(phone)
@@ -69,17 +69,6 @@ def _pages() -> Path:
     return Path(str(distribution("miniwob").locate_file("miniwob/html")))
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class _Files(SimpleHTTPRequestHandler):
     def log_message(self, *words: object) -> None:
         pass
-
-
-@contextmanager
-def _serving(folder: Path) -> Iterator[int]:
-    """Serve a folder on this machine, and give the port."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(folder))) as server:
-        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()

@@ -16,7 +16,8 @@ from bench.apps.recording import recording
 from bench.apps.reviewer import Reviewer
 from bench.apps.tasks import Login, Task
 from bench.apps.trial import Json, Trial
-from bench.processes import PATIENCE_S, Site
+from bench.loopback import PATIENCE_S
+from bench.processes import Site
 from devices.agent.drivers.browser.chromium import find_chromium
 from devices.agent.link import Link
 from devices.agent.planners.base import Planner

@@ -11,8 +11,9 @@ from typing import Any
 
 import httpx2
 
-from bench.chaos.proxy import LOOPBACK, Proxy
+from bench.chaos.proxy import Proxy
 from bench.chaos.records import APPROVE_IN_CONSOLE, DECLINE_IN_CONSOLE, RESUME_IN_CONSOLE, Call
+from bench.loopback import LOOPBACK
 
 CALL_PATIENCE_S = 30
 RETRY_S = 0.3

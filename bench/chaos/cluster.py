@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bench.loopback import free_port
 from bench.processes import Site
-from bench.services import free_port
 
 PROJECT = Path(__file__).resolve().parents[2]
 POLL_S = 0.1

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bench.chaos.proxy import LOOPBACK
+from bench.loopback import LOOPBACK
 from bench.services import Redis
 
 SECRET_MARK = "hush7qz4xw"  # every password and address that a caller gives starts with it

@@ -7,7 +7,8 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import Literal
 
-LOOPBACK = "127.0.0.1"
+from bench.loopback import LOOPBACK
+
 SHARE_SPOILED = 0.4
 LONGEST_DELAY_S = 1.5
 

@@ -20,10 +20,11 @@ from bench.chaos.client import Client
 from bench.chaos.cluster import Member
 from bench.chaos.faults import FaultSchedule, kinds_of_fault
 from bench.chaos.launch import SABOTAGE_VARIABLE
-from bench.chaos.proxy import LOOPBACK, Proxy
+from bench.chaos.proxy import Proxy
 from bench.chaos.records import BALANCES, Records, Row
+from bench.loopback import LOOPBACK, free_port
 from bench.processes import Site
-from bench.services import Postgres, Redis, free_port
+from bench.services import Postgres, Redis
 from devices.agent.drivers.simulated import bank
 
 GRACE_S = 8

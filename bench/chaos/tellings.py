@@ -5,13 +5,11 @@ import contextlib
 import csv
 import io
 import json
-import threading
 from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from bench.chaos.client import Client
-from bench.chaos.proxy import LOOPBACK
 from bench.chaos.records import Records, Row, grouped
+from bench.loopback import LOOPBACK, Quiet, listening
 
 ADD_TARGETS = """
 from tasks import sealing
@@ -28,24 +26,16 @@ ANNOUNCED = "SELECT id FROM tasks_job WHERE batch_id IS NULL AND outcome IS NOT 
 def webhook(heard: list[Row]) -> Iterator[str]:
     """An endpoint that keeps what each `job.ended` says. Yields its address."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(Quiet):
         def do_POST(self) -> None:
             with contextlib.suppress(OSError, ValueError):  # its sender may be killed halfway
-                message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                message = json.loads(self.body())
                 if message["type"] == "job.ended":
                     heard.append(message["data"])
-                self.send_response(204)
-                self.end_headers()
+                self.reply(204, [], b"")
 
-        def log_message(self, *details: object, **more: object) -> None:
-            """The run's output is its report."""
-
-    with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://{LOOPBACK}:{server.server_port}/"
-        finally:
-            server.shutdown()
+    with listening(Handler) as port:
+        yield f"http://{LOOPBACK}:{port}/"
 
 
 async def until_heard(heard: list[Row], jobs: list[Row], patience_s: float) -> None:

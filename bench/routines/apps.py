@@ -4,11 +4,9 @@ import fcntl
 import hashlib
 import os
 import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,9 +16,8 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from bench.processes import PATIENCE_S
+from bench.loopback import PATIENCE_S, free_port, listens, spawned, wait_until_up
 from bench.routines import cast
-from bench.services import free_port
 
 HERE = Path(__file__).parent
 CACHE = user_cache_path("handrail-bench") / "routines"
@@ -128,24 +125,9 @@ def running(app: App, scratch: Path) -> Iterator[Running]:
     install(app)
     folder, port = shutil.copytree(app.seed, scratch / app.name), free_port()
     log = scratch / f"{app.name}.log"
-    with log.open("wb") as output:
-        command = app.command("serve", str(port))
-        process = subprocess.Popen(command, cwd=folder, env=_environment(), stdout=output, stderr=output)
-    try:
-        give_up_at = time.monotonic() + PATIENCE_S
-        while not _listens(port):
-            if process.poll() is not None or time.monotonic() > give_up_at:
-                raise RuntimeError(f"The app {app.name} did not start:\n{log.read_text()[-3000:]}")
-            time.sleep(0.2)
+    with spawned(app.command("serve", str(port)), log, cwd=folder, env=_environment()) as process:
+        wait_until_up(f"The app {app.name}", lambda: listens(port), process, log)
         yield Running(app, port, folder)
-    finally:
-        process.kill()
-        process.wait()
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _environment() -> dict[str, str]:

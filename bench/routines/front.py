@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 from time import sleep
 from urllib.parse import urlsplit
+
+from bench.loopback import Quiet, listening
 
 CONDITIONS = ("flings", "delays", "screen", "popups")
 DELAY_S = 3
@@ -16,39 +16,6 @@ FILES = {".css", ".gif", ".ico", ".jpg", ".js", ".json", ".png", ".svg", ".ttf",
 SCRIPT_PATH = "/hard-conditions.js"
 OWN_SITE_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"  # no page calls the internet
 NOT_PASSED_ON = {"connection", "content-length", "keep-alive", "transfer-encoding"}
-
-
-class Quiet(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # a browser hangs up when it leaves a page
-            super().handle()
-
-    def log_message(self, *words: object) -> None:
-        pass
-
-    def body(self) -> bytes:
-        return self.rfile.read(int(self.headers.get("Content-Length", 0)))
-
-    def reply(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
-        self.send_response_only(status)
-        for name, value in [*headers, ("Content-Length", str(len(body)))]:
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@contextlib.contextmanager
-def listening(handler: type[Quiet]) -> Iterator[int]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.socket.listen(128)
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
 
 
 def front(ports: Mapping[str, int], conditions: Collection[str]) -> contextlib.AbstractContextManager[int]:

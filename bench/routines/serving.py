@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench.routines.front import Quiet, listening
+from bench.loopback import Quiet, listening
 from bench.routines.jobs import Job, address
 from bench.routines.stage import Json, Stage
 

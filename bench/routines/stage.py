@@ -12,7 +12,8 @@ from typing import Any
 
 import httpx2
 
-from bench.processes import PATIENCE_S, Site
+from bench.loopback import PATIENCE_S
+from bench.processes import Site
 from bench.routines import cast
 from bench.routines.apps import App, Running, running
 from bench.routines.commands import Command, run_together

@@ -33,7 +33,7 @@ def run(jobs: int) -> None:
 
 
 def _export_of(site: Site, jobs: int) -> Callable[[], None]:
-    address, cookies = f"http://127.0.0.1:{site.serve('web').port}/export/1/history.csv", accounts.log_in(site)
+    address, cookies = f"{site.serve('web').url}/export/1/history.csv", accounts.log_in(site)
 
     def export() -> None:
         with httpx2.stream("GET", address, cookies=cookies, trust_env=False, timeout=120) as reply:

@@ -9,13 +9,14 @@ from http.client import HTTPConnection
 import pytest
 from playwright.async_api import expect as expect_page
 
+from bench.loopback import Quiet, listening
 from bench.routines import cast
 from bench.routines import front as fronting
 from bench.routines.apps import read_records
 from bench.routines.blind.jobs import JOBS as BLIND
 from bench.routines.development.jobs import JOBS as DEVELOPMENT
 from bench.routines.driving import listed
-from bench.routines.front import Quiet, front, listening
+from bench.routines.front import front
 from bench.routines.jobs import EXAMPLES, naming
 from bench.routines.judge import Data, Expected, NoSuchRecord, changed, created, deleted, differences, judge
 from bench.routines.report import report

@@ -1,24 +1,37 @@
-"""The tasks in the shop and its admin."""
+"""The tasks in a django-oscar shop and Django's admin, from the installed packages. Their database judges."""
 
 import asyncio
-import json
+import os
 import random
 import secrets
 import sqlite3
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import dataclass, field
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Any
 
 from bench.apps.phones import begin_at, phone_for
-from bench.apps.shop.stock import ADMIN, CUSTOMER, MEMBERS, PRODUCTS
 from bench.apps.tasks import Login, Scene, Task, Verdict
-from bench.processes import PATIENCE_S
-from bench.services import free_port
+from bench.loopback import free_port, listens, spawned, wait_until_up
 from devices.agent.drivers.browser import BrowserPhone
+
+PRODUCTS = {
+    "Enamel camping mug": "8.50",
+    "Enamel camping plate": "7.25",
+    "Steel water bottle, 500 ml": "14.00",
+    "Steel water bottle, 1 litre": "19.00",
+    "Wool hiking socks": "11.90",
+    "Cotton hiking socks": "6.40",
+    "Pocket compass": "12.75",
+    "Head torch": "24.99",
+    "Folding stool": "17.30",
+    "Waxed canvas pouch": "15.60",
+}
+CUSTOMER = "customer@example.com"
+ADMIN = "admin"
+MEMBERS = [f"member{number}" for number in (1, 2, 3, 11, 12, 13, 21, 22, 23)]
 
 
 class ShopScene(Scene):
@@ -99,53 +112,14 @@ TASKS: dict[str, type[Order | Deletion]] = {
 
 @asynccontextmanager
 async def set_up(task: Task) -> AsyncIterator[Scene]:
-    async with (
-        open_shop(task.language, PRODUCTS) as shop,
-        phone_for(shop.origin, task.language) as phone,
-    ):
-        scene = TASKS[task.name](phone, shop.database, task.seed, shop.password)
-        await begin_at(phone, shop.origin + scene.first_page)
-        yield scene
-
-
-@dataclass(frozen=True)
-class Shop:
-    origin: str
-    database: Path
-    password: str = field(repr=False)
-
-
-@asynccontextmanager
-async def open_shop(language: str, products: dict[str, str]) -> AsyncIterator[Shop]:
     port, password = free_port(), secrets.token_urlsafe(12)
+    origin = f"http://shop.localhost:{port}"
     with tempfile.TemporaryDirectory(prefix="handrail-shop-") as folder:
-        async with _running(folder, port, language, json.dumps([password, products])):
-            yield Shop(f"http://shop.localhost:{port}", Path(folder) / "shop.sqlite3", password)
-
-
-@asynccontextmanager
-async def _running(folder: str, port: int, language: str, contents: str) -> AsyncIterator[None]:
-    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    command = (sys.executable, "-Wignore", "-m", "bench.apps.shop.site", folder, str(port), language)
-    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=nowhere)
-    try:
-        assert process.stdin
-        process.stdin.write(f"{contents}\n".encode())
-        async with asyncio.timeout(PATIENCE_S):
-            while not await _listens(port):
-                if process.returncode is not None:
-                    raise RuntimeError("The shop did not start.")
-                await asyncio.sleep(0.3)
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
-
-
-async def _listens(port: int) -> bool:
-    with suppress(ConnectionError):
-        _, writer = await asyncio.open_connection("127.0.0.1", port)
-        writer.close()
-        return True
-    return False
+        command = [sys.executable, "-Wignore", "-m", "bench.apps.shop_site", folder, str(port), task.language]
+        log = Path(folder, "log")
+        with spawned(command, log, env=os.environ | {"SHOP_PASSWORD": password}) as process:
+            await asyncio.to_thread(wait_until_up, "The shop", lambda: listens(port), process, log)
+            async with phone_for(origin, task.language) as phone:
+                scene = TASKS[task.name](phone, Path(folder, "shop.sqlite3"), task.seed, password)
+                await begin_at(phone, origin + scene.first_page)
+                yield scene

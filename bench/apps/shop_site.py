@@ -1,12 +1,10 @@
-"""The shop's own process: `python -m bench.apps.shop.site FOLDER PORT LANGUAGE`.
-
-Standard input has one line of JSON: the password, and each product's price.
+"""The shop's own process: `python -m bench.apps.shop_site FOLDER PORT LANGUAGE`, with SHOP_PASSWORD set.
 
 It is Oscar as it comes, which takes an order on its preview page and has no payment gateway.
 """
 
-import json
 import logging
+import os
 import secrets
 import sys
 from decimal import Decimal
@@ -23,7 +21,7 @@ from django.contrib import admin
 from django.core.management import call_command
 from django.urls import URLResolver, include, path
 
-from bench.apps.shop.stock import ADMIN, CUSTOMER, MEMBERS
+from bench.apps.shop import ADMIN, CUSTOMER, MEMBERS, PRODUCTS
 
 urlpatterns: list[URLResolver] = []
 
@@ -97,7 +95,7 @@ def configure(folder: Path, language: str) -> None:
     urlpatterns.extend([path("admin/", admin.site.urls), path("", include(storefront.urls[0]))])
 
 
-def fill(password: str, products: dict[str, str]) -> None:
+def fill(password: str) -> None:
     def add(model: str, **fields: object) -> Any:
         return apps.get_model(model).objects.create(**fields)
 
@@ -110,7 +108,7 @@ def fill(password: str, products: dict[str, str]) -> None:
     address = {"last_name": "Customer", "line1": "1 Example Street", "line4": "London", "postcode": "N1 9GU"}
     add("address.UserAddress", user=customer, country=country, **address)
     kind, partner = add("catalogue.ProductClass", name="Gear"), add("partner.Partner", name="Warehouse")
-    for number, (title, price) in enumerate(products.items()):
+    for number, (title, price) in enumerate(PRODUCTS.items()):
         product = add("catalogue.Product", title=title, product_class=kind)
         stock = {"partner_sku": number, "price": Decimal(price), "num_in_stock": 50}
         add("partner.StockRecord", product=product, partner=partner, **stock)
@@ -121,6 +119,6 @@ if __name__ == "__main__":
     logging.basicConfig(level=logging.ERROR)
     configure(Path(folder_name), language_code)
     call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
-    fill(*json.loads(input()))
+    fill(os.environ["SHOP_PASSWORD"])
     call_command("update_index", verbosity=0)
     call_command("runserver", f"127.0.0.1:{port}", use_reloader=False, insecure_serving=True, skip_checks=True)
