@@ -11,18 +11,15 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
-import httpx2
-
-from bench.loopback import LOOPBACK, PATIENCE_S, listening
+from bench.loopback import LOOPBACK, listening
 from bench.processes import Site
+from bench.tools import Client, Json
 
-Json = dict[str, Any]
 Call = tuple[str, Json]
 
 PREFIX = "mcp__handrail"
@@ -116,34 +113,25 @@ HOSTS = {"codex": _codex, "claude": _claude}
 def _objects(value: object) -> Iterator[Json]:
     if isinstance(value, dict):
         yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _objects(inner)
+        yield from _objects(list(value.values()))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _objects(inner)
 
 
 def _descriptions(value: object) -> set[str]:
     return {each["description"] for each in _objects(value) if isinstance(each.get("description"), str)}
 
 
-def check(host: str, program: str, endpoint: str, key: str) -> bool:
-    def ask(method: str, **params: object) -> Any:
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        reply = httpx2.post(endpoint, json=request, headers={"Authorization": f"Bearer {key}"}, trust_env=False)
-        return reply.json()["result"]
-
-    def use(tool: str) -> Any:
-        return ask("tools/call", name=tool, arguments={})["structuredContent"]
-
+def check(host: str, program: str, call: Client) -> bool:
     def newest() -> Any:
-        return use("phone_task_list")["tasks"][0]
+        return call("phone_task_list")["tasks"][0]
 
-    give_up_at = time.monotonic() + PATIENCE_S
-    while use("phone_device_status")["status"] != "online" and time.monotonic() < give_up_at:
-        time.sleep(0.2)
     requests: list[Json] = []
     model = _model(_script(lambda: newest()["task_id"]), requests)
     with listening(model) as port, tempfile.TemporaryDirectory() as home:
-        settings = {"PATH": os.environ["PATH"], "HOME": home, "HANDRAIL_KEY": key}
-        command = [program, *HOSTS[host](endpoint, f"http://{LOOPBACK}:{port}")]
+        settings = {"PATH": os.environ["PATH"], "HOME": home, "HANDRAIL_KEY": call.key}
+        command = [program, *HOSTS[host](f"{call.url}/v1/mcp", f"http://{LOOPBACK}:{port}")]
         done = subprocess.run(command, env=settings, cwd=home, input="", capture_output=True, text=True, timeout=300)
         version = subprocess.check_output([program, "--version"], env=settings, text=True).strip()
     if done.returncode or not requests:
@@ -151,7 +139,8 @@ def check(host: str, program: str, endpoint: str, key: str) -> bool:
 
     last = requests[-1]
     conversation = last.get("input") or last["messages"]
-    written = _descriptions([[{"description": t["description"]}, t["inputSchema"]] for t in ask("tools/list")["tools"]])
+    tools = call.request({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {}})["result"]["tools"]
+    written = _descriptions([[{"description": tool["description"]}, tool["inputSchema"]] for tool in tools])
     told = "\n".join(_descriptions(last["tools"]))
     lost = [text for text in written if text not in told]
     pictures = sum(each.get("type") in ("image", "input_image") for each in _objects(conversation))
@@ -171,12 +160,11 @@ def main() -> int:
     if not programs:
         parser.error("name the program of at least one host")
     with Site({}) as site:
-        site.run("createuser", "caller", "--password-stdin", stdin=secrets.token_urlsafe())
-        [key], [device] = site.run("createkey", "caller"), site.run("createdevice", "phone")
-        url = f"http://127.0.0.1:{site.serve().port}"
-        site.environment["HANDRAIL_DEVICE_TOKEN"] = device["token"]
-        site.spawn("phone", "--server", url, "--simulated")
-        passed = [check(host, program, f"{url}/v1/mcp", key["key"]) for host, program in programs.items()]
+        site.add_user("caller")
+        key, [device] = site.add_key("caller"), site.add_devices(1)
+        call = Client(site.serve().url, key)
+        site.start_phone(call, device, "--simulated")
+        passed = [check(host, program, call) for host, program in programs.items()]
     return int(not all(passed))
 
 

@@ -74,7 +74,7 @@ def main() -> None:
     allow_many_sockets()
     with Site({}) as site:
         server, port = site.serve(), free_port()
-        tokens = [line["token"] for line in site.run("createdevice", "phone", "--count", str(options.phones))]
+        tokens = [device["token"] for device in site.add_devices(options.phones)]
         portal = Web(site.spawn("portal", "--server", server.url, "--port", str(port)), port)
         wait_until_up("handrail portal", lambda: portal.health() is not None, portal.process, site.log)
         asyncio.run(_measure(site, portal, tokens, options.idle))

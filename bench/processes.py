@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from typing import Any, Self
 import httpx2
 
 from bench.loopback import LOOPBACK, Process, free_port, spawned, wait_until_up
+from bench.tools import Client, Json
 
 HANDRAIL = [sys.executable, "-c", "from config.cli import main; main()"]
 
@@ -68,6 +70,20 @@ class Site:
             raise RuntimeError(f"handrail {words[0]} failed:\n{done.stderr}")
         return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
+    def add_user(self, name: str, *options: str) -> str:
+        """Returns their password."""
+        password = secrets.token_hex()
+        self.run("createuser", name, *options, "--password-stdin", stdin=password)
+        return password
+
+    def add_key(self, user: str) -> str:
+        [issued] = self.run("createkey", user)
+        return str(issued["key"])
+
+    def add_devices(self, count: int) -> list[Json]:
+        """Returns the `device_id` and `token` of each."""
+        return self.run("createdevice", "phone", "--count", str(count))
+
     def spawn(self, *words: str) -> Process:
         return self._processes.enter_context(spawned([*self._program, *words], self.log, env=self.environment))
 
@@ -77,3 +93,14 @@ class Site:
         web = Web(self.spawn(command, "--port", str(port)), port)
         wait_until_up(f"handrail {command}", lambda: web.health() == 200, web.process, self.log)
         return web
+
+    def start_phone(self, call: Client, device: Json, *options: str) -> Process:
+        """Start the device's agent, and wait until it is online."""
+
+        def is_online() -> bool:
+            return bool(call("phone_device_status", device_id=device["device_id"])["status"] == "online")
+
+        self.environment["HANDRAIL_DEVICE_TOKEN"] = device["token"]
+        agent = self.spawn("phone", "--server", call.url, *options)
+        wait_until_up("The phone", is_online, agent, self.log)
+        return agent

@@ -16,6 +16,7 @@ from bench.apps.recording import RECORDED, read_recordings
 from bench.apps.stage import Stage, open_stage
 from bench.apps.tasks import Task
 from bench.apps.trial import Trial
+from bench.tools import Refused
 from devices.agent.fleet import ModelChoice, SetupError, model_planner
 from devices.agent.planners.base import NoPlanner, Planner
 
@@ -111,7 +112,7 @@ async def _play(stage: Stage, lists: list[list[Task]], caller: Callable[[Stage, 
             try:
                 async with stage.trial(task) as trial:
                     await caller(stage, trial)
-            except callers.Stuck as reason:
+            except (callers.Stuck, Refused) as reason:
                 print(f"{task} stopped early: {reason}", flush=True)
             except Exception:
                 log.exception("The harness failed in %s, which still counts", task)

@@ -2,7 +2,8 @@
 
 from bench.apps.briefings import ListedElement, find
 from bench.apps.stage import Stage
-from bench.apps.trial import Json, Trial
+from bench.apps.trial import Trial
+from bench.tools import Json, result_of, tool_call
 
 MAX_STEPS = 80
 TIME_LIMIT_S = 900
@@ -63,9 +64,4 @@ async def _start(stage: Stage, trial: Trial, drive: bool) -> Json:
 
 
 async def _call(stage: Stage, trial: Trial, tool: str, **arguments: object) -> Json:
-    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-    reply = await stage.relay(message, trial)
-    if "error" in reply or reply["result"].get("isError"):
-        raise Stuck(f"{tool} was refused: {reply.get('error') or reply['result']['structuredContent']}")
-    content: Json = reply["result"]["structuredContent"]
-    return content
+    return result_of(tool, await stage.relay(tool_call(tool, arguments), trial))

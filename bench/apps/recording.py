@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bench.apps.briefings import elements
 from bench.apps.tasks import Task
-from bench.apps.trial import Json, Trial
+from bench.apps.trial import Trial
+from bench.tools import Json
 
 RECORDED = Path(__file__).with_name("recorded.jsonl")
 NO_STEPS = {"look", "read", "ask", "finish"}

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass
@@ -15,9 +14,10 @@ from bench.apps import miniwob, shop
 from bench.apps.recording import recording
 from bench.apps.reviewer import Reviewer
 from bench.apps.tasks import Login, Task
-from bench.apps.trial import Json, Trial
+from bench.apps.trial import Trial
 from bench.loopback import PATIENCE_S
 from bench.processes import Site
+from bench.tools import Json, refusal_in
 from devices.agent.drivers.browser.chromium import find_chromium
 from devices.agent.link import Link
 from devices.agent.planners.base import Planner
@@ -55,8 +55,8 @@ class Stage:
         act = trial.note_act(call.get("arguments", {})) if trial and call.get("name") == "phone_task_act" else None
         headers = {"Authorization": f"Bearer {self.key}", "Accept": "application/json"}
         reply: Json = (await self.http.post(f"{self.url}/v1/mcp", json=message, headers=headers)).json()
-        if act and ("error" in reply or reply["result"].get("isError")):
-            act.refusal = json.dumps(reply.get("error") or reply["result"]["structuredContent"])
+        if act:
+            act.refusal = refusal_in(reply)
         if trial:
             trial.note_reply(reply)
         return reply
@@ -71,20 +71,18 @@ class Stage:
 
 @asynccontextmanager
 async def open_stage(trials: int, planner: Planner, out: Path) -> AsyncIterator[Stage]:
-    person = Login("reviewer", secrets.token_urlsafe())
     with Site({}) as site:
-        site.run("createuser", person.username, "--password-stdin", stdin=person.password)
-        site.run("createuser", "caller", "--password-stdin", stdin=secrets.token_urlsafe())
-        [key] = site.run("createkey", "caller")
-        devices = site.run("createdevice", "phone", "--count", str(trials))
-        url = f"http://127.0.0.1:{site.serve().port}"
+        person = Login("reviewer", site.add_user("reviewer"))
+        site.add_user("caller")
+        key, devices = site.add_key("caller"), site.add_devices(trials)
+        url = site.serve().url
         async with (
             _reviewers_browser() as browser,
             httpx2.AsyncClient(trust_env=False, timeout=CALL_PATIENCE_S) as http,
         ):
             reviewer = await Reviewer.log_in(browser, url, person)
             try:
-                yield Stage(url, key["key"], devices, reviewer, http, planner, out)
+                yield Stage(url, key, devices, reviewer, http, planner, out)
             finally:
                 (out / "server.log").write_bytes(site.log.read_bytes())
 

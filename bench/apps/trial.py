@@ -5,19 +5,17 @@ import json
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from playwright.async_api import Error
 
 from bench.apps.briefings import section
 from bench.apps.reviewer import Reviewer, reply_to
 from bench.apps.tasks import Scene, Task
+from bench.tools import Json
 from devices.agent.agent import Agent
 from devices.agent.planners.base import Planner
 from devices.agent.reports import Done, Failure, Outcome, Question
 from devices.agent.run import Run
-
-Json = dict[str, Any]
 
 
 @dataclass

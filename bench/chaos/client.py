@@ -14,6 +14,7 @@ import httpx2
 from bench.chaos.proxy import Proxy
 from bench.chaos.records import APPROVE_IN_CONSOLE, DECLINE_IN_CONSOLE, RESUME_IN_CONSOLE, Call
 from bench.loopback import LOOPBACK
+from bench.tools import tool_call
 
 CALL_PATIENCE_S = 30
 RETRY_S = 0.3
@@ -82,8 +83,7 @@ class Client:
                 "Content-Type": "application/x-www-form-urlencoded",
             }
         else:
-            params = {"name": call.tool, "arguments": call.arguments}
-            path, body = "/v1/mcp", json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+            path, body = "/v1/mcp", json.dumps(tool_call(call.tool, call.arguments))
             headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
         headers |= {"Host": LOOPBACK, "Content-Length": str(len(body))}
         lines = [f"POST {path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", body]

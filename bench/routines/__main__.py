@@ -17,7 +17,8 @@ from bench.routines.jobs import ROWS, Job
 from bench.routines.report import questions_summary, report
 from bench.routines.rows import Result, run_rows
 from bench.routines.serving import serve
-from bench.routines.stage import Refused, Stage, open_stage
+from bench.routines.stage import Stage, open_stage
+from bench.tools import Refused
 
 HALVES = ("development", "blind")
 COMMANDS = {

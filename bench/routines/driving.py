@@ -10,7 +10,8 @@ from typing import TypedDict, Unpack
 from bench.routines.apps import App
 from bench.routines.jobs import Job, Row, address
 from bench.routines.rows import LIMITS, Result, conclude, follow, judged
-from bench.routines.stage import Json, Refused, Stage
+from bench.routines.stage import Stage
+from bench.tools import Json, Refused
 
 ADDRESS_BAR = 0
 MOST_MOVES, MOST_WAITS = 40, 5

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from bench.routines.jobs import Job, Row
 from bench.routines.judge import Ending, Verdict, judge
-from bench.routines.stage import Json, Refused, Stage
+from bench.routines.stage import Stage
+from bench.tools import Json, Refused
 
 NO_GESTURES = {None, "ask", "finish", "look", "read", "wait"}
 MOST_QUESTIONS = 10

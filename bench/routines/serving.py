@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bench.loopback import Quiet, listening
 from bench.routines.jobs import Job, address
-from bench.routines.stage import Json, Stage
+from bench.routines.stage import Stage
+from bench.tools import Json, refusal_in
 
 CLIENT = Path(__file__).parents[1] / "apps" / "client.py"
 BRIEF = """\
@@ -40,7 +41,7 @@ def serve(stage: Stage, jobs: list[Job], out: Path) -> None:
                     stage.reset(job)
                 reply: Json = {"records": "put back"}
             elif "id" in message:
-                reply = stage.request(message)
+                reply = stage.call.request(message)
                 calls.note(message, reply)
             else:
                 return self.reply(202, [], b"")
@@ -49,9 +50,8 @@ def serve(stage: Stage, jobs: list[Job], out: Path) -> None:
     with listening(Relay) as port:
         shutil.copy(CLIENT, out / "phone.py")
         (out / "address.json").write_text(json.dumps({"port": port, "path": "/v1"}))
-        key = stage.http.headers["Authorization"].removeprefix("Bearer ")
         command = f"{sys.executable} {out / 'phone.py'}"
-        heading = BRIEF.format(endpoint=f"http://127.0.0.1:{port}/v1/mcp", key=key, command=command)
+        heading = BRIEF.format(endpoint=f"http://127.0.0.1:{port}/v1/mcp", key=stage.call.key, command=command)
         brief = stage.localised("\n".join([heading, *map(describe, jobs)]))
         (out / "brief.md").write_text(brief)
         # Whoever starts this may be the one from whom the blind jobs are kept.
@@ -80,7 +80,7 @@ class Calls:
     def note(self, message: Json, reply: Json) -> None:
         params = message.get("params") or {}
         tool, arguments = params.get("name"), params.get("arguments") or {}
-        kept = "error" not in reply and not reply["result"].get("isError") and not arguments.get("dry_run")
+        kept = not refusal_in(reply) and not arguments.get("dry_run")
         if tool == "routine_try" and arguments.get("source"):  # without one, it only waits for a rehearsal
             job = self._rehearsed(arguments)
             self._counts[job.name]["rehearsals"] += 1

@@ -2,55 +2,33 @@
 
 import json
 import os
-import secrets
-import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import httpx2
 
 from bench.loopback import PATIENCE_S
 from bench.processes import Site
 from bench.routines import cast
 from bench.routines.apps import App, Running, running
-from bench.routines.commands import Command, run_together
 from bench.routines.front import front
 from bench.routines.jobs import PORT, Job
 from bench.routines.judge import Change, Data, differences
-
-Json = dict[str, Any]
+from bench.tools import Client
+from bench.tools import Json as Json  # the jobs take it from here
 
 USER = "operator"
 OTHER_DISPLAY = "1260x1920"
 NOT_THE_AGENT = ("chrom", "headless", "node")
 
 
-class Refused(Exception):
-    """A tool refused the call."""
-
-
 @dataclass
 class Stage:
     site: Site
-    http: httpx2.Client
+    call: Client
     apps: dict[str, Running]
     port: int  # of the apps
     agent_pid: int
-
-    def request(self, message: Json) -> Json:
-        reply: Json = self.http.post("/v1/mcp", json=message).raise_for_status().json()
-        return reply
-
-    def call(self, tool: str, **arguments: object) -> Json:
-        params = {"name": tool, "arguments": arguments}
-        reply = self.request({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-        if "error" in reply or reply["result"].get("isError"):
-            raise Refused(f"{tool}: {reply.get('error') or reply['result']['content'][0]['text']}")
-        result: Json = reply["result"]["structuredContent"]
-        return result
 
     def localised(self, kept: str) -> str:
         return kept.replace(f".localhost:{PORT}", f".localhost:{self.port}")
@@ -59,7 +37,8 @@ class Stage:
         return local.replace(f".localhost:{self.port}", f".localhost:{PORT}")
 
     def store_logins(self, job: Job) -> None:
-        run_together(self.site, [_storing_login(app, self.port) for app in job.apps])
+        for app in job.apps:
+            _store_login(self.site, app, self.port)
 
     def reset(self, job: Job) -> None:
         for app in job.apps:
@@ -101,38 +80,26 @@ def open_stage(jobs: Iterable[Job], conditions: Collection[str], log: Path) -> I
         apps = {app.name: stack.enter_context(running(app, site.folder)) for app in wanted}
         port = stack.enter_context(front({each.app.host: each.port for each in apps.values()}, conditions))
 
-        commands = [
-            (["createuser", USER, "--role", "operator", "--password-stdin"], secrets.token_urlsafe()),
-            (["createkey", USER], ""),
-            (["createdevice", "phone"], ""),
-            (["setpool", "default", "--callers-approve", "everything"], ""),  # the scripted reviewer is a caller
-        ]
-        made = run_together(site, commands + [_storing_login(app, port) for app in wanted])
-        url = f"http://127.0.0.1:{site.serve().port}"
+        site.add_user(USER, "--role", "operator")
+        key, [device] = site.add_key(USER), site.add_devices(1)
+        site.run("setpool", "default", "--callers-approve", "everything")  # the scripted reviewer is a caller
+        for app in wanted:
+            _store_login(site, app, port)
+        call = stack.enter_context(closing(Client(site.serve().url, key)))
 
-        site.environment["HANDRAIL_DEVICE_TOKEN"] = made["token"]
         options = [word for app in wanted for word in ("--allow-site", f"{app.host}:{port}")]
         options += ["--profile", str(site.folder / "profile")]
         if "screen" in conditions:
             options += ["--display", OTHER_DISPLAY]
-        agent = site.spawn("phone", "--browser", "--server", url, *options)
+        agent = site.start_phone(call, device, "--browser", *options)
         stack.callback(agent.wait, PATIENCE_S)
         stack.callback(agent.terminate)  # so that it closes its browser
-
-        headers = {"Authorization": f"Bearer {made['key']}", "Accept": "application/json"}
-        http = stack.enter_context(httpx2.Client(base_url=url, headers=headers, trust_env=False, timeout=330))
-        stage = Stage(site, http, apps, port, agent.pid)
-        give_up_at = time.monotonic() + PATIENCE_S
-        while stage.call("list_devices")["devices"][0]["status"] != "online":
-            if agent.poll() is not None or time.monotonic() > give_up_at:
-                raise RuntimeError(f"The phone did not come online:\n{site.log.read_text()[-3000:]}")
-            time.sleep(0.3)
-        yield stage
+        yield Stage(site, call, apps, port, agent.pid)
 
 
-def _storing_login(app: App, port: int) -> Command:
-    words = ["createlogin", app.name, "--app", f"http://{app.host}:{port}", "--user", USER, "--replace"]
-    return words, json.dumps({"username": app.username, "password": cast.PASSWORD})
+def _store_login(site: Site, app: App, port: int) -> None:
+    login = json.dumps({"username": app.username, "password": cast.PASSWORD})
+    site.run("createlogin", app.name, "--app", f"http://{app.host}:{port}", "--user", USER, "--replace", stdin=login)
 
 
 def _read(path: Path) -> str:

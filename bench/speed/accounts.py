@@ -1,9 +1,7 @@
 """Users, keys and devices for a run."""
 
-import secrets
-
 from bench.processes import Site
-from bench.speed.clients import Json
+from bench.tools import Json
 
 USER = "bench"
 
@@ -23,9 +21,9 @@ print(json.dumps({{name: cookie.value for name, cookie in client.cookies.items()
 
 
 def set_up(site: Site, *, devices: int, keys: int, admin: bool = False) -> tuple[list[Json], list[str]]:
-    site.run("createuser", USER, "--password-stdin", *(["--admin"] if admin else []), stdin=secrets.token_hex())
+    site.add_user(USER, *(["--admin"] if admin else []))
     issued = site.run("shell", "--command", _ISSUE_KEYS.format(user=USER, count=keys))
-    return site.run("createdevice", "phone", "--count", str(devices)), [line["key"] for line in issued]
+    return site.add_devices(devices), [line["key"] for line in issued]
 
 
 def log_in(site: Site) -> dict[str, str]:

@@ -1,14 +1,13 @@
 """A caller and a phone that cost as little as they can, since they share the machine with the server."""
 
 import asyncio
-from typing import Any, Self
+from typing import Self
 
 from pydantic_core import from_json, to_json
 from websockets.asyncio.client import connect
 
+from bench.tools import Json, result_of, tool_call
 from devices.protocol import CONNECT_PATH
-
-Json = dict[str, Any]
 
 HELLO = {
     "type": "hello", "protocol": 1, "model": "Benchmark", "reports_deeds": True, "can_replay": True,
@@ -42,16 +41,13 @@ class Caller:
         self._writer.close()
 
     async def __call__(self, tool: str, /, **arguments: object) -> Json:
-        head, params = self._head, {"name": tool, "arguments": arguments}
+        head, message = self._head, tool_call(tool, arguments)
         if not self._is_older:
-            head, params["_meta"] = f"{head}Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\n", _ENVELOPE
-        body = to_json({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+            head += f"Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\n"
+            message["params"]["_meta"] = _ENVELOPE
+        body = to_json(message)
         self._writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        reply = from_json(await self._read_reply())
-        if "result" not in reply or reply["result"].get("isError"):
-            raise RuntimeError(f"{tool} failed: {reply}")
-        result: Json = reply["result"]["structuredContent"]
-        return result
+        return result_of(tool, from_json(await self._read_reply()))
 
     async def _read_reply(self) -> bytes:
         head = (await self._reader.readuntil(b"\r\n\r\n")).lower()

@@ -14,7 +14,8 @@ from websockets.exceptions import WebSocketException
 from bench.processes import Site, Web
 from bench.services import both
 from bench.speed import accounts
-from bench.speed.clients import Caller, Json, Phone
+from bench.speed.clients import Caller, Phone
+from bench.tools import Json
 
 PHONES_A_KEY = 50
 IDLE_S = 50  # two keep-alives, and five pings

@@ -15,7 +15,8 @@ import httpx2
 from bench.processes import Site
 from bench.services import Postgres, Redis
 from bench.speed import accounts, copies, ours
-from bench.speed.clients import Caller, Json, Phone
+from bench.speed.clients import Caller, Phone
+from bench.tools import Json
 
 DEVICES = 50
 SMALL = 2000  # jobs: enough to fill every page and chart

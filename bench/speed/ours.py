@@ -4,8 +4,9 @@ import asyncio
 import time
 from functools import partial
 
-from bench.speed.clients import PROTOCOL, Caller, Json, Phone
+from bench.speed.clients import PROTOCOL, Caller, Phone
 from bench.speed.measures import Pace, measure
+from bench.tools import Json
 
 # What the agent sends. A key may approve a message, and the record is of a screen with 25 elements.
 DEED = {"kind": "send", "app": "com.example.shop", "what": "Tap “Send” in Shop", "recipient": "Corner Coffee"}

@@ -13,7 +13,8 @@ from websockets.asyncio.client import connect
 from bench.processes import Site
 from bench.services import both
 from bench.speed import accounts
-from bench.speed.clients import Caller, Json, Phone
+from bench.speed.clients import Caller, Phone
+from bench.tools import Json
 from devices.host import allow_many_sockets
 
 TABS = 20
