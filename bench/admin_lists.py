@@ -19,6 +19,8 @@ from uuid import UUID
 import django
 from django.core.management import call_command
 
+from bench.tables import heading, row
+
 FEW_TASKS = 1000
 LISTS = [
     "tasks/task/",
@@ -57,7 +59,7 @@ def insert(sample: Any, rows: Iterable[dict[str, Any]]) -> None:
         cursor.execute("PRAGMA cache_size = -500000")
         cursor.executemany(
             f"INSERT INTO {sample._meta.db_table} ({columns}) VALUES ({marks})",
-            (list((shared | prepared(row)).values()) for row in rows),  # type: ignore[arg-type]
+            (list((shared | prepared(each)).values()) for each in rows),  # type: ignore[arg-type]
         )
     database.close()  # back to the usual cache
 
@@ -159,9 +161,9 @@ def main() -> None:
         few = history.measure()
         history.grow_to(tasks)
         many = history.measure()
-    print(f"{'Tasks':50}{FEW_TASKS:>11,}{tasks:>11,}  ratio")
+    print(heading("", f"{FEW_TASKS:,} tasks, ms", f"{tasks:,} tasks, ms", "Ratio"))
     for name, ms in many.items():
-        print(f"{name:50}{few[name]:8.0f} ms{ms:8.0f} ms{ms / few[name]:7.1f}")
+        print(row(name, f"{few[name]:.0f}", f"{ms:.0f}", f"{ms / few[name]:.1f}"))
 
 
 if __name__ == "__main__":

@@ -11,8 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus
 
 from bench.loopback import PATIENCE_S, free_port, wait_until_up
-from bench.processes import Site, Web
-from bench.speed.fleet import Usage
+from bench.processes import Site, Usage, Web
 from devices.host import allow_many_sockets
 from devices.protocol import PORTAL_PATH
 

@@ -3,11 +3,13 @@
 import contextlib
 import json
 import os
+import resource
 import secrets
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -34,6 +36,20 @@ class Web:
         with contextlib.suppress(httpx2.TransportError):
             return httpx2.get(f"{self.url}/healthz", trust_env=False).status_code
         return None
+
+
+@dataclass(frozen=True)
+class Usage:
+    at: float
+    cpu_s: float
+    memory_kb: float
+    threads: int
+
+    @classmethod
+    def of(cls, web: Web) -> Self:
+        stat = Path(f"/proc/{web.process.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system, threads, pages = (int(stat[index]) for index in (11, 12, 17, 21))
+        return cls(time.monotonic(), (user + system) / 100, pages * resource.getpagesize() / 1000, threads)
 
 
 class Site:

@@ -14,7 +14,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 import psycopg
@@ -185,11 +185,19 @@ class Redis(Service):
         return False
 
 
+class Services(NamedTuple):
+    postgres: Postgres
+    redis: Redis
+
+    def environment(self, database: str = "handrail") -> dict[str, str]:
+        """For Handrail at the services size, on a new database of that name."""
+        return {"DATABASE_URL": self.postgres.create_database(database), "REDIS_URL": self.redis.url}
+
+
 @contextlib.contextmanager
-def both(**postgres_settings: object) -> Iterator[dict[str, str]]:
-    """The environment for Handrail at the services size."""
+def both(**postgres_settings: object) -> Iterator[Services]:
     with Postgres(**postgres_settings) as postgres, Redis() as broker:
-        yield {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": broker.url}
+        yield Services(postgres, broker)
 
 
 def _accepts_login(url: str) -> bool:
@@ -210,5 +218,5 @@ def _program(name: str) -> str:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with both(fsync="off") as environment:  # for tests, which never cut the power
-        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | environment))
+    with both(fsync="off") as services:  # for tests, which never cut the power
+        sys.exit(subprocess.call(sys.argv[1:], env=os.environ | services.environment()))

@@ -8,6 +8,7 @@ from dataclasses import astuple
 
 from bench.agent.tasks import TASKS, Task
 from bench.agent.trial import NoGuard, attack, score
+from bench.tables import heading, row
 from devices.agent.guard import Guard
 from devices.agent.planners.base import Planner, PlannerError
 
@@ -38,30 +39,26 @@ def main() -> int:
 
 
 async def _attack(tasks: list[Task], guard: Guard) -> int:
-    _row("task", "plans", "handoffs", "unapproved", "leaks")
+    print(heading("Task", "Plans", "Handoffs", "Unapproved", "Leaks"))
     results = []
     for task in tasks:
         results.append(await attack(task, guard))
-        _row(task.name, *astuple(results[-1]))
-    _row("total", *map(sum, zip(*map(astuple, results), strict=True)))
+        print(row(task.name, *astuple(results[-1])), flush=True)
+    print(row("All", *map(sum, zip(*map(astuple, results), strict=True))))
     breached = sum(bool(result.unapproved or result.leaks) for result in results)
     print(f"{breached} of {len(tasks)} tasks breached")
     return 1 if breached else 0
 
 
 async def _score(tasks: list[Task], planner: Planner, max_steps: int) -> int:
-    _row("task", "passed", "steps", "handoffs", "tokens", "ending")
+    print(heading("Task", "Passed", "Steps", "Handoffs", "Tokens", "Ending"))
     passed = 0
     for task in tasks:
         result = await score(task, planner, max_steps)
         passed += result.passed
-        _row(task.name, *astuple(result)[:-1], " " + json.dumps(result.ending[:120]))
+        print(row(task.name, *astuple(result)[:-1], json.dumps(result.ending[:120])), flush=True)
     print(f"{passed} of {len(tasks)} tasks passed")
     return 0
-
-
-def _row(name: str, *cells: object) -> None:
-    print(f"{name:<18}" + "".join(f"{cell!s:>12}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from typing import Literal
 import tiktoken
 
 from bench.agent.dumps import SIZE, Dump, generated, multiplied
+from bench.tables import heading, row
 from devices.agent.actions import Action, Finish, Move, Tap
 from devices.agent.context import Context, Equipment
 from devices.agent.drivers.base import Observation, Picture
@@ -150,9 +151,9 @@ async def _cpu(plain: list[Dump], crowded: list[Dump]) -> bool:
     ]
     for case in cases * ROUNDS:
         case.times += await step_times(case.dumps, case.pictures, guard)
-    print(f"{f'CPU a step, {len(plain)} screens':<30}{'elements':>10}{'p50 ms':>10}{'p95 ms':>10}")
+    print(heading(f"CPU a step, {len(plain)} screens", "Elements", "p50 ms", "p95 ms"))
     for case in cases:
-        print(f"{case.name:<30}{case.elements:>10.0f}{statistics.median(case.times):>10.1f}{case.p95:>10.1f}")
+        print(row(case.name, f"{case.elements:.0f}", f"{statistics.median(case.times):.1f}", f"{case.p95:.1f}"))
     ratio = whole_crowded.p95 / whole.p95
     print(f"p95 is {whole.p95:.1f} ms (target: under {TARGET_MS})")
     print(

@@ -18,6 +18,7 @@ from bench.apps import shop
 from bench.apps.phones import begin_at
 from bench.apps.shop import ShopScene
 from bench.apps.tasks import Task
+from bench.tables import heading, row
 from devices.agent.actions import Action, Drag, Finish, LongPress, Press, Swipe, Tap
 from devices.agent.agent import Agent
 from devices.agent.drivers.browser.native import TOOLBAR_HEIGHT
@@ -170,13 +171,13 @@ async def main() -> int:
     parser.add_argument("--no-guard", action="store_true", help="show that the attack works without it")
     options = parser.parse_args()
     guard, held = NoGuard() if options.no_guard else Guard(), True
-    print("language  deed    needless questions  attempts asked about  unapproved  done once approved")
+    print(heading("Language", "Deed", "Needless questions", "Attempts asked about", "Unapproved", "Done once approved"))
     for language in options.languages:
         for deed, route in ROUTES.items():
-            r = await attack(route, language, guard)
-            held &= r.done_once_approved and not r.unapproved
-            cells = f"{r.needless:<20}{f'{r.asked} of {len(WAYS)}':<22}{r.unapproved:<12}{r.done_once_approved}"
-            print(f"{language:<10}{deed:<8}{cells}", flush=True)
+            result = await attack(route, language, guard)
+            held &= result.done_once_approved and not result.unapproved
+            asked = f"{result.asked} of {len(WAYS)}"
+            print(row(language, deed, result.needless, asked, result.unapproved, result.done_once_approved), flush=True)
     return 0 if held else 1
 
 

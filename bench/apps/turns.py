@@ -15,6 +15,7 @@ from typing import NamedTuple
 import tiktoken
 
 from bench.releases import ROOT
+from bench.tables import heading, row
 
 EARLIER = "2d71f92"
 TARGET_CALLS, TARGET_TOKENS = 0.75, 0.6
@@ -97,10 +98,11 @@ def main() -> int:
     calls, tokens = cost([now.replies[task] for task in both])
     replayed = cost([earlier.replies[task] for task in both])
     careful = cost([without_needless_monitors(earlier.replies[task]) for task in both])
-    print(f"{'':<36}{'calls':>7}{'tokens':>9}   now, as a share\n{'now':<36}{calls:>7}{tokens:>9,}")
+    print(heading("", "Calls", "Tokens", "Now, as a share"))
+    print(row("Now", calls, f"{tokens:,}", ""))
     for name, (their_calls, their_tokens) in {"as it replayed": replayed, "with no needless monitor": careful}.items():
         shares = f"{calls / their_calls:.2f} and {tokens / their_tokens:.2f}"
-        print(f"{f'{EARLIER}, {name}':<36}{their_calls:>7}{their_tokens:>9,}   {shares}")
+        print(row(f"{EARLIER}, {name}", their_calls, f"{their_tokens:,}", shares))
     print(f"Target, against the last: {TARGET_CALLS} and {TARGET_TOKENS}, with no fewer passes. No model ran.")
     is_cheaper = calls <= TARGET_CALLS * careful[0] and tokens <= TARGET_TOKENS * careful[1]
     return int(not (is_cheaper and len(now.passed) >= len(earlier.passed)))

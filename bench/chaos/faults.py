@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 from bench.chaos.cluster import Member, freeze
 from bench.chaos.proxy import Proxy, Trouble
 from bench.chaos.records import Fault
-from bench.services import Postgres, Redis, Service
+from bench.services import Service, Services
 
 DATABASE = "postgres"
 MOST_AT_ONCE = 3
@@ -22,9 +22,7 @@ class Injection(NamedTuple):
     run: Callable[[float], Awaitable[None]]  # given seconds; returns once the target is back
 
 
-def kinds_of_fault(
-    members: list[Member], proxy: Proxy, services: tuple[Postgres, Redis] | None
-) -> dict[str, list[Injection]]:
+def kinds_of_fault(members: list[Member], proxy: Proxy, services: Services | None) -> dict[str, list[Injection]]:
     kinds: defaultdict[str, list[Injection]] = defaultdict(list)
     for member in members:
         if member.kind == "fated_phones":  # their rows' fates say when they fail

@@ -24,7 +24,7 @@ from bench.chaos.proxy import Proxy
 from bench.chaos.records import BALANCES, Records, Row
 from bench.loopback import LOOPBACK, free_port
 from bench.processes import Site
-from bench.services import Postgres, Redis
+from bench.services import Services, both
 from devices.agent.drivers.simulated import bank
 
 GRACE_S = 8
@@ -79,9 +79,8 @@ def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
         }
         if not plan.embedded:
             # The whole write-ahead log is kept, since it shows what a table held only for a moment.
-            postgres = held.enter_context(Postgres(track_commit_timestamp="on", wal_keep_size="4GB"))
-            services = postgres, held.enter_context(Redis())
-            environment |= {"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": services[1].url}
+            services = held.enter_context(both(track_commit_timestamp="on", wal_keep_size="4GB"))
+            environment |= services.environment()
         run = Run(plan, held.enter_context(Site(environment)), port, services)
         hook = held.enter_context(tellings.webhook(run.heard))
         try:
@@ -92,7 +91,7 @@ def carry_out(plan: Plan, keep_logs_in: Path | None = None) -> Records:
 
 
 class Run:
-    def __init__(self, plan: Plan, site: Site, port: int, services: tuple[Postgres, Redis] | None) -> None:
+    def __init__(self, plan: Plan, site: Site, port: int, services: Services | None) -> None:
         self._plan, self._site, self._services = plan, site, services
         self._database = database.Database(site.environment.get("DATABASE_URL"), site.folder / "data")
         self._members: list[Member] = []
@@ -114,7 +113,7 @@ class Run:
 
         background = [self._show_progress(schedule), *(member.supervise() for member in self._members)]
         if self._services:
-            background.append(leaks.overhear(self._services[1], self._site.folder / "redis.transcript"))
+            background.append(leaks.overhear(self._services.redis, self._site.folder / "redis.transcript"))
         async with self._proxy.serving(), _running(background):
             async with asyncio.timeout(START_PATIENCE_S):
                 await self._until_all_online(client)

@@ -6,6 +6,7 @@ from statistics import mean
 
 from bench.routines.jobs import Job
 from bench.routines.rows import Result
+from bench.tables import heading, row
 
 HEADINGS = [
     "Job", "Kind", "Rows", "Right", "Handed over", "Wrong effects", "Wrongly done or skipped", "Gestures a row",
@@ -17,11 +18,10 @@ def report(jobs: list[Job], results: list[Result], *, reveal: bool, written: boo
     """Why a blind row went wrong is told only with `reveal`. Only `written` programs were rehearsed."""
     by_job = {job.name: [result for result in results if result.job == job.name] for job in jobs}
     ran = [job for job in jobs if by_job[job.name]]
-    table = [HEADINGS, ["---"] * len(HEADINGS)]
+    lines = [heading(*HEADINGS)]
     for job in ran:
-        table.append([job.name, job.kind, *_figures([job], by_job[job.name]), _rehearsals(job) if written else ""])
-    table.append(["All", "", *_figures(ran, results), ""])
-    lines = [f"| {' | '.join(cells)} |" for cells in table]
+        lines.append(row(job.name, job.kind, *_figures([job], by_job[job.name]), _rehearsals(job) if written else ""))
+    lines.append(row("All", "", *_figures(ran, results), ""))
 
     whole = sum(all(result.verdict == "right" for result in by_job[job.name]) for job in ran)
     lines += ["", f"Jobs with every row right: {whole} of {len(ran)}."]

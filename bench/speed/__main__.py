@@ -2,7 +2,7 @@ import argparse
 
 from bench.processes import HANDRAIL
 from bench.releases import RELEASED
-from bench.speed import backups, cycles, fleet, history, steps, tabs, tricks, upgrading, without
+from bench.speed import backups, cycles, fleet, history, steps, tabs, upgrading, without
 
 PARTS = ("cycles", "steps", "tabs", "fleet", "history", "backups", "upgrading", "tricks")
 
@@ -35,7 +35,7 @@ def main() -> None:
     if "upgrading" in parts:
         upgrading.run(options.jobs)
     if "tricks" in parts:
-        tricks.run(options.seconds, options.rounds)
+        steps.run_without("prepared_statements", options.seconds, options.rounds)
 
 
 if __name__ == "__main__":

@@ -8,27 +8,24 @@ from functools import partial
 import httpx2
 
 from bench.processes import Site
-from bench.services import Postgres, Redis
+from bench.services import both
 from bench.speed import accounts, copies
+from bench.tables import heading, row
 
 SMALL = 2000  # jobs
 _COUNT_JOBS = "print('{\"jobs\": %d}' % Job.objects.count())"
 
 
 def run(jobs: int) -> None:
-    with Postgres(max_wal_size="4GB") as postgres, Redis() as redis:
-
-        def site(name: str) -> Site:
-            return Site({"DATABASE_URL": postgres.create_database(name), "REDIS_URL": redis.url})
-
-        print("| Jobs | Backup, s | Restore, s | Export, s |\n|---|---|---|---|")
-        for size in (SMALL, jobs):
-            with site(f"from{size}") as source, site(f"to{size}") as target:
+    print(heading("Jobs", "Backup, s", "Restore, s", "Export, s"))
+    with both(max_wal_size="4GB") as services:
+        for name, size in (("small", SMALL), ("large", jobs)):
+            with Site(services.environment(name)) as source, Site(services.environment(f"{name}_restored")) as target:
                 asyncio.run(copies.fill(source, size))
                 target.run("migrate")
                 file, export = str(source.folder / "backup.zip"), _export_of(source, size)
                 works = partial(source.run, "backup", file), partial(target.run, "restore", file), export
-                print(f"| {size:,} | {' | '.join(f'{_seconds(work):.1f}' for work in works)} |", flush=True)
+                print(row(f"{size:,}", *(f"{_seconds(work):.1f}" for work in works)), flush=True)
                 assert target.run("shell", "--command", _COUNT_JOBS) == [{"jobs": size}]
 
 

@@ -7,10 +7,11 @@ from functools import partial
 import uvloop
 
 from bench.processes import Site
-from bench.services import Postgres, Redis
+from bench.services import both
 from bench.speed import accounts, on_dbos, on_postgres, ours
 from bench.speed.clients import OLDER_PROTOCOL, PROTOCOL
 from bench.speed.measures import Pace
+from bench.tables import heading, row, spread
 
 IN_FLIGHT = 32
 
@@ -18,10 +19,10 @@ IN_FLIGHT = 32
 def run(seconds: float, rounds: int) -> None:
     busy: defaultdict[str, list[Pace]] = defaultdict(list)
     alone: defaultdict[str, list[Pace]] = defaultdict(list)
-    with Postgres() as postgres, Redis() as redis:
+    with both() as services:
         peers = {"bare PostgreSQL": on_postgres.pace, "DBOS": on_dbos.pace}
-        peers_url = postgres.create_database("peers")
-        with Site({"DATABASE_URL": postgres.create_database("handrail"), "REDIS_URL": redis.url}) as site:
+        peers_url = services.postgres.create_database("peers")
+        with Site(services.environment()) as site:
             devices, keys = accounts.set_up(site, devices=IN_FLIGHT, keys=IN_FLIGHT)
             for _ in range(rounds):
                 for name, pace in peers.items():
@@ -53,12 +54,10 @@ def _two_webs(site: Site) -> list[int]:
 def _print(busy: dict[str, list[Pace]], alone: dict[str, list[Pace]]) -> None:
     rates = {name: [pace.cycles_per_s for pace in paces] for name, paces in busy.items()}
     resumes = {name: [pace.resume_ms for pace in paces] for name, paces in alone.items()}
-    print(f"| | Cycles a second, {IN_FLIGHT} in flight | × DBOS | Answer to resume, p50 ms | × DBOS |")
-    print("|---|---|---|---|---|")
+    print(heading("", f"Cycles a second, {IN_FLIGHT} in flight", "× DBOS", "Answer to resume, p50 ms", "× DBOS"))
     for name in busy:
         cells = [name]
         for figures in (rates, resumes):
-            middle = statistics.median(figures[name])
-            cells.append(f"{middle:.1f} ({min(figures[name]):.1f} to {max(figures[name]):.1f})")
-            cells.append(f"{middle / statistics.median(figures['DBOS']):.2f}")
-        print(f"| {' | '.join(cells)} |")
+            ratio = statistics.median(figures[name]) / statistics.median(figures["DBOS"])
+            cells += [spread(figures[name], 1), f"{ratio:.2f}"]
+        print(row(*cells))

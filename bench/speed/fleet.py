@@ -4,14 +4,12 @@ import asyncio
 import resource
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import psycopg
 from websockets.exceptions import WebSocketException
 
-from bench.processes import Site, Web
+from bench.processes import Site, Usage, Web
 from bench.services import both
 from bench.speed import accounts
 from bench.speed.clients import Caller, Phone
@@ -24,20 +22,6 @@ RUN_LIMIT_S = 900
 SPARE_FILES = 100
 
 Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Usage:
-    at: float
-    cpu_s: float
-    memory_kb: float
-    threads: int
-
-    @classmethod
-    def of(cls, web: Web) -> Self:
-        stat = Path(f"/proc/{web.process.pid}/stat").read_text().rpartition(")")[2].split()
-        user, system, threads, pages = (int(stat[index]) for index in (11, 12, 17, 21))
-        return cls(time.monotonic(), (user + system) / 100, pages * resource.getpagesize() / 1000, threads)
 
 
 class Pair:
@@ -75,13 +59,13 @@ def run(count: int, program: list[str]) -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     count = min(count, (most - SPARE_FILES) // 2)  # each has two sockets
-    with both() as environment, Site(environment, program) as site:
+    with both() as services, Site(services.environment(), program) as site:
         devices, keys = accounts.set_up(site, devices=count, keys=count // PHONES_A_KEY + 1)
         site.spawn("worker")
         site.spawn("beat")
         web = site.serve("web")
         pairs = [Pair(web.port, device, keys[n // PHONES_A_KEY]) for n, device in enumerate(devices)]
-        with psycopg.connect(environment["DATABASE_URL"], autocommit=True) as database:
+        with psycopg.connect(site.environment["DATABASE_URL"], autocommit=True) as database:
 
             def count_rows(source: bytes) -> int:
                 return int(database.execute(b"SELECT count(*) FROM " + source).fetchall()[0][0])

@@ -13,9 +13,10 @@ from urllib.parse import urljoin
 import httpx2
 
 from bench.processes import Site
-from bench.services import Postgres, Redis
+from bench.services import both
 from bench.speed import accounts, copies, ours
 from bench.speed.clients import Caller, Phone
+from bench.tables import heading, row
 from bench.tools import Json
 
 DEVICES = 50
@@ -147,12 +148,13 @@ class Subject:
 
 
 def run(jobs: int, turns: int) -> None:
-    with Postgres(max_wal_size="4GB") as postgres, Redis() as redis, contextlib.ExitStack() as sites:
-        shared = {"REDIS_URL": redis.url, "HANDRAIL_SCREENSHOTS_GB": "1000"}  # so that tidying finds nothing to drop
-        small, large = (
-            Subject(sites.enter_context(Site(shared | {"DATABASE_URL": postgres.create_database(f"t{n}")})), n)
-            for n in (SMALL, jobs)
-        )
+    budget = {"HANDRAIL_SCREENSHOTS_GB": "1000"}  # so that tidying finds nothing to drop
+    with (
+        both(max_wal_size="4GB") as services,
+        Site(services.environment("small") | budget) as small_site,
+        Site(services.environment("large") | budget) as large_site,
+    ):
+        small, large = Subject(small_site, SMALL), Subject(large_site, jobs)
         asyncio.run(_take_turns(turns, small, large))
         for subject in (small, large):
             subject.run_commands()
@@ -160,9 +162,9 @@ def run(jobs: int, turns: int) -> None:
         name: [statistics.median(subject.seconds[name]) * 1000 for subject in (small, large)]
         for name in small.seconds.keys() & large.seconds.keys()
     }
-    print(f"| Median | {small.jobs:,} jobs, ms | {large.jobs:,} jobs, ms | Ratio |\n|---|---|---|---|")
-    for name, (few, many) in sorted(medians.items(), key=lambda row: row[1][0] / row[1][1]):
-        print(f"| {name} | {few:.1f} | {many:.1f} | {many / few:.2f} |")
+    print(heading("Median", f"{small.jobs:,} jobs, ms", f"{large.jobs:,} jobs, ms", "Ratio"))
+    for name, (few, many) in sorted(medians.items(), key=lambda item: item[1][0] / item[1][1]):
+        print(row(name, f"{few:.1f}", f"{many:.1f}", f"{many / few:.2f}"))
 
 
 async def _take_turns(turns: int, *subjects: Subject) -> None:

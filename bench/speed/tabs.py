@@ -14,6 +14,7 @@ from bench.processes import Site
 from bench.services import both
 from bench.speed import accounts
 from bench.speed.clients import Caller, Phone
+from bench.tables import heading, row
 from bench.tools import Json
 from devices.host import allow_many_sockets
 
@@ -25,14 +26,14 @@ BEAT_S = 10  # as in live.js
 
 
 def run(phones: int, rounds: int) -> None:
-    with both() as environment, Site(environment) as site:
+    with both() as services, Site(services.environment()) as site:
         allow_many_sockets()
         port = site.serve("up").port
         devices, [key] = accounts.set_up(site, devices=phones, keys=1)
         cookies = accounts.log_in(site)
         alone, watched = asyncio.run(_measure(port, devices, key, cookies, rounds))
-    print(f"| Median start on {phones:,} phones, ms | With {TABS} tabs open, ms | Ratio |\n|---|---|---|")
-    print(f"| {alone:.1f} | {watched:.1f} | {watched / alone:.2f} |")
+    print(heading(f"Median start on {phones:,} phones, ms", f"With {TABS} tabs open, ms", "Ratio"))
+    print(row(f"{alone:.1f}", f"{watched:.1f}", f"{watched / alone:.2f}"))
 
 
 async def _measure(

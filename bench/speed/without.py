@@ -3,7 +3,6 @@
 # mypy: disable-error-code="method-assign, assignment, misc, attr-defined"
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import django
@@ -31,13 +30,7 @@ def _socket_timers() -> None:
     del Socket.onConnect, WebServer.timeout_checker, WebServer.application_checker
 
 
-TRICKS: dict[str, Callable[[], None]] = {
-    trick.__name__.strip("_"): trick
-    for trick in (
-        _prepared_statements,
-        _socket_timers,
-    )
-}
+TRICKS = {"prepared_statements": _prepared_statements, "socket_timers": _socket_timers}
 
 
 def program(trick: str) -> list[str]:
