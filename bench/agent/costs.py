@@ -7,12 +7,11 @@ import statistics
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
 import tiktoken
 
@@ -44,8 +43,6 @@ TARGET_MS = 50
 TIMES = 10
 ROUNDS = 3
 
-Pictures = Literal["still", "moving", "none"]
-
 
 async def fixed_text() -> list[str]:
     """The instructions, and the tools as compact JSON, from a request on the wire."""
@@ -66,18 +63,15 @@ async def fixed_text() -> list[str]:
 class _Slideshow(SimulatedPhone):
     """Shows the next dump after each tap, and reads it as the adb driver does."""
 
-    def __init__(self, dumps: list[Dump], pictures: Pictures) -> None:
+    def __init__(self, dumps: list[Dump], moving: bool) -> None:
         super().__init__(pace_s=0)
-        self._dumps, self._pictures, self._shown = dumps, pictures, 0
-        remembering = lru_cache(maxsize=0 if pictures == "moving" else 1)
-        self._read_dump = remembering(read_dump)
+        self._dumps, self._shown = dumps, 0
+        self._read_dump = read_dump if moving else lru_cache(maxsize=1)(read_dump)
 
     async def observe(self) -> Observation:
         return Observation(self._read_dump(self._dump.xml, SIZE))
 
     async def screenshot(self, size: Point) -> Picture:
-        if self._pictures == "none" and self._read_dump(self._dump.xml, SIZE).usable:
-            return None, "timeout"
         return decoded(self._dump.screenshot), None
 
     @property
@@ -111,11 +105,11 @@ class _Tapper:
         return Tap(element=controls[-1].index) if controls else Tap(x=100, y=100)
 
 
-async def step_times(dumps: list[Dump], pictures: Pictures, guard: Guard) -> list[float]:
+async def step_times(dumps: list[Dump], guard: Guard, moving: bool = False) -> list[float]:
     """In ms, from one plan to the next, through the real loop."""
     planner, vault, steps = _Tapper(len(dumps)), Vault(), list[StepReport]()
     vault.hide("password", "a secret of the benchmark", lasting=True)
-    equipment = Equipment(_Slideshow(dumps, pictures), planner, guard, vault, Seal(""), HASTY)
+    equipment = Equipment(_Slideshow(dumps, moving), planner, guard, vault, Seal(""), HASTY)
     task = AssignedTask(task_id="", status="running", prompt="Tap", max_steps=len(dumps))
     outcome = await Loop(Context(Run(task, steps.append), equipment)).carry_out()
     if not isinstance(outcome, Done) or len(steps) != len(dumps):
@@ -127,8 +121,8 @@ async def step_times(dumps: list[Dump], pictures: Pictures, guard: Guard) -> lis
 class Case:
     name: str
     dumps: list[Dump]
-    pictures: Pictures
-    times: list[float]
+    moving: bool = False
+    times: list[float] = field(default_factory=list)
 
     @property
     def p95(self) -> float:
@@ -141,25 +135,17 @@ class Case:
 
 async def _cpu(plain: list[Dump], crowded: list[Dump]) -> bool:
     guard = LenientGuard()
-    await step_times([Dump.of(xml) for xml in generated(2)], "still", guard)  # loads the vocabulary
-    cases = whole, _, whole_crowded, bare, bare_crowded = [
-        Case("a whole step", plain, "still", []),
-        Case("  no two readings alike", plain, "moving", []),
-        Case(f"  {TIMES} times the elements", crowded, "still", []),
-        Case("without screenshots", plain, "none", []),
-        Case(f"  {TIMES} times the elements", crowded, "none", []),
-    ]
+    await step_times([Dump.of(xml) for xml in generated(2)], guard)  # loads the vocabulary
+    whole, whole_crowded = Case("A whole step", plain), Case(f"With {TIMES} times the elements", crowded)
+    cases = [whole, Case("With no two readings alike", plain, moving=True), whole_crowded]
     for case in cases * ROUNDS:
-        case.times += await step_times(case.dumps, case.pictures, guard)
+        case.times += await step_times(case.dumps, guard, case.moving)
     print(heading(f"CPU a step, {len(plain)} screens", "Elements", "p50 ms", "p95 ms"))
     for case in cases:
         print(row(case.name, f"{case.elements:.0f}", f"{statistics.median(case.times):.1f}", f"{case.p95:.1f}"))
     ratio = whole_crowded.p95 / whole.p95
     print(f"p95 is {whole.p95:.1f} ms (target: under {TARGET_MS})")
-    print(
-        f"At {TIMES} times the elements it is {ratio:.1f} times that (target: at most {TIMES}), "
-        f"and {bare_crowded.p95 / bare.p95:.1f} times without screenshots"
-    )
+    print(f"At {TIMES} times the elements it is {ratio:.1f} times that (target: at most {TIMES})")
     return whole.p95 < TARGET_MS and ratio <= TIMES
 
 
@@ -180,11 +166,8 @@ def _tokens() -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.agent.costs", description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="of uiautomator dumps (*.xml); by default, generated ones")
-    parser.add_argument("--only", choices=("tokens", "cpu"))
     options = parser.parse_args()
-    met = options.only == "cpu" or _tokens()
-    if options.only == "tokens":
-        return int(not met)
+    met = _tokens()
     if options.folder:
         screens = {path.name: path.read_bytes() for path in sorted(options.folder.glob("*.xml"))}
     else:

@@ -174,16 +174,15 @@ def _run_in(source: Path, case: str) -> Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.agent.reads", description=__doc__)
-    parser.add_argument("--beside", default=BEFORE, metavar="REVISION")
     parser.add_argument("--only", default="", metavar="TEXT", help="the cases whose names hold this")
     parser.add_argument("--case", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.case:
         return print(json.dumps(asyncio.run(_measure(options.case))))
     with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.run(["git", "archive", options.beside], cwd=ROOT, check=True, stdout=subprocess.PIPE)
+        archive = subprocess.run(["git", "archive", BEFORE], cwd=ROOT, check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x", "-C", earlier], input=archive.stdout, check=True)
-        print(f"{'':<40}{options.beside:>10}{'now':>10}{'ratio':>10}")
+        print(f"{'':<40}{BEFORE:>10}{'now':>10}{'ratio':>10}")
         for case in (case for case in CASES if options.only in case):
             before, now = _run_in(Path(earlier), case), _run_in(ROOT, case)
             for name, figure in now.items():

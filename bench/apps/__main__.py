@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.apps import callers, live, miniwob, shop
-from bench.apps.recording import RECORDED, read_recordings
+from bench.apps.recording import read_recordings
 from bench.apps.stage import Stage, open_stage
 from bench.apps.tasks import Task
 from bench.apps.trial import Trial
@@ -60,11 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     planner = parser.add_mutually_exclusive_group()
     planner.add_argument("--model", metavar="PROVIDER:NAME", help="have the agent's own model plan instead")
     planner.add_argument("--live", metavar="FOLDER", type=Path, help="let outside models drive, with clients in FOLDER")
-    planner.add_argument("--recorded", metavar="FILE", type=Path, default=RECORDED, help="what to replay")
     parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API that serves --model")
     parser.add_argument("--vision", action="store_true", help="show --model a screenshot at every step")
     parser.add_argument("--seed", type=int, default=1, help="the first task's; each next task has the next")
-    parser.add_argument("--language", action="append", help="the shop's, such as de or pt-br; repeatable")
     parser.add_argument("--phones", type=int, default=2, help="how many trials run at once")
     parser.add_argument("--out", metavar="FOLDER", type=Path, help="for the results")
     return parser
@@ -73,11 +71,7 @@ def _parser() -> argparse.ArgumentParser:
 def _tasks(options: argparse.Namespace) -> list[Task]:
     """Tasks draw from the same word lists, so with one seed they would all look alike."""
     names = dict.fromkeys(options.tasks or [*miniwob.DEFAULT_TASKS, *shop.TASKS])
-    return [
-        Task(name, seed, language)
-        for seed, name in enumerate(names, options.seed)
-        for language in (options.language if options.language and name in shop.TASKS else ["en"])
-    ]
+    return [Task(name, seed) for seed, name in enumerate(names, options.seed)]
 
 
 def _dealt(tasks: list[Task], options: argparse.Namespace) -> list[list[Task]]:
@@ -91,10 +85,12 @@ def _results(out: Path) -> dict[Task, bool]:
 
 
 def _replay(options: argparse.Namespace, out: Path) -> int:
-    recorded = read_recordings(options.recorded) if options.recorded.exists() else {}
+    recorded = read_recordings()
     tasks = [task for task in recorded if task.name in options.tasks or not options.tasks]
-    if not tasks or _results(out):
-        sys.exit(f"{out} already has results." if tasks else f"{options.recorded} has nothing to replay.")
+    if not tasks:
+        sys.exit("None of these tasks has a recording.")
+    if _results(out):
+        sys.exit(f"{out} already has results.")
     print(ONLY_A_REPLAY, flush=True)
 
     async def replay(stage: Stage, trial: Trial) -> None:

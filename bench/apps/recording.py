@@ -19,8 +19,8 @@ def recording(trial: Trial) -> Json:
     return {**asdict(trial.task), "script": list(_script(trial))}
 
 
-def read_recordings(path: Path) -> dict[Task, list[Json]]:
-    lines = map(json.loads, path.read_bytes().splitlines())
+def read_recordings() -> dict[Task, list[Json]]:
+    lines = map(json.loads, RECORDED.read_bytes().splitlines())
     return {Task(line["name"], line["seed"], line["language"]): line["script"] for line in lines}
 
 

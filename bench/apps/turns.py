@@ -73,17 +73,15 @@ def without_needless_monitors(replies: list[str]) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.apps.turns", description=__doc__)
     parser.add_argument("tasks", nargs="*", help="by default, all that are recorded")
-    parser.add_argument("--out", metavar="FOLDER", type=Path, help="a new one, for every reply")
     options = parser.parse_args()
     try:
         encoding = tiktoken.get_encoding("o200k_base")
     except OSError:
         parser.error("o200k_base cannot be fetched. Set TIKTOKEN_CACHE_DIR to a copy's folder.")
     with tempfile.TemporaryDirectory() as scratch:
-        out, tree = (options.out or Path(scratch)).absolute(), Path(scratch, "tree")
-        out.mkdir(parents=True, exist_ok=True)
-        now = _replay(Path(sys.executable), ROOT, out / "now", options.tasks)
-        earlier = _replay(_earlier_python(tree), tree, out / "earlier", options.tasks)
+        tree = Path(scratch, "tree")
+        now = _replay(Path(sys.executable), ROOT, Path(scratch, "now"), options.tasks)
+        earlier = _replay(_earlier_python(tree), tree, Path(scratch, "earlier"), options.tasks)
 
     both = now.passed & earlier.passed
     print(

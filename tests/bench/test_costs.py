@@ -26,11 +26,11 @@ def test_a_multiplied_screen_has_that_many_times_the_elements():
 
 
 async def test_each_screen_is_timed_for_one_step():
-    assert len(await costs.step_times([Dump.of(xml) for xml in generated(3)], "still", costs.LenientGuard())) == 3
+    assert len(await costs.step_times([Dump.of(xml) for xml in generated(3)], costs.LenientGuard())) == 3
 
 
 async def test_a_run_that_stops_early_gives_no_figures():
     [xml] = generated(1)
     paying = re.sub(r'text="\w+"', 'text="Pay now"', xml)
     with pytest.raises(RuntimeError, match="0 of 1 screens had a step"):
-        await costs.step_times([Dump.of(paying)], "none", Guard())
+        await costs.step_times([Dump.of(paying)], Guard())
