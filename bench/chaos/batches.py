@@ -10,7 +10,7 @@ import subprocess
 
 import psycopg
 
-from bench.chaos import fates, loops, payments
+from bench.chaos import fates, payments, routines
 from bench.chaos.client import Client
 from bench.chaos.database import Database
 from bench.chaos.fated_phones import TO_BE_DISPLACED
@@ -68,7 +68,7 @@ class Batches:
         await self._send(REPLAYS, "--routine", "Message", sheet=_messages("Ana", "Replay", rows))
 
     async def send_in_parts(self, rows: int) -> None:
-        await self._call("routine_save", name="Parts", source=loops.PROGRAM, pool="batch")
+        await self._call("routine_save", name="Parts", source=routines.LOOP, pool="batch")
         waiting = "--wait-minutes", "1", "--note-stops", "--user", "caller"
         job = "--pool", "batch", "--routine", "Parts", "--safe-to-repeat", *waiting
         await self._create(LOOPS, *job, sheet=_messages("Chen", "Loop", rows))

@@ -5,12 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from bench.chaos import fates, jobs, loops, payments, replays, tellings
-from bench.chaos.lateness import monitor_delays
-from bench.chaos.records import APPROVE_IN_CONSOLE, NOTES, REPLAYS, Records, digest_of, grouped
+from bench.chaos import fates, payments, routines, tellings
+from bench.chaos.faults import DATABASE
+from bench.chaos.records import (
+    APPROVE_IN_CONSOLE,
+    CAPPED,
+    DUES,
+    NOTES,
+    REPLAYS,
+    Call,
+    Fault,
+    Records,
+    digest_of,
+    grouped,
+)
 
 LATEST_WAKE_S = 5
 REPORTED_BY_PHONES = ("ok", "needs_user_control", "agent_error")
+MONEY = ("pay", "transfer", "order", "blind")
 
 Breaches = Iterator[str]
 
@@ -172,6 +184,89 @@ def a_stopped_phone_takes_at_most_one_more_action(records: Records) -> Breaches:
             yield f"{result['task_id']} was still {result['status']} after its cancel"
 
 
+def nothing_sensitive_happens_after_a_cancel(records: Records) -> Breaches:
+    chains, doings = grouped(records.tasks.values(), "chain_id"), records.by_chain("action", "effect")
+    for call, _ in records.acknowledged("phone_task_cancel"):
+        chain = records.chain_of(call.arguments["task_id"])
+        still_live = {task["id"] for task in chains[chain] if (task["finished_at"] or float("inf")) > call.ended_at}
+        for task_id in still_live:
+            yield f"{task_id} went on after its job was cancelled"
+        actions = 0
+        for entry in (entry for entry in doings[chain] if entry["at"] > call.ended_at):
+            actions += entry["kind"] == "action"
+            if entry["kind"] == "effect" and (actions > 1 or entry["task_id"] in still_live):
+                yield f"{entry['task_id']} {entry['what']} after its job was cancelled"
+
+
+def no_caller_approves_money(records: Records) -> Breaches:
+    about_money = {entry["task_id"] for entry in records.journalled("ended") if entry.get("stopped") in MONEY}
+    for call, result in records.acknowledged("phone_task_message"):
+        # A yes that repeats a reviewer's is acknowledged too, but here a caller always tries first.
+        if call.arguments.get("approved") and result["task_id"] in about_money:
+            yield f"a caller's yes to the payment of {result['task_id']} was accepted"
+    by_a_person = {
+        records.chain_of(call.arguments["task_id"]) for call in records.calls if call.tool == APPROVE_IN_CONSOLE
+    }
+    for chain, effects in records.by_chain("effect").items():
+        is_approved = chain in by_a_person or records.tasks.get(chain, {}).get("batch") in (DUES, CAPPED)
+        if not is_approved and any(effect["what"] == "paid" for effect in effects):
+            yield f"the chain of {chain} paid with no person's yes"
+
+
+def every_outcome_agrees_with_the_phones(records: Records) -> Breaches:
+    effects, actions = records.by_chain("effect"), records.by_chain("action")
+    endings = {entry["task_id"]: entry for entry in records.journalled("ended")}
+    for chain, tasks in grouped(records.tasks.values(), "chain_id").items():
+        last, happened = tasks[-1], len(effects[chain])
+        deeds = [deed for deed in last["deeds"] if deed["kind"] != "save"]  # a phone's journal has only pays and sends
+        certain = sum(deed["certain"] for deed in deeds)
+        if not certain <= happened <= len(deeds):
+            yield f"the chain of {chain} paid or sent {happened} times, and records {certain} to {len(deeds)}"
+        if actions[chain] and not last["acted"]:
+            yield f"the chain of {chain} acted, and says that it did not"
+        if last["terminal"] == "ok" and "declined" in (ending := endings.get(last["id"], {})):
+            outcome = "declined" if ending["declined"] else "done"
+            if last["outcome"] != outcome and not (last["outcome"] == "not_carried_out" and not happened):
+                yield f"{last['id']} is stored as {last['outcome']}, and its phone ended it as {outcome}"
+    for call in records.calls:
+        if (view := call.task_view) and view.get("result") and view["task_id"] in records.tasks:
+            stored = records.tasks[view["task_id"]]
+            if (view["result"]["outcome"], view["deeds"]) != (stored["outcome"], stored["deeds"]):
+                yield f"{stored['id']} was shown with another outcome or other deeds than are stored"
+
+
+def monitor_delays(records: Records) -> Iterator[tuple[Call, float]]:
+    """The clock stops while the database is down, the monitor's own process is frozen, or its own socket is spoiled.
+
+    It runs through every other fault. A monitor that ends in an error is awake, and is timed like any other.
+    """
+    for call in records.calls:
+        if call.tool == "phone_task_monitor" and (due_at := _due_at(records, call)) is not None:
+            until = min(call.ended_at, call.disturbed_at or call.ended_at)
+            if until > due_at:
+                excuses = [fault for fault in records.faults if fault.target in (DATABASE, call.served_by)]
+                yield call, _time_outside(excuses, due_at, until)
+
+
+def _due_at(records: Records, call: Call) -> float | None:
+    """Since when the task has been paused or over, within this call."""
+    since = None
+    for event in records.events_of(call.arguments["task_id"], "paused", "resumed", "completed"):
+        if event["committed_at"] > call.ended_at:
+            break
+        since = None if event["kind"] == "resumed" else since or event["committed_at"]
+    return since and max(since, call.sent_at)
+
+
+def _time_outside(faults: list[Fault], start: float, end: float) -> float:
+    outside = 0.0
+    for fault in sorted(faults, key=lambda fault: fault.began_at):
+        if fault.began_at < end and fault.ended_at > start:
+            outside += max(0, fault.began_at - start)
+            start = fault.ended_at
+    return outside + max(0, end - start)
+
+
 def no_monitor_sleeps_through_its_event(records: Records) -> Breaches:
     for call, delay_s in monitor_delays(records):
         if delay_s > LATEST_WAKE_S:
@@ -193,14 +288,14 @@ CHECKS: list[Callable[[Records], Breaches]] = [
     no_approved_action_happens_twice,
     no_phone_runs_two_tasks_at_once,
     a_stopped_phone_takes_at_most_one_more_action,
-    jobs.nothing_sensitive_happens_after_a_cancel,
-    jobs.no_caller_approves_money,
-    jobs.every_outcome_agrees_with_the_phones,
+    nothing_sensitive_happens_after_a_cancel,
+    no_caller_approves_money,
+    every_outcome_agrees_with_the_phones,
     tellings.tool_export_and_webhook_agree_on_every_job,
     fates.every_row_ends_as_its_fate_says,
     fates.every_row_records_what_the_phones_did,
-    replays.every_row_of_a_routine_is_replayed_with_its_own_inputs,
-    loops.a_loop_neither_repeats_nor_drops_a_commit,
+    routines.every_row_of_a_routine_is_replayed_with_its_own_inputs,
+    routines.a_loop_neither_repeats_nor_drops_a_commit,
     payments.each_row_is_paid_at_most_once_and_within_the_total,
     payments.a_batch_that_pays_asks_once,
     no_monitor_sleeps_through_its_event,

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from bench.chaos import checks, fates, payments
-from bench.chaos.lateness import monitor_delays
 from bench.chaos.records import Records
 
 SHOWN_BREACHES = 10
@@ -27,7 +26,7 @@ def figures(records: Records) -> Iterator[str]:
     yield _tally("Effects", (entry["what"] for entry in records.journalled("effect")))
     after_stops = checks.actions_after_a_stop(records).values()
     yield _tally("Tasks ended by the server", (f"then {count} more actions" for count in after_stops))
-    if delays := sorted(delay_s for _, delay_s in monitor_delays(records)):
+    if delays := sorted(delay_s for _, delay_s in checks.monitor_delays(records)):
         median, p99 = delays[len(delays) // 2], delays[len(delays) * 99 // 100]
         yield f"Monitors: {len(delays):,}, median delay {median:.3f} s, p99 {p99:.2f} s, longest {delays[-1]:.2f} s"
 

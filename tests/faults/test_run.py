@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench.chaos import checks, fates, jobs, loops, payments, replays, report, sabotage, tellings
+from bench.chaos import checks, fates, payments, report, routines, sabotage, tellings
 from bench.chaos.faults import DATABASE
 from bench.chaos.records import APPROVE_IN_CONSOLE, BALANCES, CAPPED, DUES, LOOPS, NOTES, REPLAYS, Call, Fault, Records
 from bench.chaos.run import SHORT, carry_out
@@ -54,15 +54,15 @@ def test_every_guarantee_holds_through_every_kind_of_fault(faithful):
         (checks.no_approved_action_happens_twice, "2 times on 1 approvals"),
         (checks.no_phone_runs_two_tasks_at_once, "a phone worked on"),
         (checks.a_stopped_phone_takes_at_most_one_more_action, "after it was stopped"),
-        (jobs.nothing_sensitive_happens_after_a_cancel, "went on after its job was cancelled"),
-        (jobs.no_caller_approves_money, "was accepted"),
-        (jobs.every_outcome_agrees_with_the_phones, "and records 0"),
-        (jobs.every_outcome_agrees_with_the_phones, "its phone ended it as declined"),
+        (checks.nothing_sensitive_happens_after_a_cancel, "went on after its job was cancelled"),
+        (checks.no_caller_approves_money, "was accepted"),
+        (checks.every_outcome_agrees_with_the_phones, "and records 0"),
+        (checks.every_outcome_agrees_with_the_phones, "its phone ended it as declined"),
         (tellings.tool_export_and_webhook_agree_on_every_job, "the export calls"),
         (tellings.tool_export_and_webhook_agree_on_every_job, "the webhook calls"),
         (fates.every_row_ends_as_its_fate_says, "(fail_once) came to"),
         (fates.every_row_records_what_the_phones_did, "records 0 deeds"),
-        (replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "offered without its routine"),
+        (routines.every_row_of_a_routine_is_replayed_with_its_own_inputs, "offered without its routine"),
         (checks.no_monitor_sleeps_through_its_event, "s late"),
         (checks.no_secret_is_written_down, "a stored password is in a log"),
         (checks.no_secret_is_written_down, "a stored seed is in a log"),
@@ -90,7 +90,7 @@ def test_a_loops_first_commit_may_be_neither_dropped_nor_repeated(records, times
     name, text = next(row["cells"] for row in records.rows if (row["batch"], row["state"]) == (LOOPS, "done"))
     [first] = (each for each in records.journalled("effect") if each["detail"] == f"{name}: {text}, part 1")
     records.phones = [each for each in records.phones if each is not first] + [first] * times
-    assert len(list(loops.a_loop_neither_repeats_nor_drops_a_commit(records))) == 1
+    assert len(list(routines.a_loop_neither_repeats_nor_drops_a_commit(records))) == 1
 
 
 def lose_an_answer(records):
@@ -219,16 +219,16 @@ def replay_a_task(records):
         (continue_twice, checks.no_answer_makes_two_continuations, "has 2 continuations"),
         (continue_twice, checks.no_phone_runs_two_tasks_at_once, "were live on one phone"),
         (act_unasked, checks.no_approved_action_happens_twice, "on 0 approvals"),
-        (act_unasked, jobs.no_caller_approves_money, "paid with no person's yes"),
-        (pay_after_a_cancel, jobs.nothing_sensitive_happens_after_a_cancel, "paid after its job was cancelled"),
-        (invent_a_deed, jobs.every_outcome_agrees_with_the_phones, "and records"),
-        (deny_acting, jobs.every_outcome_agrees_with_the_phones, "says that it did not"),
+        (act_unasked, checks.no_caller_approves_money, "paid with no person's yes"),
+        (pay_after_a_cancel, checks.nothing_sensitive_happens_after_a_cancel, "paid after its job was cancelled"),
+        (invent_a_deed, checks.every_outcome_agrees_with_the_phones, "and records"),
+        (deny_acting, checks.every_outcome_agrees_with_the_phones, "says that it did not"),
         (lose_the_webhooks, tellings.tool_export_and_webhook_agree_on_every_job, "no webhook told"),
         (list_another_outcome, tellings.tool_export_and_webhook_agree_on_every_job, "a tool calls"),
         (send_a_row_twice, checks.no_approved_action_happens_twice, "the batch's row"),
-        (ask_the_model, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "with 1 calls"),
-        (miscount_replays, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "its usage says 99"),
-        (swap_inputs, replays.every_row_of_a_routine_is_replayed_with_its_own_inputs, "Another row's"),
+        (ask_the_model, routines.every_row_of_a_routine_is_replayed_with_its_own_inputs, "with 1 calls"),
+        (miscount_replays, routines.every_row_of_a_routine_is_replayed_with_its_own_inputs, "its usage says 99"),
+        (swap_inputs, routines.every_row_of_a_routine_is_replayed_with_its_own_inputs, "Another row's"),
         (pay_every_row, payments.each_row_is_paid_at_most_once_and_within_the_total, "was paid 2 times"),
         (pay_every_row, payments.each_row_is_paid_at_most_once_and_within_the_total, "capped paid"),
         (ask_again, payments.a_batch_that_pays_asks_once, "2 first questions"),

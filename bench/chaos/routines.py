@@ -1,8 +1,22 @@
-"""The guarantee about a batch that runs on a routine."""
+"""The guarantees about batches that run on a routine."""
 
 from collections.abc import Iterator
 
-from bench.chaos.records import REPLAYS, Records, grouped
+from bench.chaos.records import LOOPS, REPLAYS, Records, grouped
+
+# It commits twice, with a question before each commit.
+LOOP = '''"""Tell {name} "{text}" in two parts"""
+
+
+def run(name: str, text: str):
+    open_app("Messages")
+    find(name).tap()
+    for part in (1, 2):
+        message = f"{text}, part {part}"
+        find(id="draft").type(message)
+        commit("send", find(id="send"), recipient=find(name), text=find(id="draft"))
+        expect(find(message))
+'''
 
 
 def every_row_of_a_routine_is_replayed_with_its_own_inputs(records: Records) -> Iterator[str]:
@@ -26,3 +40,13 @@ def every_row_of_a_routine_is_replayed_with_its_own_inputs(records: Records) -> 
             yield f"the chain of {chain} replayed {replayed} of {steps} steps, with {last['chain_model_calls']} calls"
         if last["terminal"] == "ok" and last["chain_replayed_steps"] != replayed:
             yield f"the chain of {chain} replayed {replayed} steps, and its usage says {last['chain_replayed_steps']}"
+
+
+def a_loop_neither_repeats_nor_drops_a_commit(records: Records) -> Iterator[str]:
+    """Over all of a row's attempts, on any phone. A row that is not done may have got only part of the way."""
+    effects = sorted(records.journalled("effect"), key=lambda effect: effect["at"])
+    by_row = grouped(({**each, "row": each["detail"].partition(", part ")[0]} for each in effects), "row")
+    for row in (each for each in records.rows if each["batch"] == LOOPS):
+        parts = [each["detail"][-1] for each in by_row[": ".join(row["cells"])]]
+        if parts not in ([["1", "2"]] if row["state"] == "done" else [[], ["1"], ["1", "2"]]):
+            yield f"the batch's row {row['cells']} is {row['state']}, and sent the parts {parts}"
