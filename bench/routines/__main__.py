@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import multiprocessing
 import signal
 import sys
@@ -65,7 +66,7 @@ def program_of(job: Job, options: argparse.Namespace) -> Path:
 def score(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
     stage.call("routine_save", name=job.name, source=stage.localised(program_of(job, options).read_text()))
     start_afresh(stage, job)
-    yield from run_rows(stage, job, job.name, options.rows)
+    yield from run_rows(stage, job, options.rows)
 
 
 def draft(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
@@ -76,7 +77,7 @@ def draft(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Resul
         stage.call("routine_save", name=job.name, task_id=example.task_id, prompt=prompt, new_version=example.row > 1)
     (options.out / f"{job.name}.txt").write_text(stage.to_keep(stage.call("routine_get", name=job.name)["source"]))
     start_afresh(stage, job)
-    yield from run_rows(stage, job, job.name, options.rows)
+    yield from run_rows(stage, job, options.rows)
 
 
 def baseline(stage: Stage, job: Job, options: argparse.Namespace) -> Iterator[Result]:
@@ -132,7 +133,7 @@ def main() -> int:
     if not jobs:
         sys.exit("None of these jobs can be run. `score` needs programs, which a model writes under `serve`.")
     print(f"Writing to {options.out}", flush=True)
-    size = -(-len(jobs) // options.workers)  # neighbours share their apps, so each worker starts fewer
+    size = math.ceil(len(jobs) / options.workers)  # neighbours share their apps, so each worker starts fewer
     shares = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     fork = multiprocessing.get_context("fork")
     workers = [fork.Process(target=work, args=(share, options, n), daemon=True) for n, share in enumerate(shares, 1)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from bench.routines.jobs import Job, Row
 from bench.routines.judge import Ending, Verdict, judge
@@ -32,14 +33,12 @@ class Result:
     task_id: str = ""
 
 
-def run_rows(stage: Stage, job: Job, routine: str, count: int) -> Iterator[Result]:
-    """Every fifth row starts signed out, from the first on. The others start wherever the last ended."""
+def run_rows(stage: Stage, job: Job, count: int) -> Iterator[Result]:
+    """Run the routine that has the job's name. Every fifth row starts signed out, the others where the last ended."""
     for index, row in enumerate(job.rows[:count]):
         if index % SIGNED_OUT_EVERY == 0:
             stage.sign_out(job)
-        yield judged(
-            stage, job, row, Result(job.name, index + 1), lambda row, result: _run(stage, job, routine, row, result)
-        )
+        yield judged(stage, job, row, Result(job.name, index + 1), partial(_run, stage, job))
 
 
 def judged(stage: Stage, job: Job, row: Row, result: Result, work: Callable[[Row, Result], None]) -> Result:
@@ -91,9 +90,9 @@ def conclude(stage: Stage, task: Json, result: Result) -> None:
         stage.call("phone_task_cancel", task_id=task["task_id"])
 
 
-def _run(stage: Stage, job: Job, routine: str, row: Row, result: Result) -> None:
+def _run(stage: Stage, job: Job, row: Row, result: Result) -> None:
     try:
-        task = stage.call("phone_run_task", routine=routine, inputs=job.written(row), **LIMITS)
+        task = stage.call("phone_run_task", routine=job.name, inputs=job.written(row), **LIMITS)
     except Refused as refusal:
         result.why = str(refusal)
     else:
