@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bench.services import free_port
+from bench.loopback import free_port
 from config import cli
 from devices.agent.drivers.adb import attached_phones
 from devices.agent.drivers.base import Unreachable

@@ -14,7 +14,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import get_commands
 
-from bench.services import free_port
+from bench.loopback import free_port
 from config import cli, environment
 from config.serving import addresses
 from tests.support.server import HANDRAIL, Server, eventually

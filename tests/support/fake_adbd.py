@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 import adbutils
 from adbutils._utils import adb_path
 
-from bench.services import free_port
+from bench.loopback import free_port
 from tests.support.server import eventually
 
 HEADER = struct.Struct("<4s5I")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx2
 
-from bench.services import free_port
+from bench.loopback import free_port
 from tests.support import databases
 from tests.support.cast import PASSWORD
 from tests.support.clients import McpClient, SocketPhone

@@ -8,7 +8,7 @@ from apprise.plugins.slack import NotifySlack
 from apprise.plugins.telegram import NotifyTelegram
 from standardwebhooks import Webhook
 
-from bench.services import free_port
+from bench.loopback import free_port
 from tasks.notifications import jobs, messages, sending
 from tasks.notifications.models import Delivery
 from tests.support.cast import fresh, jpeg

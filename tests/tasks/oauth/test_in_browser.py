@@ -5,7 +5,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from bench.services import free_port
+from bench.loopback import free_port
 from tests.support.pages import NARROW, assert_accessible, log_in
 from tests.support.stand_in import StandIn
 from tests.tasks.oauth.conftest import CHALLENGE, VERIFIER

@@ -6,7 +6,7 @@ import signal
 import httpx2
 import pytest
 
-from bench.services import free_port
+from bench.loopback import free_port
 from devices.agent.commands import portal
 from devices.agent.drivers.portal.line import MAX_FRAME_BYTES
 from tests.support.portal_app import PortalApp

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from bench.services import free_port
+from bench.loopback import free_port
 from devices.agent.drivers.simulated.page import HEIGHT, WIDTH
 from tests.support.model_server import ModelServer, call
 from tests.support.pages import log_in

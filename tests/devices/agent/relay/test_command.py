@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bench.services import free_port
+from bench.loopback import free_port
 from devices.agent.commands.relay import main
 from tests.support.stand_in import KEY, StandIn
 

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from playwright.sync_api import expect
 
-from bench.services import free_port
+from bench.loopback import free_port
 from tests.support.pages import log_in
 from tests.support.server import Server
 
