@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import segno
 from django.conf import settings
 
 from devices.protocol import PORTAL_RELEASES
+from devices.sites import is_loopback
 from tasks import commandline, links
 
 
@@ -112,8 +112,4 @@ class ThisServer:
 
     @property
     def is_only_local(self) -> bool:
-        host = urlsplit(settings.BASE_URL).hostname or ""
-        try:
-            return ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(settings.BASE_URL).hostname or "")
