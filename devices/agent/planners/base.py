@@ -12,8 +12,8 @@ from devices.agent.screen import Screen
 from devices.protocol import Earlier
 
 NEEDS_A_PLANNER = (
-    "This phone has no model. Start the task with drive: true and plan its steps yourself, "
-    "or start the phone with --model."
+    "This phone has no model. Start the phone with --model, "
+    "or from an MCP client start the task with drive: true and plan its steps there."
 )
 
 

@@ -168,8 +168,8 @@ def require_columns(names: list[str], needed: Sequence[str], where: str) -> None
     if missing := [key for key in required(needed) if key not in keys]:
         found = ", ".join([quoted(name) for name in names if name][:20])
         raise BadInput(
-            f"There is no column named {' or '.join(map(quoted, missing[:20]))}. {where} has {found}. Fix the "
-            "header or the prompt; to keep braces as text, double them."
+            f"There is no column named {' or '.join(map(quoted, missing[:20]))}. {where} has {found}. Each "
+            "{name} in the prompt, or input of the routine, needs one. To keep braces as text, double them."
         )
 
 

@@ -109,4 +109,4 @@ async def test_a_captcha_can_be_solved_by_taking_over():
 async def test_any_other_prompt_needs_a_model():
     result = await Chain("Book a flight").start()
     assert isinstance(result, Failure)
-    assert result.message.startswith("This phone has no model. Start the task with drive: true")
+    assert result.message.startswith("This phone has no model. Start the phone with --model, or")
