@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from django.contrib.auth.models import User
 from config.serving import welcome
 from devices.agent.planners.scripted import COFFEE_PROMPT
 from devices.models import Device
+from devices.routines.program import read_program
 from tasks import lifecycle, routines
 from tasks.batches.demo import PROMPT, seed_demo
 from tasks.lifecycle import SYSTEM, Answer, JobSpec, in_thread
@@ -43,7 +45,15 @@ async def _teach(phone: Device) -> RoutineVersion:
     await _until(_is_idle, phone)
     task = await in_thread(_start_example, phone)
     await _until(_has_ended, task)
-    return await in_thread(routines.save, SYSTEM, task.pk, ROUTINE_NAME, PROMPT)
+    return await in_thread(_save_routine, task)
+
+
+def _save_routine(example: Task) -> RoutineVersion:
+    draft = routines.draft_from(SYSTEM, example.pk, PROMPT)
+    draft.read_pictures()
+    # A draft takes any button that sends a form for a commit. Its reader knows that this one saves nothing.
+    source = draft.source.replace('commit("save", find("Start chat"))', 'find("Start chat").tap()')
+    return routines.keep(SYSTEM, ROUTINE_NAME, replace(draft, program=read_program(source)))
 
 
 async def _until(holds: Callable[[T], bool], subject: T) -> None:

@@ -55,6 +55,8 @@ def test_the_demo_leads_to_a_paid_coffee_across_a_restart(tmp_path):
             "result = Task.objects.filter(terminal='ok').exclude(job__batch_id=None).first().job.usage"
         )
         assert (usage["model_calls"], usage["replayed_steps"]) == (0, 5)
+        kinds = server.evaluate("result = [each.kind for each in RoutineVersion.objects.get().program.commits]")
+        assert kinds == ["send"]
         phones = server.evaluate("result = Device.objects.count()")
         server.stop(signal.SIGINT)
         assert server.process.returncode == 0
