@@ -20,7 +20,8 @@ async def test_a_narrow_page_fills_the_width_and_is_touched_where_it_is_drawn(sh
     assert (box.left, box.right) == (540, 1080)
     picture, _ = await phone.screenshot(await phone.size())
     scale = picture.width / 1080
-    assert picture.getpixel((round((box.right - 9) * scale), round((box.bottom - 9) * scale))) == (255, 0, 0)
+    corner = picture.getpixel((round((box.right - 9) * scale), round((box.bottom - 9) * scale)))
+    assert corner == pytest.approx((255, 0, 0), abs=8)  # it has been a JPEG
     await tap(phone, "Here")
     assert "135,65" in await in_view(phone)
 
