@@ -131,6 +131,7 @@ class Planting(Desk):
         return [box, self.button(3, "Plant", lambda: self.done.append(self.kind)), self.text(5, f"{len(self.done)} in")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "ending"), [("Fir", "done"), ("Yew", "skipped"), ("Box", "asked"), ("fir", "asked")])
 async def test_a_row_is_skipped_only_if_a_list_has_nothing_like_its_option(kind, ending):
     example = await taught("Plant Ash", Planting(), tap("Kind"), tap("Ash"), tap("Plant"))

@@ -76,7 +76,7 @@ def test_once_it_works_two_at_a_time_try_it_in_the_order_of_asking(trying, pool,
     assert standing(others[2], late) == ["answered", "held"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
 def test_at_most_two_wrong_tries_whenever_the_password_changes(pool, caller, store, clock, seed):
     """One account, stored for two pools and for one phone. Jobs go on, and end, in a random order."""
     chance, depot = random.Random(seed), Pool.objects.create(name="depot")
