@@ -56,7 +56,7 @@ def readings_of(text: str, locale: Locale | None = None, short_years: bool = Fal
     if len(figures) == 2 and (month := month_in(words, locale)):
         day, year = sorted(figures, key=len)
         return _valid({None: (year, str(month), day)}, short_years=False)
-    if len(figures) != 3 or (words and not _are_weekdays(words, locale)):
+    if len(figures) != 3 or (words and not are_weekdays(words, locale)):
         return {}
     first, second, third = figures
     if len(first) == 4:
@@ -77,7 +77,7 @@ def month_in(words: list[str], locale: Locale | None) -> int | None:
     for languages in ([str(locale or "en")], ["en"], _LANGUAGES):
         months = {_months(language).get(name) for language in languages} - {None}
         if months:
-            return months.pop() if len(months) == 1 and _are_weekdays(weekday, locale) else None
+            return months.pop() if len(months) == 1 and are_weekdays(weekday, locale) else None
     return None
 
 
@@ -147,7 +147,7 @@ def _valid(orders: dict[Order | None, tuple[str, str, str]], short_years: bool) 
     return days
 
 
-def _are_weekdays(words: list[str], locale: Locale | None) -> bool:
+def are_weekdays(words: list[str], locale: Locale | None) -> bool:
     languages = (str(locale or "en"), *_LANGUAGES)
     return all(any(word in _weekdays(language) for language in languages) for word in words)
 

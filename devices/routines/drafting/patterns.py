@@ -12,12 +12,13 @@ FIGURE = r"\d[\d.,]*"
 
 # A minus counts with its figure, where it is no hyphen. So does all of an e-mail address.
 _VARYING = re.compile(r"(?P<address>[\w.+-]+@[\w.-]*\w)|(?P<sign>(?<![\w-])[-−])?\d(?:[\d.,]*\d)?")
-_TOKEN = re.compile(rf"{_VARYING.pattern}|[^\W\d]+|.", re.DOTALL)
+_HALF_OF_THE_DAY = r"(?:(?<=\d)|(?<=\d\s))(?P<half>[AaPp])(?=\.?\s?[Mm]\b)"  # the first letter of a.m. or PM
+_TOKEN = re.compile(rf"{_VARYING.pattern}|{_HALF_OF_THE_DAY}|[^\W\d]+|.", re.DOTALL)
 _INPUT = "\0"  # before an input's name, among the tokens
 
 
 def shape_of(text: str) -> str:
-    """Fits the text with any figures, months and e-mail addresses in place of its own."""
+    """Fits the text with any figures, dates, times and e-mail addresses in place of its own."""
     return "".join(_tokens(Wording((text,))))
 
 
@@ -101,12 +102,23 @@ def _tokens(wording: Wording) -> list[str]:
 def _as_pattern(token: re.Match[str]) -> str:
     if token["address"]:
         return r"\S+@\S+"
+    if token["half"]:
+        return "[AaPp]"
     if _VARYING.fullmatch(token[0]):
         is_signed = token["sign"] or token.string[max(0, token.start() - 1) : token.start()] in ("", " ")
         return f"{token['sign'] or '-'}?{FIGURE}" if is_signed else FIGURE
-    if re.search(r"\d", token.string) and dates.month_in([token[0].casefold()], None):
+    if _is_part_of_a_date(token[0].casefold(), token.string.casefold()):
         return r"\w+"
     return re.sub(r"([][\\.^$*+?{}|()])", r"\\\1", token[0])
+
+
+def _is_part_of_a_date(word: str, text: str) -> bool:
+    """Whether it is a month beside a figure, or a weekday beside both. Many short words are some language's weekday."""
+    if not re.search(r"\d", text):
+        return False
+    if dates.month_in([word], None):
+        return True
+    return dates.are_weekdays([word], None) and any(dates.month_in([each], None) for each in re.findall(r"\w+", text))
 
 
 def _either(one: list[str], other: list[str]) -> str:
